@@ -1,0 +1,43 @@
+"""The `sequence` command.
+
+Each command is a module here with `add_arguments(parser)` and `run(arguments)`, which makes its
+heavy imports itself. A `ValueError` or `OSError` from `run` is the user's bad input.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from sequence_env import __version__
+from sequence_env.extras import MissingExtra
+
+COMMANDS = {
+    "train": "train an agent",
+    "evaluate": "play bots against each other and rate them",
+    "play": "play against the bots, in a browser or a terminal",
+    "replay": "draw a recorded game",
+    "bench": "time the environment beside its peers",
+}
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if words is None else words)
+    parser = argparse.ArgumentParser(prog="sequence", description="The board game Sequence.")
+    parser.add_argument("--version", action="version", version=f"sequence-env {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if words[:1] == [name]:
+            import_module(f"{__name__}.{name}").add_arguments(command)
+    arguments = parser.parse_args(words)
+    try:
+        import_module(f"{__name__}.{arguments.command}").run(arguments)
+    except (ValueError, OSError, MemoryError, MissingExtra) as error:
+        print(f"sequence {arguments.command}: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt as interrupt:
+        print(f"\nInterrupted. {interrupt}".rstrip(), file=sys.stderr)
+        return INTERRUPTED
+    return 0

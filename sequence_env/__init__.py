@@ -1,0 +1,29 @@
+"""The board game Sequence as a fast, exact reinforcement-learning environment."""
+
+from sequence_env.batch import Batch, Step
+from sequence_env.errors import IllegalMove, PositionError, RecordError, RulesError, UnreadableMove
+from sequence_env.game import Game
+from sequence_env.moves import Move
+from sequence_env.observation import observation_layout, split_observation
+from sequence_env.variants import Rules, builtin_variants, load_rules
+from sequence_env.view import View
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Batch",
+    "Game",
+    "IllegalMove",
+    "Move",
+    "PositionError",
+    "RecordError",
+    "Rules",
+    "RulesError",
+    "Step",
+    "UnreadableMove",
+    "View",
+    "builtin_variants",
+    "load_rules",
+    "observation_layout",
+    "split_observation",
+]

@@ -1,0 +1,310 @@
+"""Many games in one array, stepped by compiled code."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sequence_env.arrays import as_actions, as_indices, as_seeds, check_count, check_output
+from sequence_env.core import batched
+from sequence_env.core.layout import (
+    NOBODY,
+    RUNNING,
+    STATE_BYTES,
+    TRUNCATED,
+    Bytes,
+    fields,
+    new_states,
+)
+from sequence_env.errors import IllegalMove
+from sequence_env.game import Game
+from sequence_env.observation import observation_layout
+from sequence_env.opponents import CompiledBot, CoreBot, find_bot
+from sequence_env.public import check_index, check_rules
+from sequence_env.seeds import check_seed, derive_seed
+from sequence_env.variants.rules import Rules
+from sequence_env.view import View
+
+
+class Step(NamedTuple):
+    """The observation and mask are those of the seat to move."""
+
+    observation: Bytes  # [size, features]
+    action_mask: NDArray[np.bool_]  # [size, actions]
+    to_move: NDArray[np.int64]  # [size]
+    rewards: NDArray[np.float32]  # [size, players]
+    terminated: NDArray[np.bool_]  # [size]
+    truncated: NDArray[np.bool_]  # [size]
+
+
+class Batch:
+    """`size` games. Slot `i` plays the same games whatever `size` and `threads` are.
+
+    Where a method takes `where`, that is a bool for each slot, or slot numbers; by default all.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        size: int,
+        seed: int | None = 0,
+        threads: int = 1,
+        autoreset: bool = True,
+        version: int = 0,
+    ) -> None:
+        self._rules = check_rules(rules)
+        self._size = size = check_count("size", size)
+        self.threads = check_count("threads", threads)
+        self.autoreset = bool(autoreset)
+        self._features = observation_layout(rules, version).size
+        self._outputs = (
+            ((size, self._features), np.dtype(np.uint8)),
+            ((size, rules.action_count), np.dtype(np.bool_)),
+            ((size,), np.dtype(np.int64)),
+            ((size, rules.players), np.dtype(np.float32)),
+            ((size,), np.dtype(np.bool_)),
+            ((size,), np.dtype(np.bool_)),
+        )
+        self._states = new_states(size)
+        self._reseed(seed)
+        self.deal(self._seeds("before reset"))
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    def reset(
+        self, where: ArrayLike | None = None, *, seed: int | None = None, out: Step | None = None
+    ) -> Step:
+        """Deal the next game in those slots. A `seed` starts every stream afresh from it."""
+        slots, step = self._slots(where), self._step_arrays(out)
+        if seed is not None:
+            self._reseed(seed)
+        batched.restart(self._rules.table, self._states, self._deals, slots)
+        return self._describe(step)
+
+    def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
+        """Play one action in every game. If any is illegal, raise and move none."""
+        table, step = self._rules.table, self._step_arrays(out)
+        checked = as_actions(actions, self._size)
+        slot = batched.first_illegal(table, self._states, checked)
+        if slot != NOBODY:
+            raise self._illegal(slot, np.asarray(actions)[slot])
+        observation, mask, *rest = step
+        batched.step_all(
+            table,
+            self._states,
+            self._deals,
+            checked,
+            self.autoreset,
+            observation,
+            mask.view(np.uint8),
+            *rest,
+        )
+        return step
+
+    def random_actions(self) -> NDArray[np.int64]:
+        """A uniformly random legal action for each game, from a stream of its own."""
+        actions = np.empty(self._size, np.int64)
+        self._action_calls += 1
+        batched.random_actions(
+            self._rules.table, self._states, self._action_key, self._action_calls, actions
+        )
+        return actions
+
+    def game(self, slot: int) -> Game:
+        """A copy of one slot."""
+        slot = check_index("slot", slot, self._size)
+        return Game._from_state(self._rules, self._states[slot : slot + 1].copy())
+
+    # What each slot holds now, as new arrays.
+
+    @property
+    def to_move(self) -> NDArray[np.int64]:
+        return self._field("to_move")
+
+    @property
+    def is_over(self) -> NDArray[np.bool_]:
+        return np.not_equal(self._field("status"), RUNNING)
+
+    @property
+    def truncated(self) -> NDArray[np.bool_]:
+        return np.equal(self._field("status"), TRUNCATED)
+
+    @property
+    def winner(self) -> NDArray[np.int64]:
+        """A team, or -1."""
+        return self._field("winner")
+
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        return self._field("turns")
+
+    @property
+    def rewards(self) -> NDArray[np.float32]:
+        """[size, players]; 0 where the game goes on."""
+        rewards = np.empty((self._size, self._rules.players), np.float32)
+        batched.write_rewards(self._rules.table, self._states, rewards)
+        return rewards
+
+    def observe(
+        self, where: ArrayLike | None = None, seats: ArrayLike | None = None
+    ) -> tuple[Bytes, NDArray[np.bool_]]:
+        """Observations and masks, one row for each chosen slot; by default the movers'."""
+        slots = self._slots(where)
+        if seats is None:
+            seats = self.to_move[slots]
+        seats = as_indices("seats", np.broadcast_to(seats, slots.shape), self._rules.players)
+        observations = np.empty((len(slots), self._features), np.uint8)
+        masks = np.empty((len(slots), self._rules.action_count), np.uint8)
+        batched.observe(self._rules.table, self._states, slots, seats, observations, masks)
+        return observations, masks.view(np.bool_)
+
+    def views(self, where: ArrayLike | None = None) -> Bytes:
+        """The movers' views, one packed row for each chosen slot, for `bot.choose_many`."""
+        slots = self._slots(where)
+        views = np.empty((len(slots), STATE_BYTES), np.uint8)
+        batched.redact_movers(self._rules.table, self._states, slots, views)
+        return views
+
+    def is_legal(self, actions: ArrayLike, where: ArrayLike | None = None) -> NDArray[np.bool_]:
+        """Whether each chosen slot may play its action."""
+        slots = self._slots(where)
+        legal = np.empty(len(slots), np.bool_)
+        checked = as_actions(actions, len(slots))
+        batched.check_actions(self._rules.table, self._states, slots, checked, legal)
+        return legal
+
+    # For searches and matches. None of these observes, or restarts an ended game.
+
+    def advance(self, actions: ArrayLike, where: ArrayLike | None = None) -> None:
+        """Play one action in each chosen slot. If any is illegal, raise and move none."""
+        slots = self._slots(where, distinct=True)
+        checked = as_actions(actions, len(slots))
+        legal = self.is_legal(checked, slots)
+        if not legal.all():
+            for index in np.flatnonzero(~legal & ~self.is_over[slots])[:1]:
+                raise self._illegal(slots[index], np.asarray(actions)[index])
+        batched.advance(self._rules.table, self._states, slots, checked)
+
+    def restart(self, where: ArrayLike | None = None) -> None:
+        """Deal the next game in those slots, as `reset` does."""
+        batched.restart(self._rules.table, self._states, self._deals, self._slots(where))
+
+    def deal(self, seeds: ArrayLike, where: ArrayLike | None = None) -> None:
+        """Deal in each chosen slot what `Game(rules, seed)` deals, for seeds under 2**63."""
+        slots = self._slots(where)
+        batched.deal_seeded(self._rules.table, self._states, slots, as_seeds(seeds, len(slots)))
+
+    def forfeit(self, where: ArrayLike) -> None:
+        """End those games against the team of the seat to move."""
+        batched.forfeit_movers(self._rules.table, self._states, self._slots(where))
+
+    def fill(
+        self, source: View | Game, where: ArrayLike | None = None, *, seed: int | None = None
+    ) -> None:
+        """Fill slots with copies of a game, or from a view, each with its own hidden cards."""
+        if not isinstance(source, View | Game):
+            raise TypeError(f"source must be a View or a Game, not {type(source).__name__}")
+        if source.rules != self._rules:
+            raise ValueError(f"the source's rules, {source.rules!r}, differ from the batch's")
+        slots = self._slots(where)
+        if isinstance(source, Game):
+            self._states[slots] = source._state
+        else:
+            seeds = self._seeds("fill", seed)
+            table = self._rules.table
+            batched.sample_into(table, source._state, source.seat, self._states, slots, seeds)
+
+    def copy_slots(self, source: ArrayLike, target: ArrayLike) -> None:
+        """Copy games from one slot, or as many as `target` names, as they all were before."""
+        sources, targets = self._slots(source), self._slots(target, distinct=True)
+        if len(sources) not in (1, len(targets)):
+            raise ValueError(f"cannot copy {len(sources)} slots into {len(targets)}")
+        self._states[targets] = self._states[sources]
+
+    def play_out(
+        self, bot: str | CompiledBot = "random", *, seed: int | None = None
+    ) -> NDArray[np.float32]:
+        """Play every game to its end with a compiled bot in all seats, and return the rewards."""
+        player = find_bot(bot, self._rules) if isinstance(bot, str) else bot
+        if not isinstance(player, CompiledBot) or player.rules != self._rules:
+            raise ValueError(f"play_out needs a compiled bot for the batch's rules, not {bot!r}")
+        seeds = self._seeds("play out", seed)
+        if isinstance(player, CoreBot):
+            batched.play_out(self._rules.table, self._states, player.number, seeds)
+        while len(slots := np.flatnonzero(~self.is_over)):
+            seeds += np.uint64(1)
+            self.advance(player.choose_many(self.views(slots), seeds[slots]), slots)
+        return self.rewards
+
+    def _reseed(self, seed: int | None) -> None:
+        self._seed = check_seed(seed)
+        self._action_key, self._action_calls = derive_seed(self._seed, "actions"), 0
+        self._seed_calls = 0
+        self._deals = self._seeds("deals", self._seed)
+
+    def _seeds(self, purpose: str, seed: int | None = None) -> NDArray[np.uint64]:
+        """One seed a slot: from `seed`, or else the next of the batch's own."""
+        if seed is None:
+            self._seed_calls += 1
+            key, index = derive_seed(self._seed, purpose), self._seed_calls
+        else:
+            key, index = derive_seed(check_seed(seed), purpose), 0
+        seeds = np.empty(self._size, np.uint64)
+        batched.fill_stream(key, index, seeds)
+        return seeds
+
+    def _field(self, name: str) -> NDArray[np.int64]:
+        return fields(self._states)[name].astype(np.int64)
+
+    def _slots(self, where: ArrayLike | None, *, distinct: bool = False) -> NDArray[np.int64]:
+        if where is None:
+            return np.arange(self._size, dtype=np.int64)
+        chosen = np.asarray(where)
+        if chosen.dtype == np.bool_:
+            if chosen.shape != (self._size,):
+                raise ValueError(f"where must have shape ({self._size},), not {chosen.shape}")
+            return np.flatnonzero(chosen)
+        slots = as_indices("slots", chosen, self._size)
+        if distinct and not (slots[1:] > slots[:-1]).all() and len(np.unique(slots)) < len(slots):
+            raise ValueError("a slot is named twice; a mask of slots must have dtype bool")
+        return slots
+
+    def _step_arrays(self, out: Step | None) -> Step:
+        if out is None:
+            return Step._make([np.empty(shape, dtype) for shape, dtype in self._outputs])
+        if not isinstance(out, Step):
+            raise TypeError(f"out must be a Step from reset() or step(), not {type(out).__name__}")
+        for name, array, (shape, dtype) in zip(Step._fields, out, self._outputs, strict=True):
+            check_output(name, array, shape, dtype)
+        return out
+
+    def _describe(self, step: Step) -> Step:
+        step.to_move[:] = self.to_move
+        step.rewards[:] = 0
+        step.truncated[:] = self.truncated
+        step.terminated[:] = self.is_over & ~step.truncated
+        slots, mask = self._slots(None), step.action_mask.view(np.uint8)
+        batched.observe(
+            self._rules.table, self._states, slots, step.to_move, step.observation, mask
+        )
+        return step
+
+    def _illegal(self, slot: int, action: Any) -> IllegalMove:
+        """Have a copy of the game say why."""
+        try:
+            self.game(slot).play(operator.index(action))
+        except IllegalMove as error:
+            return type(error)(f"slot {slot}: {error}; no game has moved")
+        return IllegalMove(f"slot {slot}: its action changed during the step")

@@ -1,0 +1,156 @@
+"""A 128-bit set of cells as a Numba type, so that kernels can write `chips & ~locked`.
+
+Bit `i` is cell `i` in reading order. Everything lowers to portable LLVM instructions.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.imputils import lower_constant
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+    typeof_impl,
+)
+
+Bitboard: TypeAlias = int
+BITBOARD = np.dtype([("low", "<u8"), ("high", "<u8")])
+
+I64, I128 = ir.IntType(64), ir.IntType(128)
+
+
+class BitboardType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="bitboard")
+
+
+bitboard = BitboardType()
+
+
+@register_model(BitboardType)
+class _BitboardModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, I128)
+
+
+class _Constant(int):
+    """An integer that kernels see as a bitboard."""
+
+
+typeof_impl.register(_Constant)(lambda value, context: bitboard)
+lower_constant(BitboardType)(lambda context, builder, kind, value: I128(int(value)))
+
+EMPTY: Bitboard = _Constant(0)
+
+
+def _define_unary(function: Any, result: Any, build: Callable[[Any, Any], Any]) -> None:
+    type_callable(function)(lambda _: lambda board: result if board == bitboard else None)
+    lower_builtin(function, bitboard)(lambda context, builder, sig, args: build(builder, *args))
+
+
+def _define_binary(function: Any, result: Any, build: Callable[[Any, Any, Any], Any]) -> None:
+    type_callable(function)(lambda _: lambda a, b: result if a == b == bitboard else None)
+    lower_builtin(function, bitboard, bitboard)(lambda _, builder, sig, args: build(builder, *args))
+
+
+for _function, _build in {
+    operator.and_: ir.IRBuilder.and_,
+    operator.iand: ir.IRBuilder.and_,
+    operator.or_: ir.IRBuilder.or_,
+    operator.ior: ir.IRBuilder.or_,
+    operator.xor: ir.IRBuilder.xor,
+    operator.ixor: ir.IRBuilder.xor,
+}.items():
+    _define_binary(_function, bitboard, _build)
+_define_binary(operator.eq, types.boolean, lambda builder, a, b: builder.icmp_unsigned("==", a, b))
+_define_binary(operator.ne, types.boolean, lambda builder, a, b: builder.icmp_unsigned("!=", a, b))
+_define_unary(operator.invert, bitboard, ir.IRBuilder.not_)
+_define_unary(bool, types.boolean, lambda builder, a: builder.icmp_unsigned("!=", a, I128(0)))
+_define_unary(operator.not_, types.boolean, lambda build, a: build.icmp_unsigned("==", a, I128(0)))
+
+
+@intrinsic
+def bit(typing: Any, cell: Any) -> Any:
+    """The set of one cell."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.shl(I128(1), builder.zext(args[0], I128))
+
+    return bitboard(types.int64), build
+
+
+@intrinsic
+def has(typing: Any, board: Any, cell: Any) -> Any:
+    """Whether `cell` is in the set."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.trunc(builder.lshr(args[0], builder.zext(args[1], I128)), ir.IntType(1))
+
+    return types.boolean(bitboard, types.int64), build
+
+
+@intrinsic
+def count(typing: Any, board: Any) -> Any:
+    """How many cells are in the set."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.trunc(builder.ctpop(args[0]), I64)
+
+    return types.int64(bitboard), build
+
+
+@intrinsic
+def lowest(typing: Any, board: Any) -> Any:
+    """The first cell of a set that is not empty."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.trunc(builder.cttz(args[0], ir.IntType(1)(1)), I64)
+
+    return types.int64(bitboard), build
+
+
+@intrinsic
+def without_lowest(typing: Any, board: Any) -> Any:
+    """The set less its first cell."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.and_(args[0], builder.sub(args[0], I128(1)))
+
+    return bitboard(bitboard), build
+
+
+@intrinsic
+def only_if(typing: Any, condition: Any, board: Any) -> Any:
+    """The set, or the empty set, without a branch to mispredict."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.and_(builder.sext(args[0], I128), args[1])
+
+    return bitboard(types.boolean, bitboard), build
+
+
+@intrinsic
+def nth(typing: Any, board: Any, rank: Any) -> Any:
+    """The cell of the set that has `rank` cells before it, by halving without branches."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        word, left = args
+        cell = I64(0)
+        for width in (64, 32, 16, 8, 4, 2, 1):
+            lower = builder.and_(builder.trunc(word, I64), I64((1 << width) - 1))
+            upper = builder.trunc(builder.lshr(word, word.type(width)), I64)
+            below = builder.ctpop(lower)
+            beyond = builder.icmp_unsigned(">=", left, below)
+            word = builder.select(beyond, upper, lower)
+            left = builder.select(beyond, builder.sub(left, below), left)
+            cell = builder.select(beyond, builder.add(cell, I64(width)), cell)
+        return cell
+
+    return types.int64(bitboard, types.int64), build

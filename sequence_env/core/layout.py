@@ -1,0 +1,134 @@
+"""The two records that every kernel works on: one game's state, and its rules as tables."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sequence_env.core.bitboard import BITBOARD
+from sequence_env.core.records import accessor
+
+MAX_CELLS = 128
+MAX_TEAMS = 4
+MAX_PLAYERS = 12
+MAX_LINE = 16
+MAX_CARDS = 224  # in the whole deck
+MAX_HELD = 120  # players x hand size
+MAX_FACES = MAX_CELLS + 2  # different cards: the board's, then the wild and the remove card
+DIRECTIONS = 4  # across, down, down to the right, down to the left
+MAX_WINDOWS = DIRECTIONS * MAX_CELLS
+
+NOBODY = -1
+# Kinds of action, in the order of their numbers. The first four index `legal`.
+CARD, WILD, REMOVE, DEAD, PASS, DRAW, WAIT = range(7)
+# Phases. The last two occur only with manual drawing.
+PLAYING, DRAWING, DRAWING_LATE = range(3)
+# Statuses.
+RUNNING, WON, DRAWN, TRUNCATED, FORFEITED = range(5)
+
+# Fifteen cache lines, the busiest first. At sixteen, all games would share a few cache sets.
+STATE_BYTES = 960
+_STATE_FIELDS = np.dtype(
+    [
+        ("legal", BITBOARD, 4),  # cells for CARD, WILD and REMOVE; faces for DEAD
+        ("locked", BITBOARD),
+        ("rng", "<u8"),
+        ("turns", "<i4"),
+        ("legal_other", "u1"),  # one bit each for PASS, DRAW and WAIT
+        ("status", "u1"),
+        ("phase", "u1"),
+        ("to_move", "u1"),
+        ("turn_seat", "u1"),  # whose turn it is, even while another seat decides on a late draw
+        ("owed_draw", "u1"),  # whether turn_seat has yet to decide on its own draw
+        ("waiting", "i1"),  # the seat that has put off its draw
+        ("winner", "i1"),
+        ("forfeiter", "i1"),  # a seat
+        ("passes", "u1"),
+        ("exchanged", "u1"),
+        ("deck_size", "u1"),
+        ("discard_count", "u1"),
+        ("hand_sizes", "u1", MAX_PLAYERS),
+        ("chips_left", "u1", MAX_TEAMS),
+        ("sequence_counts", "u1", MAX_TEAMS),
+        ("unused", "u1", 3),
+        ("chips", BITBOARD, MAX_TEAMS),
+        ("hands", "u1", MAX_HELD),  # seat s from s * hand_size; the card drawn last is last
+        ("undiscarded", "u1", MAX_FACES),  # copies of each face in the deck and the hands
+        ("pile", "u1", MAX_CARDS),  # the deck from the front, top last; discards from the back
+        ("discarded_by", "u1", MAX_CARDS),  # the seat, for each discard in `pile`
+        ("sequence_starts", BITBOARD, DIRECTIONS),  # first cells; the chips tell the team
+    ]
+)
+STATE = np.dtype([*_STATE_FIELDS.descr, ("padding", "u1", STATE_BYTES - _STATE_FIELDS.itemsize)])
+
+# A window is `line` cells in a row. Windows are numbered by direction, then by first cell.
+TABLE = np.dtype(
+    [
+        *[
+            (name, "<i8")
+            for name in (
+                "cells",
+                "board_faces",  # also the face of the wild card; the remove card follows it
+                "cards",
+                "players",
+                "teams",
+                "hand_size",
+                "line",
+                "sequences_to_win",
+                "reshuffle",
+                "exchanges",
+                "manual_draw",
+                "first",  # a seat, or NOBODY to cut for deal
+                "ranked",  # whether the cards have ranks to cut with
+                "max_turns",
+                "window_count",
+            )
+        ],
+        ("free", BITBOARD),
+        ("spaces", BITBOARD),  # the cells that can take a chip
+        ("team_of", "u1", MAX_PLAYERS),
+        ("next_seat", "u1", MAX_PLAYERS),
+        ("next_team", "u1", MAX_TEAMS),
+        ("chip_supply", "u1", MAX_TEAMS),
+        ("face_at", "u1", MAX_CELLS),
+        ("copies", "u1", MAX_FACES),
+        ("rank", "u1", MAX_FACES),
+        ("new_deck", "u1", MAX_CARDS),
+        ("alignment", "u1", 4),
+        ("cells_of", BITBOARD, MAX_FACES),
+        ("face_bit", BITBOARD, MAX_FACES),  # empty for the two cards that are never dead
+        ("rays", BITBOARD, (MAX_CELLS, DIRECTIONS)),  # the union of a cell's windows
+        ("windows", BITBOARD, MAX_WINDOWS),
+        ("clashes", BITBOARD, MAX_WINDOWS),  # first cells of the windows sharing two cells with it
+        ("window_direction", "u1", MAX_WINDOWS),
+        ("window_cells", "u1", (MAX_WINDOWS, MAX_LINE)),
+        ("window_from", "<i2", (DIRECTIONS, MAX_CELLS)),
+        ("through", "<i2", (MAX_CELLS, DIRECTIONS * MAX_LINE)),  # the windows through a cell
+        ("through_bounds", "u1", (MAX_CELLS, DIRECTIONS + 1)),  # where each direction's begin
+    ]
+)
+
+Bytes: TypeAlias = NDArray[np.uint8]
+State: TypeAlias = Any  # a STATE record inside a kernel
+Table: TypeAlias = Any  # a TABLE record inside a kernel
+
+state_at = accessor("State", STATE)
+table_at = accessor("Table", TABLE)
+
+
+def new_states(size: int) -> Bytes:
+    """Zeroed states, [size, STATE_BYTES], each starting on a cache line."""
+    memory = np.zeros(size * STATE_BYTES + 63, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + size * STATE_BYTES].reshape(size, STATE_BYTES)
+
+
+def fields(states: Bytes) -> NDArray[np.void]:
+    """The same memory as a structured array, [size]."""
+    return states.view(STATE)[:, 0]
+
+
+def offset_of(field: str) -> int:
+    """Where a field of the state begins."""
+    assert STATE.fields is not None
+    return int(STATE.fields[field][1])

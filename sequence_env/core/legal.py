@@ -1,0 +1,113 @@
+"""The legal actions. They are worked out once a move and kept in the state, as bitboards."""
+
+import numpy as np
+
+from sequence_env.core.bitboard import EMPTY, Bitboard, count, has, nth, only_if
+from sequence_env.core.jit import inlined
+from sequence_env.core.layout import (
+    CARD,
+    DEAD,
+    DRAW,
+    PASS,
+    PLAYING,
+    REMOVE,
+    RUNNING,
+    WAIT,
+    WILD,
+    State,
+    Table,
+)
+from sequence_env.core.records import clear
+from sequence_env.core.rng import below
+
+MAY_PASS = 1
+MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)
+
+
+@inlined
+def covered(game: State) -> Bitboard:
+    return game.chips[0] | game.chips[1] | game.chips[2] | game.chips[3]
+
+
+@inlined
+def action_number(rules: Table, kind: int, target: int) -> int:
+    """The action of a kind up to DEAD on a cell or face."""
+    return kind * rules.cells + target
+
+
+@inlined
+def pass_action(rules: Table) -> int:
+    """The number of `pass`; `draw` and `wait` follow it."""
+    return DEAD * rules.cells + rules.board_faces
+
+
+@inlined
+def split_action(rules: Table, action: int) -> tuple[int, int]:
+    """The kind and the cell or face of an action below `pass`."""
+    cells = rules.cells
+    kind = (action >= cells) + (action >= 2 * cells) + (action >= 3 * cells)
+    return kind, action - kind * cells
+
+
+@inlined
+def refresh_legal(rules: Table, game: State) -> None:
+    if game.status != RUNNING or game.phase != PLAYING:
+        clear(game.legal)
+        game.legal_other = MAY_DRAW_OR_WAIT if game.status == RUNNING else 0
+        return
+    seat = game.to_move
+    team = rules.team_of[seat]
+    chips = covered(game)
+    open_cells = rules.spaces & ~chips
+    playable, dead = EMPTY, EMPTY
+    holds_wild, holds_remove = False, False
+    first = seat * rules.hand_size
+    for slot in range(first, first + game.hand_sizes[seat]):
+        face = game.hands[slot]
+        cells = rules.cells_of[face] & open_cells
+        playable |= cells
+        dead |= only_if(not cells, rules.face_bit[face])
+        holds_wild |= face == rules.board_faces
+        holds_remove |= face > rules.board_faces
+    has_chips = game.chips_left[team] > 0
+    may_exchange = (game.exchanged < rules.exchanges) & (game.deck_size + rules.reshuffle > 0)
+    playable = only_if(has_chips, playable)
+    wild = only_if(has_chips & holds_wild, open_cells)
+    removable = only_if(holds_remove, chips & ~(game.chips[team] | game.locked))
+    game.legal[CARD] = playable
+    game.legal[WILD] = wild
+    game.legal[REMOVE] = removable
+    game.legal[DEAD] = only_if(may_exchange, dead)
+    game.legal_other = 0 if playable | wild | removable else MAY_PASS
+
+
+@inlined
+def is_legal(rules: Table, game: State, action: int) -> bool:
+    """Safe for any integer."""
+    beyond = action - pass_action(rules)
+    if action < 0 or beyond > WAIT - PASS:
+        return False
+    if beyond >= 0:
+        return game.legal_other >> beyond & 1 != 0
+    kind, target = split_action(rules, action)
+    return has(game.legal[kind], target)
+
+
+@inlined
+def random_action(rules: Table, game: State, bits: np.uint64) -> int:
+    """A uniformly random legal action; `pass` once the game is over."""
+    cards = count(game.legal[CARD])
+    wilds = cards + count(game.legal[WILD])
+    plays = wilds + count(game.legal[REMOVE])
+    total = plays + count(game.legal[DEAD])
+    if plays == 0:
+        if game.legal_other == MAY_DRAW_OR_WAIT:
+            return pass_action(rules) + DRAW - PASS + below(bits, 2)
+        rank = below(bits, total + 1)
+        if rank == total:
+            return pass_action(rules)
+    else:
+        rank = below(bits, total)
+    kind = (rank >= cards) + (rank >= wilds) + (rank >= plays)
+    before = max(cards * (rank >= cards), wilds * (rank >= wilds), plays * (rank >= plays))
+    return action_number(rules, kind, nth(game.legal[kind], rank - before))

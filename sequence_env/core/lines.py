@@ -1,0 +1,50 @@
+"""Finding and locking sequences."""
+
+from sequence_env.core.bitboard import bit, count, lowest, without_lowest
+from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.layout import DIRECTIONS, State, Table
+
+
+@inlined
+def overlaps_sequence(rules: Table, game: State, team: int, window: int) -> bool:
+    """Whether the window shares two cells or more with one of the team's sequences."""
+    direction = rules.window_direction[window]
+    starts = game.sequence_starts[direction] & rules.clashes[window]
+    while starts:
+        if rules.windows[rules.window_from[direction][lowest(starts)]] & game.chips[team]:
+            return True
+        starts = without_lowest(starts)
+    return False
+
+
+@inlined
+def can_claim(rules: Table, game: State, team: int, window: int) -> bool:
+    """Whether the window is complete and would be a new sequence."""
+    missing = rules.windows[window] & ~(game.chips[team] | rules.free)
+    return not missing and not overlaps_sequence(rules, game, team, window)
+
+
+@inlined
+def lock(rules: Table, game: State, team: int, window: int) -> None:
+    game.sequence_starts[rules.window_direction[window]] |= bit(rules.window_cells[window][0])
+    game.locked |= rules.windows[window] & rules.spaces
+    game.sequence_counts[team] += 1
+
+
+@kernel
+def _claim_along(rules: Table, game: State, team: int, cell: int, direction: int) -> None:
+    # In reading order, the first window is the ruling's choice, and never spoils a second.
+    bounds = rules.through_bounds[cell]
+    for index in range(bounds[direction], bounds[direction + 1]):
+        window = rules.through[cell][index]
+        if can_claim(rules, game, team, window):
+            lock(rules, game, team, window)
+
+
+@inlined
+def claim_sequences(rules: Table, game: State, team: int, cell: int) -> None:
+    """Lock every sequence that the team's new chip on `cell` makes."""
+    own = game.chips[team] | rules.free
+    for direction in range(DIRECTIONS):
+        if count(own & rules.rays[cell][direction]) >= rules.line:
+            _claim_along(rules, game, team, cell, direction)

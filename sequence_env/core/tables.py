@@ -1,0 +1,109 @@
+"""Turning a variant's rules into the lookup tables that the kernels read."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sequence_env.core.layout import DIRECTIONS, NOBODY, TABLE, Bytes
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from sequence_env.variants.rules import Rules
+
+STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # (rows, columns) of each direction
+
+
+def pack(cells: Iterable[int]) -> tuple[int, int]:
+    """A set of cells as the two words of a bitboard."""
+    high, low = divmod(sum(1 << cell for cell in set(cells)), 1 << 64)
+    return low, high
+
+
+def unpack(board: Any) -> list[int]:
+    """The cells of a stored bitboard, in reading order."""
+    bits = int.from_bytes(board.tobytes(), "little")
+    return [cell for cell in range(bits.bit_length()) if bits >> cell & 1]
+
+
+def list_windows(rows: int, columns: int, line: int) -> list[tuple[int, tuple[int, ...]]]:
+    """Every `line` cells in a row, as (direction, cells), by direction and then first cell."""
+    return [
+        (direction, tuple((row + k * down) * columns + column + k * right for k in range(line)))
+        for direction, (down, right) in enumerate(STEPS)
+        for row in range(rows - (line - 1) * down)
+        for column in range(columns)
+        if 0 <= column + (line - 1) * right < columns
+    ]
+
+
+@lru_cache(maxsize=64)
+def build_table(rules: Rules) -> Bytes:
+    """One TABLE record, as a row of bytes."""
+    table = np.zeros(1, TABLE)
+    _fill_settings(table[0], rules)
+    _fill_cards(table[0], rules)
+    _fill_windows(table[0], rules)
+    return table.view(np.uint8).reshape(1, -1)
+
+
+def _fill(array: Any, values: Iterable[int]) -> None:
+    listed = list(values)
+    array[: len(listed)] = listed
+
+
+def _fill_settings(table: Any, rules: Rules) -> None:
+    for (
+        key
+    ) in ["players", "teams", "hand_size", "line", "sequences_to_win", "reshuffle", "exchanges", "max_turns"]:
+        table[key] = getattr(rules, key)
+    table["manual_draw"] = rules.draw == "manual"
+    table["first"] = NOBODY if rules.first == "cut" else rules.first
+    _fill(table["team_of"], (seat % rules.teams for seat in range(rules.players)))
+    _fill(table["next_seat"], ((seat + 1) % rules.players for seat in range(rules.players)))
+    _fill(table["next_team"], ((team + 1) % rules.teams for team in range(rules.teams)))
+    _fill(table["chip_supply"], rules.chip_supply)
+
+
+def _fill_cards(table: Any, rules: Rules) -> None:
+    cell_faces = rules.cell_faces
+    table["cells"] = len(cell_faces)
+    table["board_faces"] = len(rules.board_cards)
+    table["cards"] = sum(rules.copies)
+    table["free"] = pack(cell for cell, face in enumerate(cell_faces) if face is None)
+    table["spaces"] = pack(cell for cell, face in enumerate(cell_faces) if face is not None)
+    table["ranked"] = rules.ranks is not None
+    _fill(table["rank"], rules.ranks or ())
+    _fill(table["face_at"], (face or 0 for face in cell_faces))
+    _fill(table["copies"], rules.copies)
+    _fill(table["new_deck"], np.repeat(range(len(rules.cards)), rules.copies))
+    for face in range(len(rules.board_cards)):
+        table["cells_of"][face] = pack(c for c, shown in enumerate(cell_faces) if shown == face)
+        table["face_bit"][face] = pack([face])
+
+
+def _fill_windows(table: Any, rules: Rules) -> None:
+    windows = list_windows(rules.rows, rules.columns, rules.line)
+    table["window_count"] = len(windows)
+    through: list[list[list[int]]] = [[[] for _ in STEPS] for _ in rules.cell_faces]
+    for window, (direction, cells) in enumerate(windows):
+        table["windows"][window] = pack(cells)
+        table["window_direction"][window] = direction
+        table["window_from"][direction, cells[0]] = window
+        _fill(table["window_cells"][window], cells)
+        for cell in cells:
+            through[cell][direction].append(window)
+    for window, (direction, cells) in enumerate(windows):
+        near = {other for cell in cells for other in through[cell][direction]}
+        clashing = (windows[other][1] for other in near)
+        table["clashes"][window] = pack(c[0] for c in clashing if len({*c} & {*cells}) > 1)
+    for cell, by_direction in enumerate(through):
+        _fill(table["through"][cell], (window for group in by_direction for window in group))
+        table["through_bounds"][cell, 1:] = np.cumsum([len(group) for group in by_direction])
+        for direction in range(DIRECTIONS):
+            table["rays"][cell, direction] = pack(
+                other for window in by_direction[direction] for other in windows[window][1]
+            )

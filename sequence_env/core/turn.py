@@ -1,0 +1,139 @@
+"""What an action does, and what a finished game pays."""
+
+from sequence_env.core.bitboard import bit, has
+from sequence_env.core.cards import can_draw, discard, draw
+from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.layout import (
+    CARD,
+    DEAD,
+    DRAW,
+    DRAWING,
+    DRAWING_LATE,
+    DRAWN,
+    FORFEITED,
+    NOBODY,
+    PASS,
+    PLAYING,
+    REMOVE,
+    RUNNING,
+    TRUNCATED,
+    WON,
+    State,
+    Table,
+)
+from sequence_env.core.legal import pass_action, refresh_legal, split_action
+from sequence_env.core.lines import claim_sequences
+
+
+@inlined
+def _begin_next_turn(rules: Table, game: State) -> None:
+    game.turn_seat = game.to_move = rules.next_seat[game.turn_seat]
+    game.phase = PLAYING
+    game.exchanged = 0
+
+
+@kernel
+def _ask_next_decision(rules: Table, game: State) -> None:
+    """Manual drawing: first the seat that waited, then the one that played, then a new turn."""
+    if not can_draw(rules, game):
+        game.waiting, game.owed_draw = NOBODY, 0
+    if game.waiting != NOBODY:
+        game.phase, game.to_move = DRAWING_LATE, game.waiting
+    elif game.owed_draw:
+        game.phase, game.to_move = DRAWING, game.turn_seat
+    else:
+        _begin_next_turn(rules, game)
+
+
+@kernel
+def _decide_draw(rules: Table, game: State, draws: bool) -> None:
+    if draws:
+        draw(rules, game, game.to_move)
+    if game.phase == DRAWING_LATE:
+        game.waiting = NOBODY
+        _ask_next_decision(rules, game)
+    else:
+        game.waiting = NOBODY if draws else game.to_move
+        game.owed_draw = 0
+        _begin_next_turn(rules, game)
+
+
+@inlined
+def _end_turn(rules: Table, game: State, played: bool) -> None:
+    game.turns += 1
+    if game.status != RUNNING:
+        return
+    if game.turns >= rules.max_turns:
+        game.status = TRUNCATED
+    elif rules.manual_draw:
+        game.owed_draw = played
+        _ask_next_decision(rules, game)
+    else:
+        if played and can_draw(rules, game):
+            draw(rules, game, game.to_move)
+        _begin_next_turn(rules, game)
+
+
+@inlined
+def _play_card(rules: Table, game: State, kind: int, cell: int) -> None:
+    seat = game.to_move
+    face = rules.face_at[cell] if kind == CARD else rules.board_faces + kind - 1
+    discard(rules, game, seat, face)
+    game.passes = 0
+    if kind == REMOVE:
+        owner = has(game.chips[1], cell) + 2 * has(game.chips[2], cell)
+        owner += 3 * has(game.chips[3], cell)
+        game.chips[owner] ^= bit(cell)
+        game.chips_left[owner] += 1
+        return
+    team = rules.team_of[seat]
+    game.chips[team] |= bit(cell)
+    game.chips_left[team] -= 1
+    claim_sequences(rules, game, team, cell)
+    if game.sequence_counts[team] >= rules.sequences_to_win:
+        game.status, game.winner = WON, team
+
+
+@inlined
+def _pass(rules: Table, game: State) -> None:
+    game.passes = 0 if game.exchanged else game.passes + 1
+    if game.passes >= rules.players:
+        game.status = DRAWN
+
+
+@kernel
+def apply_action(rules: Table, game: State, action: int) -> None:
+    """Make a legal move."""
+    beyond = action - pass_action(rules)
+    kind, target = split_action(rules, action)
+    if beyond > 0:
+        _decide_draw(rules, game, beyond == DRAW - PASS)
+    elif beyond < 0 and kind == DEAD:
+        discard(rules, game, game.to_move, target)
+        draw(rules, game, game.to_move)
+        game.exchanged += 1
+    else:
+        if beyond == 0:
+            _pass(rules, game)
+        else:
+            _play_card(rules, game, kind, target)
+        _end_turn(rules, game, beyond != 0)
+    refresh_legal(rules, game)
+
+
+@kernel
+def forfeit(rules: Table, game: State, seat: int) -> None:
+    """End the game against the seat's team. Only between two teams does that leave a winner."""
+    game.status, game.forfeiter = FORFEITED, seat
+    game.winner = 1 - rules.team_of[seat] if rules.teams == 2 else NOBODY
+    refresh_legal(rules, game)
+
+
+@inlined
+def reward(rules: Table, game: State, seat: int) -> float:
+    team = rules.team_of[seat]
+    if game.status == WON:
+        return 1.0 if team == game.winner else -1.0 / (rules.teams - 1)
+    if game.status == FORFEITED:
+        return -1.0 if team == rules.team_of[game.forfeiter] else 1.0 / (rules.teams - 1)
+    return 0.0

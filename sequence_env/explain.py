@@ -1,0 +1,50 @@
+"""Saying why a move that the kernels refused is illegal."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sequence_env.moves import Move, notation
+from sequence_env.observation import split_observation
+
+if TYPE_CHECKING:
+    from sequence_env.view import View
+
+
+def explain_illegal(view: View, move: Move) -> str:
+    """A sentence for the mover, which tells nothing that the mover cannot know."""
+    return f"{move} (action {move.action}) is illegal: {_reason(view, move)}"
+
+
+def _reason(view: View, move: Move) -> str:
+    rules = view.rules
+    if view.is_over:
+        return "the game is over"
+    if view.phase != "play":
+        return f"seat {view.seat} must first decide to draw or wait"
+    if move.kind in ("draw", "wait"):
+        return "there is no card to decide on before playing"
+    if move.kind == "pass":
+        return "only a player with no play may pass"
+    if move.cell is not None and rules.cell_faces[notation(rules).cell(move.cell)] is None:
+        return f"{move.cell} is a free space"
+    if move.card not in view.hand:
+        return f"seat {view.seat} holds no {move.card}"
+    if move.cell is None:
+        return _exchange_reason(view, move)
+    owner = view.chips.get(move.cell)
+    if move.kind != "remove":
+        return "the team has no chips left" if owner is None else f"{move.cell} is covered"
+    if owner is None:
+        return f"there is no chip on {move.cell}"
+    return f"the chip on {move.cell} is " + ("your team's" if owner == view.team else "locked")
+
+
+def _exchange_reason(view: View, move: Move) -> str:
+    homes = (m.cell for m in notation(view.rules).moves if m.card == move.card and m.cell)
+    open_cells = [cell for cell in homes if cell not in view.chips]
+    if open_cells:
+        return f"{move.card} is not dead while {open_cells[0]} is open"
+    if not split_observation(view.rules, view.observation())["exchanges_left"]:
+        return f"no exchange is left this turn (the rules allow {view.rules.exchanges})"
+    return "there is no card to draw in its place"

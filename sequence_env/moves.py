@@ -1,0 +1,146 @@
+"""Moves, and reading cards, cells and moves as people type them."""
+
+from __future__ import annotations
+
+import operator
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, SupportsIndex, TypeAlias
+
+from sequence_env.errors import ActionTypeError, UnreadableMove, suggest
+from sequence_env.variants.rules import FREE, Rules
+
+MoveKind: TypeAlias = Literal["card", "wild", "remove", "dead", "pass", "draw", "wait"]
+MoveLike: TypeAlias = "Move | str | SupportsIndex"
+
+_SUITS = str.maketrans("♠♥♦♣♤♡♢♧", "shdcshdc", "\ufe0e\ufe0f")
+_JACKS = {"jd": "j2", "jc": "j2", "js": "j1", "jh": "j1"}
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """`str(move)` is its text, and `move.action` its number."""
+
+    action: int
+    kind: MoveKind
+    card: str | None = None
+    cell: str | None = None
+
+    def __str__(self) -> str:
+        if self.cell is not None:
+            return f"{self.card} {self.cell}"
+        return f"dead {self.card}" if self.kind == "dead" else self.kind
+
+    def __repr__(self) -> str:
+        return f"<Move {self}>"
+
+    def __index__(self) -> int:
+        return self.action
+
+
+def fold_card(name: str) -> str:
+    """The form in which two spellings of one card are equal: `10♥` and `th`, `JD` and `j2`."""
+    folded = unicodedata.normalize("NFKC", name.strip()).casefold().translate(_SUITS)
+    if len(folded) == 3 and folded.startswith("10") and folded[2] in "shdc":
+        return f"t{folded[2]}"
+    return _JACKS.get(folded, folded)
+
+
+class Notation:
+    """The moves of one variant, by number and by text. Get it from `notation(rules)`."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        shown = [card for row in rules.board for card in row]
+        parts: list[tuple[MoveKind, str | None, str | None]] = [
+            *(("card", card, cell) for card, cell in zip(shown, rules.cells, strict=True)),
+            *(("wild", rules.wild, cell) for cell in rules.cells),
+            *(("remove", rules.remove, cell) for cell in rules.cells),
+            *(("dead", card, None) for card in rules.board_cards),
+            ("pass", None, None),
+            ("draw", None, None),
+            ("wait", None, None),
+        ]
+        self.moves = tuple(Move(a, *parts[a]) for a in range(rules.action_count))
+        self._by_text = {str(move): move for move in self.moves if move.card != FREE}
+        self._faces = {fold_card(card): face for face, card in enumerate(rules.cards)}
+        self._cells = {name: cell for cell, name in enumerate(rules.cells)}
+
+    def face(self, card: Any) -> int:
+        """The index of a card in `rules.cards`."""
+        face = self._faces.get(fold_card(card)) if isinstance(card, str) else None
+        if face is None:
+            hint = suggest(str(card)[:40], self._rules.cards)
+            raise UnreadableMove(f"{card!r:.40} is not a card of {self._rules.name}; {hint}")
+        return face
+
+    def cell(self, name: Any) -> int:
+        """The index of a cell in `rules.cells`."""
+        cell = self._cells.get(name.strip().lower()) if isinstance(name, str) else None
+        if cell is None:
+            last = self._rules.cells[-1]
+            raise UnreadableMove(f"{name!r:.40} is not a cell; the board runs from a1 to {last}")
+        return cell
+
+    def read(self, move: MoveLike) -> Move:
+        """The move that a `Move`, its text or its number names, legal now or not."""
+        if isinstance(move, str):
+            return self._by_text.get(move) or self._read_text(move)
+        if type(move) is Move:
+            known = move.action < len(self.moves) and self.moves[move.action]
+            if known is move or known == move:
+                return move
+            raise UnreadableMove(f"{move} (action {move.action}) is a move of other rules")
+        try:
+            action = operator.index(None if isinstance(move, bool) else move)  # type: ignore[arg-type]
+        except TypeError:
+            raise ActionTypeError(
+                f"a move is a Move, its text or a whole number, not {type(move).__name__} "
+                f"{move!r:.40}"
+            ) from None
+        if not 0 <= action < len(self.moves):
+            raise UnreadableMove(f"action {action} is out of range 0 to {len(self.moves) - 1}")
+        return self.moves[action]
+
+    def _read_text(self, text: str) -> Move:
+        rules = self._rules
+        words = text.split()
+        keyword = words[0].lower() if words else ""
+        if len(words) == 1 and keyword in ("pass", "draw", "wait"):
+            if keyword not in self._by_text:
+                raise UnreadableMove(f"{keyword!r} is a move only with draw = 'manual'")
+            return self._by_text[keyword]
+        if len(words) < 2:
+            example = next(iter(self._by_text))
+            raise UnreadableMove(
+                f"cannot read {text!r:.40} as a move; write a card and a cell, such as "
+                f"{example!r}, or 'dead' and a card, or 'pass'"
+            )
+        if keyword == "dead":
+            card = rules.cards[self.face(" ".join(words[1:]))]
+            if card not in rules.board_cards:
+                raise UnreadableMove(f"{card} is never dead")
+            return self._by_text[f"dead {card}"]
+        card = rules.cards[self.face(" ".join(words[:-1]))]
+        cell = self.cell(words[-1])
+        move = self._by_text.get(f"{card} {rules.cells[cell]}")
+        if move is None:
+            shown = self.moves[cell].card
+            there = "is a free space" if shown == FREE else f"shows {shown}"
+            homes = " and ".join(str(m.cell) for m in self.moves if m.card == card and m.cell)
+            raise UnreadableMove(f"{rules.cells[cell]} {there}; {card} is on {homes}")
+        return move
+
+
+@lru_cache(maxsize=64)
+def _shared_notation(rules: Rules) -> Notation:
+    return Notation(rules)
+
+
+def notation(rules: Rules) -> Notation:
+    """Kept on the rules, because hashing them takes longer than a move."""
+    kept: Notation | None = vars(rules).get("_notation")
+    if kept is None:
+        kept = vars(rules)["_notation"] = _shared_notation(rules)
+    return kept
