@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -139,6 +140,10 @@ class PublicState:
         actions = np.empty(len(moves), np.int16)
         size = single.list_legal(self.rules.table, self._state, actions)
         return [moves[action] for action in actions[:size].tolist()]
+
+    def _repr_svg_(self) -> str:
+        """How a notebook shows it: with a view's own hand, or that of a game's seat to move."""
+        return import_module("sequence_env.render").to_svg(self)
 
     def _hand_of(self, seat: int) -> list[str]:
         state, first = self._fields, seat * self.rules.hand_size

@@ -1,0 +1,26 @@
+"""Printing to whatever stands behind standard output: a terminal, a pipe or an old code page."""
+
+import os
+import sys
+
+_PLAIN_SYMBOLS = str.maketrans("●■▲◆♠♥♦♣·…", "O#^%SHDC|~")
+
+
+def wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    if os.environ.get("FORCE_COLOR"):
+        return True
+    # Of Windows' consoles, only Windows Terminal and editors' are sure to read the codes.
+    capable = os.name != "nt" or "WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ
+    return sys.stdout.isatty() and capable and os.environ.get("TERM") != "dumb"
+
+
+def show(text: str = "", end: str = "\n") -> None:
+    """Print, with letters in place of the symbols that the output cannot encode."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        text = text.translate(_PLAIN_SYMBOLS).encode(encoding, "replace").decode(encoding)
+    print(text, end=end, flush=True)

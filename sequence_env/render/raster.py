@@ -1,0 +1,78 @@
+"""The drawing as pixels, and as SVG, PNG and GIF files."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import resvg_py
+from numpy.typing import NDArray
+from PIL import Image
+
+from sequence_env.files import write_atomically
+from sequence_env.game import Game
+from sequence_env.public import PublicState
+from sequence_env.render.lettering import font_file
+from sequence_env.render.picture import to_svg
+from sequence_env.render.scene import Shown
+
+FORMATS = (".svg", ".png", ".gif")
+_LAST_FRAME_MS = 3000
+_LAST_BUNDLED_CHARACTER = "\u052f"  # the font covers Latin, Greek and Cyrillic
+
+
+def to_pixels(state: PublicState, seat: Shown = None) -> NDArray[np.uint8]:
+    """The drawing of `to_svg` as RGB, [height, width, 3]."""
+    return np.array(_image(to_svg(state, seat)))
+
+
+def save_picture(
+    state: PublicState,
+    path: str | os.PathLike[str],
+    seat: Shown = None,
+    *,
+    seconds_per_move: float = 0.6,
+) -> None:
+    """Write an SVG or PNG of the position, or a GIF of a `Game` from its start."""
+    suffix = check_format(path)
+    if suffix == ".svg":
+        write_atomically(path, to_svg(state, seat))
+    elif suffix == ".png":
+        write_atomically(path, _png(to_svg(state, seat)))
+    else:
+        states = state.replay() if isinstance(state, Game) else [state]
+        write_atomically(path, to_gif(states, seat, seconds_per_move))
+
+
+def check_format(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise ValueError(f"cannot draw to {path}: the name must end in .svg, .png or .gif")
+    return suffix
+
+
+def to_gif(states: Iterable[PublicState], seat: Shown, seconds_per_move: float) -> bytes:
+    if not 0.02 <= seconds_per_move <= 60:
+        raise ValueError(f"the seconds per move must be from 0.02 to 60, not {seconds_per_move}")
+    frames = [
+        _image(to_svg(state, seat)).quantize(method=Image.Quantize.FASTOCTREE) for state in states
+    ]
+    durations = [round(1000 * seconds_per_move)] * len(frames)
+    durations[-1] = max(durations[-1], _LAST_FRAME_MS)
+    file = io.BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return file.getvalue()
+
+
+def _png(svg: str) -> bytes:
+    # The machine's own fonts are slow to list, and needed only for other scripts.
+    bundled = svg.isascii() or max(svg.replace("…", "")) <= _LAST_BUNDLED_CHARACTER
+    fonts = [str(font_file())]
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg, font_files=fonts, skip_system_fonts=bundled))
+
+
+def _image(svg: str) -> Image.Image:
+    return Image.open(io.BytesIO(_png(svg))).convert("RGB")

@@ -1,0 +1,90 @@
+"""The board for a terminal. Without colour it still tells everything, by its symbols."""
+
+from __future__ import annotations
+
+from wcwidth import wcswidth
+
+from sequence_env.public import PublicState
+from sequence_env.render import scene
+from sequence_env.render.cards import playing_card
+from sequence_env.render.chips import Rgb, is_light, team_colours
+from sequence_env.variants.rules import FREE
+
+CHIP_SYMBOLS = "●■▲◆"
+LINE_WIDTH = 80  # long names are cut short where that keeps the board this narrow
+_SUIT_SYMBOLS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
+_CELL_EXTRAS = 4  # a chip, two brackets and a gap
+_SHORTEST_NAME, _LONGEST_NAME = 4, 12
+_PAPER, _RED_ON_PAPER, _FREE_SPACE = "48;5;230;38;5;235", "48;5;230;38;5;160", "48;5;24;38;5;220"
+
+
+def to_text(state: PublicState, seat: scene.Shown = None, *, colour: bool = True) -> str:
+    """A `Game` or `View` as lines of text, coloured by ANSI codes unless `colour` is false."""
+    hands = scene.shown_hands(state, seat)
+    lines = [scene.printable(scene.summary(state)), board_text(state, colour=colour)]
+    for holder, cards in hands.items():
+        title = f"hand of {scene.seat_label(state, holder)}"
+        lines.append(scene.printable(f"{title}: {', '.join(cards) or 'empty'}"))
+    lines.append(scene.printable(scene.status(state)))
+    return "\n".join(lines)
+
+
+def board_text(state: PublicState, *, colour: bool) -> str:
+    """The grid, its key and each team's score."""
+    rules, chips = state.rules, state.chips
+    styles = [_chip_style(rgb) for rgb in team_colours(rules)]
+    locked = {cell for _, cells in state.sequences for cell in cells}
+    last = scene.last_play(state)
+    margin = len(str(rules.rows))
+    names = {card: _short_name(card) for card in (*rules.board_cards, FREE)}
+    room = (LINE_WIDTH - margin) // rules.columns - _CELL_EXTRAS
+    width = min(max(map(wcswidth, names.values())), max(room, _SHORTEST_NAME), _LONGEST_NAME)
+
+    def paint(text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if colour else text
+
+    def draw_cell(cell: str, card: str) -> str:
+        team = chips.get(cell)
+        is_last = last is not None and last[1].cell == cell
+        left, right = "[]" if cell in locked else "  "
+        if is_last:
+            left, right = ">", "]" if cell in locked else "<"
+        symbol = " " if team is None else CHIP_SYMBOLS[team]
+        style = _card_style(card) if team is None else styles[team]
+        return paint(f"{left}{symbol}{_fitted(names[card], width)}{right}", style)
+
+    letters = (f"  {cell[0]}".ljust(width + 3) for cell in rules.cells[: rules.columns])
+    lines = [" ".join([" " * margin, *letters]).rstrip()]
+    for row, cards in enumerate(rules.board):
+        cells = rules.cells[row * rules.columns :]
+        lines.append(" ".join([f"{row + 1:>{margin}}", *map(draw_cell, cells, cards)]))
+    lines.append("[locked]  >last move<" + ("  ** free" if None in rules.cell_faces else ""))
+    for team, made in enumerate(scene.sequence_counts(state)):
+        name = paint(f" {CHIP_SYMBOLS[team]} {scene.printable(rules.colours[team])} ", styles[team])
+        score = f"{made} of {rules.sequences_to_win} sequences, {state.chips_left[team]} chips left"
+        lines.append(f"{name} {score}")
+    return "\n".join(lines)
+
+
+def _short_name(card: str) -> str:
+    parts = playing_card(card)
+    return parts[0].upper() + _SUIT_SYMBOLS[parts[1]] if parts else scene.printable(card)
+
+
+def _fitted(name: str, width: int) -> str:
+    while wcswidth(name) > width:
+        name = name[:-1]
+    return name + " " * (width - wcswidth(name))
+
+
+def _card_style(card: str) -> str:
+    if card == FREE:
+        return _FREE_SPACE
+    parts = playing_card(card)
+    return _RED_ON_PAPER if parts and parts[1] in "hd" else _PAPER
+
+
+def _chip_style(colour: Rgb) -> str:
+    """In the 256-colour cube, which more terminals have than true colour."""
+    red, green, blue = (max(0, round((part - 55) / 40)) for part in colour)
+    return f"1;48;5;{16 + 36 * red + 6 * green + blue};38;5;{16 if is_light(colour) else 231}"
