@@ -1,0 +1,207 @@
+"""The rules, sentence by sentence, on dicts and lists. Moves are text."""
+
+from collections import Counter
+from functools import cache
+
+FREE = "**"
+
+
+def cell_name(row, column):
+    return f"{'abcdefghijklmnopqrstuvwxyz'[column]}{row + 1}"
+
+
+@cache
+def windows_by_direction(rows, columns, line):
+    """For each direction, every `line` cells in a row, by their start: top first, then left."""
+    return [
+        [
+            [cell_name(row + down * step, column + right * step) for step in range(line)]
+            for row in range(rows)
+            for column in range(columns)
+            if row + down * (line - 1) < rows and 0 <= column + right * (line - 1) < columns
+        ]
+        for down, right in [(0, 1), (1, 0), (1, 1), (1, -1)]
+    ]
+
+
+def shared(first, second):
+    return len(set(first) & set(second))
+
+
+class RulesModel:
+    """Starts from a game's position, and from then on asks it for nothing but shuffles."""
+
+    def __init__(self, game):
+        self.rules = rules = game.rules
+        self.shown = {
+            cell_name(row, column): card
+            for row, cards in enumerate(rules.board)
+            for column, card in enumerate(cards)
+        }
+        self.board_cards = [card for card in dict.fromkeys(self.shown.values()) if card != FREE]
+        self.windows = windows_by_direction(len(rules.board), len(rules.board[0]), rules.line)
+        self.chips, self.sequences = game.chips, game.sequences
+        self.hands, self.discards, self.deck = game.hands, game.discards, game.deck
+        self.agenda = [("play", game.to_move)]  # the decisions to come; the last is a turn
+        self.waited = None  # the seat that is still owed its last chance to draw
+        self.turns = self.passes = self.exchanged = 0
+        self.winner, self.is_over, self.truncated = None, False, False
+        self.events = Counter()  # lets a test show that the rare rules came up
+
+    @property
+    def phase(self):
+        return self.agenda[0][0]
+
+    @property
+    def to_move(self):
+        return self.agenda[0][1]
+
+    @property
+    def rewards(self):
+        teams = self.rules.teams
+        if self.winner is None:
+            return [0] * self.rules.players
+        seats = range(self.rules.players)
+        return [1 if seat % teams == self.winner else -1 / (teams - 1) for seat in seats]
+
+    def chips_left(self, team):
+        return self.rules.chip_supply[team] - list(self.chips.values()).count(team)
+
+    def locked(self):
+        return {cell for _, cells in self.sequences for cell in cells if cell in self.chips}
+
+    def open_cells(self):
+        return [c for c, card in self.shown.items() if card != FREE and c not in self.chips]
+
+    def can_draw(self):
+        return bool(self.deck) or (self.rules.reshuffle and any(self.discards))
+
+    def counts_for(self, team, cell):
+        return self.shown[cell] == FREE or self.chips.get(cell) == team
+
+    def fits_beside_sequences(self, team, window):
+        return all(shared(window, cells) <= 1 for owner, cells in self.sequences if owner == team)
+
+    def legal_moves(self):
+        if self.is_over:
+            return set()
+        if self.phase != "play":
+            return {"draw", "wait"}
+        return (self.plays() or {"pass"}) | self.exchanges()
+
+    def plays(self):
+        rules, team = self.rules, self.to_move % self.rules.teams
+        placeable = self.open_cells() if self.chips_left(team) else []
+        plays = set()
+        for card in self.hands[self.to_move]:
+            if card == rules.remove:
+                cells = {cell for cell, owner in self.chips.items() if owner != team}
+                cells -= self.locked()
+            else:
+                cells = [cell for cell in placeable if card in (rules.wild, self.shown[cell])]
+            plays |= {f"{card} {cell}" for cell in cells}
+        return plays
+
+    def exchanges(self):
+        if self.exchanged == self.rules.exchanges or not (self.deck or self.rules.reshuffle):
+            return set()
+        alive = {self.shown[cell] for cell in self.open_cells()}
+        held = set(self.hands[self.to_move]) & set(self.board_cards)
+        return {f"dead {card}" for card in held - alive}
+
+    def action_number(self, move):
+        cells, cards = list(self.shown), self.board_cards
+        if " " not in move:
+            return 3 * len(cells) + len(cards) + ["pass", "draw", "wait"].index(move)
+        first, second = move.split()
+        if first == "dead":
+            return 3 * len(cells) + cards.index(second)
+        block = {self.rules.wild: 1, self.rules.remove: 2}.get(first, 0)
+        return block * len(cells) + cells.index(second)
+
+    def play(self, move, shuffle):
+        """`shuffle(cards, hand)` orders a new deck, of which `hand` is about to take the top."""
+        phase, seat = self.agenda[0]
+        if phase != "play":
+            self.events[f"{phase}: {move}"] += 1
+            self.agenda.pop(0)
+            if move == "draw":
+                self.draw(seat, shuffle)
+            elif phase == "draw":
+                self.waited = seat
+        elif move.startswith("dead "):
+            self.discard(seat, move.split()[1])
+            self.draw(seat, shuffle)
+            self.exchanged += 1
+            self.events[f"exchange {self.exchanged}"] += 1
+        else:
+            self.take_turn(seat, move, shuffle)
+        while self.phase != "play" and not self.can_draw():
+            self.events[f"{self.phase}: nothing to draw"] += 1
+            self.agenda.pop(0)
+        if self.phase == "play" and not self.is_over and not move.startswith("dead "):
+            self.exchanged = 0  # a new turn
+
+    def take_turn(self, seat, move, shuffle):
+        team = seat % self.rules.teams
+        if move == "pass":
+            self.events["pass" if self.chips_left(team) else "pass without chips"] += 1
+            self.passes = 0 if self.exchanged else self.passes + 1
+        else:
+            card, cell = move.split()
+            self.discard(seat, card)
+            self.passes = 0
+            if card == self.rules.remove:
+                del self.chips[cell]
+            else:
+                self.chips[cell] = team
+                self.claim(team, cell)
+        self.turns += 1
+        self.judge(team)
+        if self.is_over:
+            return
+        self.agenda = [] if self.waited is None else [("late_draw", self.waited)]
+        self.waited = None
+        if move != "pass" and self.rules.draw == "manual":
+            self.agenda.append(("draw", seat))
+        elif move != "pass":
+            self.draw(seat, shuffle)
+        self.agenda.append(("play", (seat + 1) % self.rules.players))
+
+    def claim(self, team, cell):
+        for direction in self.windows:
+            complete = [
+                window
+                for window in direction
+                if cell in window
+                and all(self.counts_for(team, other) for other in window)
+                and self.fits_beside_sequences(team, window)
+            ]
+            pairs = [[a, b] for a in complete for b in complete if shared(a, b) == 1]
+            self.sequences += [(team, window) for window in (pairs[0] if pairs else complete[:1])]
+            if len(complete) > 1:
+                self.events["two in one line" if pairs else "a choice of claims"] += 1
+
+    def judge(self, team):
+        if sum(owner == team for owner, _ in self.sequences) >= self.rules.sequences_to_win:
+            self.winner, ending = team, "won"
+        elif self.passes == self.rules.players:
+            ending = "drawn"
+        elif self.turns == self.rules.max_turns:
+            self.truncated, ending = True, "truncated"
+        else:
+            return
+        self.is_over = True
+        self.events[ending] += 1
+
+    def discard(self, seat, card):
+        self.hands[seat].remove(card)
+        self.discards[seat].append(card)
+
+    def draw(self, seat, shuffle):
+        if not self.deck and self.rules.reshuffle:
+            self.deck = shuffle([card for pile in self.discards for card in pile], self.hands[seat])
+            self.discards = [[] for _ in self.discards]
+            self.events["reshuffle"] += 1
+        if self.deck:
+            self.hands[seat].append(self.deck.pop(0))

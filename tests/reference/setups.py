@@ -1,0 +1,110 @@
+"""The set-ups on which the core is checked, and seeded games to check it with."""
+
+import dataclasses
+import random
+
+import sequence_env as se
+
+TABLES = [
+    ("travel", {}),
+    *[("kids", {"players": players}) for players in (2, 3, 4)],
+    *[
+        ("classic", {"players": players, "teams": teams})
+        for players in (2, 3, 4, 6, 8, 9, 10, 12)
+        for teams in (2, 3)
+        if players % teams == 0
+    ],
+]
+
+# Each with the rare events that its games must reach, so that no rule passes unvisited.
+HOUSE_RULES = [
+    ("travel", {"draw": "manual"}, ["late_draw: draw", "late_draw: wait", "draw: wait"]),
+    ("travel", {"draw": "manual", "sequences_to_win": 6}, ["draw: nothing to draw", "drawn"]),
+    ("travel", {"draw": "manual", "hand_size": 24}, ["late_draw: nothing to draw"]),
+    ("travel", {"reshuffle": True, "sequences_to_win": 5, "max_turns": 90}, ["reshuffle"]),
+    ("travel", {"first": "cut", "line": 3, "sequences_to_win": 6}, ["two in one line"]),
+    ("travel", {"chip_supply": 4}, ["pass without chips", "drawn"]),
+    ("kids", {"players": 3, "draw": "manual", "sequences_to_win": 4}, ["pass", "late_draw: draw"]),
+    ("kids", {"players": 4, "first": "cut", "chip_supply": 2}, ["pass without chips", "drawn"]),
+    ("kids", {"exchanges": 0, "sequences_to_win": 6, "max_turns": 120}, ["pass"]),
+    ("kids", {"exchanges": 2, "sequences_to_win": 6, "max_turns": 120}, ["exchange 2"]),
+    ("kids", {"players": 3, "reshuffle": False, "line": 6}, ["drawn"]),
+    ("kids", {"players": 3, "max_turns": 7, "first": 2}, ["truncated"]),
+    ("kids", {"max_turns": 5, "draw": "manual"}, ["truncated"]),
+    ("kids", {"line": 2, "sequences_to_win": 12}, ["two in one line", "won"]),
+    ("kids", {"hand_size": 1, "line": 5, "max_turns": 120}, ["exchange 1", "pass"]),
+    ("classic", {"sequences_to_win": 9, "max_turns": 150}, ["reshuffle", "a choice of claims"]),
+    ("classic", {"players": 6, "teams": 3, "first": "cut", "line": 3, "sequences_to_win": 9}, []),
+    ("classic", {"players": 4, "draw": "manual", "exchanges": 2, "line": 6}, ["late_draw: wait"]),
+    ("classic", {"players": 12, "chip_supply": 6, "max_turns": 60}, ["pass without chips"]),
+    ("classic", {"players": 3, "reshuffle": False, "line": 10}, ["drawn"]),
+]
+
+SETUPS = [(variant, overrides, ["won"]) for variant, overrides in TABLES] + HOUSE_RULES
+
+# A few that differ in kind, for tests that need not run on all.
+SAMPLE = [
+    ("travel", {"draw": "manual"}),
+    ("kids", {"players": 3, "sequences_to_win": 2, "max_turns": 80}),
+    ("classic", {"players": 4, "first": "cut"}),
+]
+
+BOARDS = {
+    "widest": {"rows": 8, "columns": 16, "faces": 128, "line": 4, "players": 12, "teams": 4},
+    "tallest": {"rows": 16, "columns": 8, "faces": 32, "line": 16, "players": 2, "teams": 2},
+    "one row": {"rows": 1, "columns": 26, "faces": 13, "line": 3, "players": 2, "teams": 2},
+    "holes": {"rows": 9, "columns": 9, "faces": 20, "line": 4, "players": 3, "teams": 3, "gap": 7},
+}
+
+
+def made_up_rules(rows, columns, faces, line, players, teams, gap=None):
+    """A board that repeats `faces` cards, with a free space every `gap` cells, and a full deck."""
+    cells = range(rows * columns)
+    shown = ["**" if gap and cell % gap == 0 else f"c{cell % faces}x" for cell in cells]
+    copies = min(3, 216 // faces)
+    specials = min(48, (224 - copies * faces) // 2, faces // 2)
+    return dataclasses.replace(
+        se.load_rules("kids"),
+        board=tuple(tuple(shown[row * columns :][:columns]) for row in range(rows)),
+        copies=(copies,) * faces + (specials, specials),
+        players=players,
+        teams=teams,
+        hand_size=10,
+        line=line,
+        sequences_to_win=4,
+        chip_supply=(60,) * teams,
+        colours=("blue", "green", "red", "yellow")[:teams],
+        max_turns=130,
+    )
+
+
+def label(value):
+    """A pytest id for a set-up's overrides."""
+    if isinstance(value, dict):
+        return ",".join(f"{key}={setting}" for key, setting in value.items())
+    return value if isinstance(value, str) else ""
+
+
+def random_play(game, seed):
+    """Yield the game before each of its random moves, and at its end."""
+    rng = random.Random(seed)
+    while not game.is_over:
+        yield game
+        game.play(rng.choice(game.legal_moves()))
+    yield game
+
+
+def finished(game, seed):
+    *_, game = random_play(game, seed)
+    return game
+
+
+def midgame(variant, overrides, moves=12, seed=0):
+    game = se.Game(se.load_rules(variant, **overrides), seed)
+    return next(game for game in random_play(game, seed) if len(game.history) == moves)
+
+
+def everything(game):
+    """All of a game that can be seen from outside, hidden cards included."""
+    names = "chips sequences hands discards deck to_move phase turns is_over truncated winner"
+    return {name: getattr(game, name) for name in [*names.split(), "rewards", "history"]}

@@ -1,0 +1,66 @@
+"""The kernels, compiled once more with every index checked, in a child that runs this file."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from reference.setups import BOARDS, SETUPS, finished, made_up_rules
+
+import sequence_env as se
+from sequence_env.core.layout import fields
+from sequence_env.opponents import GreedyBot
+
+
+def exercise(rules):
+    batch = se.Batch(rules, size=17, seed=0)
+    batch.reset()
+    for _ in range(250):
+        batch.step(batch.random_actions())
+    for wild_action in (-(2**62), -1, rules.action_count, 2**62):
+        with pytest.raises(se.IllegalMove):
+            batch.step(np.full(17, wild_action))
+    batch.observe(seats=rules.players - 1)
+    batch.advance(GreedyBot(rules).choose_many(batch.views(), np.arange(17)))
+    batch.forfeit([16])
+    batch.play_out("greedy")
+
+    game = se.Game(rules, seed=0)
+    batch.fill(game.view(rules.players - 1))
+    batch.play_out("random")
+    game = finished(game.view().sample(seed=0), seed=0)
+    game.view().observation()
+    game.view().action_mask()
+    se.Game.from_position(rules, game.chips, game.sequences, game.hands, game.discards)
+
+
+def overrun_a_hand():
+    """Only a damaged state can: the public API lets no bad index through."""
+    game = se.Game(se.load_rules("kids"), seed=0)
+    fields(game._state)["hand_sizes"][0, 1] = 200
+    game.view(1).observation()
+
+
+def test_no_kernel_indexes_out_of_bounds(pytestconfig):
+    environment = os.environ | {
+        "NUMBA_BOUNDSCHECK": "1",
+        "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("checked-kernels")),
+        "PYTHONPATH": str(Path(__file__).parent),
+    }
+    child = subprocess.run(
+        [sys.executable, __file__], env=environment, capture_output=True, text=True
+    )
+    assert child.returncode == 0, child.stderr
+    assert child.stdout.endswith("the check fired\n")
+
+
+if __name__ == "__main__":
+    for variant, overrides, _ in SETUPS:
+        exercise(se.load_rules(variant, **overrides))
+    for board in BOARDS.values():
+        exercise(made_up_rules(**board))
+    with pytest.raises(IndexError):
+        overrun_a_hand()
+    print("the check fired")
