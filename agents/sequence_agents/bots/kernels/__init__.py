@@ -1,0 +1,1 @@
+"""The compiled parts of `heuristic` and `search`. Nothing here checks its arguments."""

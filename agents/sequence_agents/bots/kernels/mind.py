@@ -1,0 +1,94 @@
+"""The records that the bots think with: the tuned numbers, and room to work."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sequence_agents.bots.kernels.lanes import LANES
+from sequence_env.core.bitboard import BITBOARD
+from sequence_env.core.layout import DIRECTIONS, MAX_CELLS, MAX_FACES, MAX_TEAMS, STATE
+from sequence_env.core.records import accessor
+
+NEAR, FAR = range(2)  # the next few turns, and the rest of the game
+HORIZONS = 2
+OWN, RIVAL = range(2)
+
+
+def _floats(*names: str) -> list[tuple[str, str]]:
+    return [(name, "<f4") for name in names]
+
+
+# How one side's chances are judged over one horizon, and how much they matter to the mover.
+OUTLOOK = np.dtype(
+    _floats(
+        # The odds of filling a cell add up from these.
+        "base",
+        "draws",  # times the cell's card's share of the unseen cards
+        "wild_draws",  # times the wild cards' share
+        # The chance to fill a cell that another team covers is lower, by these odds.
+        "removal",
+        "removal_draws",  # times the remove cards' share
+        # What a cell's windows add to a move's score.
+        "fork",  # above 1, windows in several directions count more than their sum
+        "placing",
+        "likely",  # the less so for one's own side, and the more for a rival, as the cell is likely
+        "removing",
+    )
+)
+# What the mover's own cards add to its odds over one horizon.
+HOLDING = np.dtype(_floats("card", "wild", "remove", "spending"))
+WEIGHTS = np.dtype(
+    [
+        ("outlook", OUTLOOK, (HORIZONS, 2)),
+        ("holding", HOLDING, HORIZONS),
+        ("closing", "<f4", 2),  # multiplies the stakes of a side that needs just one more sequence
+        *_floats(
+            "damping",  # of the rise in the cards' shares as the deck runs down
+            "later_rival",  # the stakes of a rival that does not move next
+            "refilling",  # how much each unseen copy of its card lowers the use of a removal
+            "sequence",  # the bonus for making one
+            "wild_cost",
+            "remove_cost",
+            "closing_cost",  # multiplies both costs once any side needs just one more sequence
+        ),
+    ]
+)
+
+STAGES, TERMS = 4, 16
+MODEL = np.dtype(("<f4", (STAGES, TERMS)))  # the coefficients of the chance to win
+
+MIND = np.dtype(
+    [
+        # One float a cell. The two longer arrays have room for windows that leave the board.
+        ("unseen", "<f4", MAX_CELLS),  # copies of the cell's card
+        ("chance", "<f4", 2 * MAX_CELLS),  # that the team in question fills the cell
+        ("window_chance", "<f4", (DIRECTIONS, 2 * MAX_CELLS)),  # by MAX_CELLS + first cell
+        ("placing", "<f4", MAX_CELLS),  # the score of a chip on the cell
+        ("removing", "<f4", MAX_CELLS),  # the score of taking its chip off
+        ("keeping", "<f4", MAX_CELLS),  # what holding its card is worth
+        ("completing", "<f4", MAX_CELLS),  # 1 or more where a chip might make a sequence
+        # Over a team's windows: the sums of their chances, and of the squares of those.
+        ("sums", "<f4", (HORIZONS, MAX_TEAMS, LANES)),
+        ("squares", "<f4", (HORIZONS, MAX_TEAMS, LANES)),
+        ("trial", STATE),
+        ("starts", BITBOARD, DIRECTIONS),  # the first cells of the board's windows
+        ("open_starts", BITBOARD, DIRECTIONS),  # less those spoilt by the team's own sequences
+        ("held_cells", BITBOARD),
+        ("steps", "<i8", DIRECTIONS),  # from one cell of a window to the next
+        ("unseen_cards", "<i8"),
+        # The plays, as `score_plays` lists them: at most one for each cell.
+        ("plays", "<i8"),
+        ("actions", "<i2", MAX_CELLS),
+        ("scores", "<f4", MAX_CELLS),
+        ("terms", "<f4", TERMS),
+        ("held", "u1", MAX_FACES),
+    ]
+)
+
+Mind: TypeAlias = Any  # a MIND record inside a kernel
+Weights: TypeAlias = Any  # a WEIGHTS record inside a kernel
+Model: TypeAlias = Any  # a MODEL array inside a kernel
+
+model_at = accessor("Model", MODEL)
+mind_at = accessor("Mind", MIND)
+weights_at = accessor("Weights", WEIGHTS)

@@ -1,0 +1,160 @@
+"""What each cell is worth to the seat to move.
+
+A team has some chance to fill each cell, and its chance to fill a window is the product of those.
+A cell is worth, to that team, what its windows' chances would add up to if the cell were filled.
+Only the mover's hand and public facts are read, so a view and its game give the same answer.
+"""
+
+from sequence_agents.bots.kernels.lanes import LANES, Lanes, load, root, splat, store, where
+from sequence_agents.bots.kernels.mind import HORIZONS, NEAR, OWN, RIVAL, Mind, Weights
+from sequence_env.core.bitboard import EMPTY, lowest, without_lowest
+from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.layout import DIRECTIONS, MAX_CELLS, State, Table
+from sequence_env.core.legal import covered
+from sequence_env.core.records import clear
+
+
+@inlined
+def unseen_copies(game: State, mind: Mind, face: int) -> int:
+    return game.undiscarded[face] - mind.held[face]
+
+
+@inlined
+def is_closing(rules: Table, game: State, team: int) -> bool:
+    """Whether the team has made a sequence and needs just one more."""
+    return 0 < game.sequence_counts[team] == rules.sequences_to_win - 1
+
+
+@inlined
+def _count_cards(rules: Table, game: State, mind: Mind) -> None:
+    clear(mind.held)
+    cells = EMPTY
+    first, size = game.to_move * rules.hand_size, game.hand_sizes[game.to_move]
+    for slot in range(first, first + size):
+        mind.held[game.hands[slot]] += 1
+        cells |= rules.cells_of[game.hands[slot]]
+    mind.held_cells = cells
+    mind.unseen_cards = rules.cards - game.discard_count - size
+    for cell in range(rules.cells):
+        mind.unseen[cell] = unseen_copies(game, mind, rules.face_at[cell])
+
+
+@inlined
+def _find_open_windows(rules: Table, game: State, mind: Mind, team: int) -> None:
+    for direction in range(DIRECTIONS):
+        starts, sequences = mind.starts[direction], game.sequence_starts[direction]
+        while sequences:
+            window = rules.window_from[direction][lowest(sequences)]
+            if rules.windows[window] & game.chips[team]:
+                starts &= ~rules.clashes[window]
+            sequences = without_lowest(sequences)
+        mind.open_starts[direction] = starts
+
+
+@inlined
+def _judge_cells(
+    rules: Table, game: State, weights: Weights, mind: Mind, team: int, horizon: int
+) -> None:
+    """Fill `mind.chance`."""
+    is_own = team == rules.team_of[game.to_move]
+    outlook, holding = weights.outlook[horizon][OWN if is_own else RIVAL], weights.holding[horizon]
+    wild, remove = rules.board_faces, rules.board_faces + 1
+    share = 1.0 / (mind.unseen_cards + weights.damping * rules.cards)
+    base = outlook.base + outlook.wild_draws * share * unseen_copies(game, mind, wild)
+    removal = outlook.removal + outlook.removal_draws * share * unseen_copies(game, mind, remove)
+    base += is_own * holding.wild * mind.held[wild]
+    removal += is_own * holding.remove * mind.held[remove]
+    filled = game.chips[team] | rules.free
+    blocked = covered(game) & ~filled
+    for first in range(0, rules.cells, LANES):
+        odds = load(mind.unseen, first) * (outlook.draws * share)
+        odds += where(mind.held_cells, first, base + is_own * holding.card, base)
+        chance = odds / (odds + 1.0) * where(blocked, first, removal / (removal + 1.0), 1.0)
+        store(mind.chance, first, where(filled, first, 1.0, where(game.locked, first, 0.0, chance)))
+
+
+@inlined
+def _judge_windows(rules: Table, mind: Mind, team: int, horizon: int) -> None:
+    """Fill `mind.window_chance`, and the team's sums."""
+    sums, squares = splat(0.0), splat(0.0)
+    for first in range(0, rules.cells, LANES):
+        for direction in range(DIRECTIONS):
+            product = where(mind.open_starts[direction], first, 1.0, 0.0)
+            step = mind.steps[direction]
+            for index in range(rules.line):
+                product *= load(mind.chance, first + index * step)
+            store(mind.window_chance[direction], MAX_CELLS + first, product)
+            sums += product
+            squares += product * product
+    store(mind.sums[horizon][team], 0, sums)
+    store(mind.squares[horizon][team], 0, squares)
+
+
+@inlined
+def _worth(rules: Table, mind: Mind, first: int, fork: float) -> tuple[Lanes, Lanes]:
+    """The cells' worth as a plain sum, and with `fork` applied to lines that cross there."""
+    total, squares = splat(0.0), splat(0.0)
+    for direction in range(DIRECTIONS):
+        along, step = splat(0.0), mind.steps[direction]
+        for index in range(rules.line):
+            along += load(mind.window_chance[direction], MAX_CELLS + first - index * step)
+        total += along
+        squares += along * along
+    # A cell with no chance is locked, so nothing reads what dividing by zero leaves there.
+    if_filled = 1.0 / load(mind.chance, first)
+    strongest = root(squares)
+    return total * if_filled, (strongest + (total - strongest) * fork) * if_filled
+
+
+@inlined
+def _add_attack(rules: Table, weights: Weights, mind: Mind, horizon: int, stakes: float) -> None:
+    outlook = weights.outlook[horizon][OWN]
+    for first in range(0, rules.cells, LANES):
+        plain, worth = _worth(rules, mind, first, outlook.fork)
+        if horizon == NEAR:
+            store(mind.completing, first, plain)
+        chance = load(mind.chance, first)
+        placing = worth * (1.0 - chance * outlook.likely) * (stakes * outlook.placing)
+        removing = worth * chance * (stakes * outlook.removing)
+        keeping = worth * (stakes * weights.holding[horizon].spending)
+        store(mind.placing, first, load(mind.placing, first) + placing)
+        store(mind.removing, first, load(mind.removing, first) + removing)
+        store(mind.keeping, first, load(mind.keeping, first) + keeping)
+
+
+@inlined
+def _add_defence(
+    rules: Table, game: State, weights: Weights, mind: Mind, team: int, horizon: int, stakes: float
+) -> None:
+    outlook = weights.outlook[horizon][RIVAL]
+    for first in range(0, rules.cells, LANES):
+        worth = _worth(rules, mind, first, outlook.fork)[1] * stakes
+        placing = worth * (load(mind.chance, first) * outlook.likely + outlook.placing)
+        # A chip that is taken off comes back the sooner, the more of its card are unseen.
+        removing = worth * outlook.removing / (load(mind.unseen, first) * weights.refilling + 1.0)
+        removing = where(game.chips[team], first, removing, 0.0)
+        store(mind.placing, first, load(mind.placing, first) + placing)
+        store(mind.removing, first, load(mind.removing, first) + removing)
+
+
+@kernel
+def survey(rules: Table, game: State, weights: Weights, mind: Mind) -> None:
+    """Fill the mind's arrays of cells, and its sums."""
+    _count_cards(rules, game, mind)
+    clear(mind.placing)
+    clear(mind.removing)
+    clear(mind.keeping)
+    mover = rules.team_of[game.to_move]
+    for team in range(rules.teams):
+        _find_open_windows(rules, game, mind, team)
+        side = OWN if team == mover else RIVAL
+        stakes = weights.closing[side] if is_closing(rules, game, team) else 1.0
+        if side == RIVAL and team != rules.next_team[mover]:
+            stakes *= weights.later_rival
+        for horizon in range(HORIZONS):
+            _judge_cells(rules, game, weights, mind, team, horizon)
+            _judge_windows(rules, mind, team, horizon)
+            if side == OWN:
+                _add_attack(rules, weights, mind, horizon, stakes)
+            else:
+                _add_defence(rules, game, weights, mind, team, horizon, stakes)

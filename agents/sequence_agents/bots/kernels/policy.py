@@ -1,0 +1,124 @@
+"""The heuristic's choice: a score for each play, and the best of them."""
+
+import numpy as np
+
+from sequence_agents.bots.kernels.mind import Mind, Weights
+from sequence_agents.bots.kernels.outlook import is_closing, survey
+from sequence_env.core.bitboard import bit, lowest, without_lowest
+from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.layout import (
+    CARD,
+    DEAD,
+    DRAW,
+    PASS,
+    PLAYING,
+    REMOVE,
+    RUNNING,
+    WILD,
+    State,
+    Table,
+)
+from sequence_env.core.legal import action_number, covered, pass_action
+from sequence_env.core.lines import claim_sequences
+from sequence_env.core.records import copy_record
+from sequence_env.core.rng import below, stream
+
+WINNING = 2.0**20  # the score of a play that wins at once, far above any other
+_ALMOST_ONE = 0.999
+
+
+@kernel
+def _sequence_bonus(rules: Table, game: State, weights: Weights, mind: Mind, cell: int) -> float:
+    team, trial = rules.team_of[game.to_move], mind.trial
+    copy_record(trial, game)
+    trial.chips[team] |= bit(cell)
+    claim_sequences(rules, trial, team, cell)
+    if trial.sequence_counts[team] >= rules.sequences_to_win:
+        return WINNING
+    return weights.sequence * (trial.sequence_counts[team] - game.sequence_counts[team])
+
+
+@inlined
+def jack_price(rules: Table, game: State, weights: Weights) -> float:
+    """What the costs of the wild and the remove card are multiplied by."""
+    for team in range(rules.teams):
+        if is_closing(rules, game, team):
+            return weights.closing_cost
+    return 1.0
+
+
+@inlined
+def score_play(
+    rules: Table, game: State, weights: Weights, mind: Mind, kind: int, cell: int, price: float
+) -> float:
+    """The score of a legal play, once `survey` has run."""
+    if kind == REMOVE:
+        return mind.removing[cell] - price * weights.remove_cost
+    score = mind.placing[cell] + 0.0
+    if mind.completing[cell] >= _ALMOST_ONE:
+        bonus = _sequence_bonus(rules, game, weights, mind, cell)
+        if bonus >= WINNING:
+            return WINNING
+        score += bonus
+    if kind == WILD:
+        return score - price * weights.wild_cost
+    face = rules.face_at[cell]
+    if mind.held[face] == 1:
+        given_up = rules.cells_of[face] & ~(covered(game) | bit(cell))
+        while given_up:
+            score -= mind.keeping[lowest(given_up)]
+            given_up = without_lowest(given_up)
+    return score
+
+
+@kernel
+def score_plays(rules: Table, game: State, weights: Weights, mind: Mind) -> float:
+    """List the plays in the mind, and return the best score.
+
+    A wild card is not listed on a cell whose own card is in the hand.
+    """
+    survey(rules, game, weights, mind)
+    price = jack_price(rules, game, weights)
+    plays, best = 0, -np.inf
+    for kind in range(REMOVE + 1):
+        cells = game.legal[WILD] & ~game.legal[CARD] if kind == WILD else game.legal[kind]
+        while cells:
+            cell = lowest(cells)
+            cells = without_lowest(cells)
+            mind.actions[plays] = action_number(rules, kind, cell)
+            mind.scores[plays] = score_play(rules, game, weights, mind, kind, cell, price)
+            best = max(best, mind.scores[plays])
+            plays += 1
+    mind.plays = plays
+    return best
+
+
+@inlined
+def forced_action(rules: Table, game: State, mind: Mind, best: float) -> int:
+    """The action where there is nothing to weigh: a draw, an exchange or a pass. Otherwise -1."""
+    if game.phase != PLAYING and game.status == RUNNING:
+        return pass_action(rules) + DRAW - PASS
+    if game.legal[DEAD] and best < WINNING:
+        return action_number(rules, DEAD, lowest(game.legal[DEAD]))
+    return pass_action(rules) if mind.plays == 0 else -1
+
+
+@inlined
+def best_play(mind: Mind, best: float, bits: np.uint64) -> int:
+    """One of the listed plays that score `best`, at random."""
+    chosen, ties = 0, 0
+    for index in range(mind.plays):
+        if mind.scores[index] == best:
+            ties += 1
+            if ties == 1 or below(stream(bits, ties), ties) == 0:
+                chosen = index
+    return mind.actions[chosen]
+
+
+@kernel
+def heuristic_action(
+    rules: Table, game: State, weights: Weights, mind: Mind, bits: np.uint64
+) -> int:
+    best = score_plays(rules, game, weights, mind)
+    forced = forced_action(rules, game, mind, best)
+    return forced if forced >= 0 else best_play(mind, best, bits)
