@@ -1,7 +1,8 @@
 """The errors that bad input raises. All are `ValueError`s."""
 
 import difflib
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Collection, Iterable, Mapping
 
 
 class RulesError(ValueError):
@@ -35,3 +36,25 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest:
         return f"did you mean {by_folded[nearest[0]]!r}?"
     return f"choose from {', '.join(by_folded.values())}"
+
+
+_SHORT = reprlib.Repr()
+_SHORT.maxlevel, _SHORT.maxstring = 2, 70
+
+
+def brief(value: object) -> str:
+    """A user's value for an error message: short, and with nothing that a terminal would obey."""
+    try:
+        return _SHORT.repr(value)
+    except ValueError:  # Python refuses to print an integer of thousands of digits.
+        return "a huge number"
+
+
+def key_fault(data: object, keys: Collection[str]) -> str | None:
+    """Why `data` is not a mapping with exactly these keys, to follow a plural subject."""
+    if not isinstance(data, Mapping):
+        return f"must be keys with values, not {brief(data)}"
+    for key in data:
+        if key not in keys:
+            return f"have an unknown key {brief(key)}; {suggest(str(key)[:70], keys)}"
+    return next((f"lack the key {key!r}" for key in keys if key not in data), None)

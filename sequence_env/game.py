@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -143,14 +144,31 @@ class Game(PublicState):
     def __deepcopy__(self, memo: dict[int, Any]) -> Game:
         return self.clone()
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON record, from which `Game.load` goes on identically. Replaces the file."""
+        from sequence_env.record.storage import save_game  # which imports this module
+
+        save_game(path, self)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Game:
+        """The game in a record. `RecordError` says why one is refused."""
+        from sequence_env.record.storage import load_game
+
+        return load_game(path)
+
     def replay(self) -> Iterator[Game]:
         """The game as it began, and then after each move (and after a forfeit)."""
-        game = self.clone()
-        game._state = np.frombuffer(bytearray(self._start), np.uint8).reshape(1, STATE_BYTES)
-        game._log = self._start_log
+        game = self._rewound()
         yield game.clone()
         for _, move in self.history[len(game.history) :]:
             game.play(move)
             yield game.clone()
         if self.forfeiter is not None and not game.is_over:
             yield self.clone()
+
+    def _rewound(self) -> Game:
+        game = self.clone()
+        game._state = np.frombuffer(bytearray(self._start), np.uint8).reshape(1, STATE_BYTES)
+        game._log = self._start_log
+        return game

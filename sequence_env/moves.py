@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import operator
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 from sequence_env.errors import ActionTypeError, UnreadableMove, suggest
-from sequence_env.variants.rules import FREE, Rules
+from sequence_env.variants.names import FREE, JACKS, fold_card
+from sequence_env.variants.rules import Rules
 
 MoveKind: TypeAlias = Literal["card", "wild", "remove", "dead", "pass", "draw", "wait"]
 MoveLike: TypeAlias = "Move | str | SupportsIndex"
-
-_SUITS = str.maketrans("♠♥♦♣♤♡♢♧", "shdcshdc", "\ufe0e\ufe0f")
-_JACKS = {"jd": "j2", "jc": "j2", "js": "j1", "jh": "j1"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +36,6 @@ class Move:
         return self.action
 
 
-def fold_card(name: str) -> str:
-    """The form in which two spellings of one card are equal: `10♥` and `th`, `JD` and `j2`."""
-    folded = unicodedata.normalize("NFKC", name.strip()).casefold().translate(_SUITS)
-    if len(folded) == 3 and folded.startswith("10") and folded[2] in "shdc":
-        return f"t{folded[2]}"
-    return _JACKS.get(folded, folded)
-
-
 class Notation:
     """The moves of one variant, by number and by text. Get it from `notation(rules)`."""
 
@@ -65,6 +54,7 @@ class Notation:
         self.moves = tuple(Move(a, *parts[a]) for a in range(rules.action_count))
         self._by_text = {str(move): move for move in self.moves if move.card != FREE}
         self._faces = {fold_card(card): face for face, card in enumerate(rules.cards)}
+        self._faces |= {jack: self._faces[j] for jack, j in JACKS.items() if j in self._faces}
         self._cells = {name: cell for cell, name in enumerate(rules.cells)}
 
     def face(self, card: Any) -> int:

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from sequence_env.core.layout import Bytes
 from sequence_env.core.tables import build_table, list_windows
+from sequence_env.variants.checks import check_whole
+from sequence_env.variants.names import FREE, PLAYING_CARD
 
-FREE = "**"
 _RANKS = "23456789TJQKA"
-_PLAYING_CARD = re.compile(r"[2-9TQKA][SHDC]|J[12]")
 
 
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """Immutable and hashable. Make one with `load_rules`."""
+    """Immutable, hashable and checked. Make one with `load_rules`."""
 
     name: str
     board: tuple[tuple[str, ...], ...]  # rows of cards; FREE marks a free space
@@ -38,12 +37,15 @@ class Rules:
     first: int | Literal["cut"]
     max_turns: int
 
+    def __post_init__(self) -> None:
+        check_whole(self)
+
     def __repr__(self) -> str:
         return f"<Rules {self.name!r}: {self.players} players in {self.teams} teams>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Only the fields: the cached tables are large and are rebuilt on demand.
-        return type(self), tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+        return _unpickle, (vars(self).get("_origin"), *(getattr(self, field) for field in FIELDS))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Rules:
         return self
@@ -95,7 +97,7 @@ class Rules:
     def ranks(self) -> tuple[int, ...] | None:
         """Each face's rank in the cut for deal; `None` where the dealer is drawn by lot."""
         dealt = [card for card, copies in self.deck.items() if copies]
-        if not all(map(_PLAYING_CARD.fullmatch, dealt)) or len({card[0] for card in dealt}) < 2:
+        if not all(map(PLAYING_CARD.fullmatch, dealt)) or len({card[0] for card in dealt}) < 2:
             return None
         return tuple(_RANKS.find(card[0]) + 2 for card in self.cards)
 
@@ -110,3 +112,14 @@ class Rules:
 
     def team_of(self, seat: int) -> int:
         return seat % self.teams
+
+
+FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
+
+
+@lru_cache(maxsize=64)
+def _unpickle(origin: str | None, *values: Any) -> Rules:
+    """Cached, so that a stream of pickled views is checked, and gets its tables, only once."""
+    rules = Rules(*values)
+    vars(rules)["_origin"] = origin  # the loader's note of the settings for other tables
+    return rules

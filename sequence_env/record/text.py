@@ -1,0 +1,87 @@
+"""One record as JSON text."""
+
+import json
+import re
+from typing import Any
+
+from sequence_env.errors import RecordError, brief
+from sequence_env.files import text_encoding
+from sequence_env.game import Game
+from sequence_env.record.document import from_document, to_document
+
+_WIDTH = 100
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_MOVES = re.compile(rf'"moves"\s*:\s*\[((?:\s*{_STRING}\s*,?)*+)')
+_HISTORY = re.compile(rf'"history"\s*:\s*\[((?:\s*\[\s*\d+\s*,\s*{_STRING}\s*\]\s*,?)*+)')
+
+
+def dumps(game: Game, *, pretty: bool = False) -> str:
+    """The record of a game: one line, or with `pretty` laid out as `Game.save` writes it."""
+    if not isinstance(game, Game):
+        raise TypeError(f"a record is made of a Game, not of {type(game).__name__}")
+    document = to_document(game)
+    if pretty:
+        return _lay_out(document, "") + "\n"
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+
+
+def loads(text: str | bytes) -> Game:
+    """The game in a record's text. `RecordError` says why one is refused, and at which move."""
+    if isinstance(text, bytes | bytearray):
+        text = decode(bytes(text))
+    if not isinstance(text, str):
+        raise TypeError(f"a record's text is str or bytes, not {type(text).__name__}")
+    text = text.lstrip("\ufeff").rstrip()
+    if not text:
+        raise RecordError("the record is empty")
+    try:
+        return from_document(json.loads(text, object_pairs_hook=_refuse_doubled_keys))
+    except json.JSONDecodeError as error:
+        raise RecordError(_explain_broken(text, error)) from None
+    except RecursionError:
+        raise RecordError("this is not a game record: it is nested too deeply") from None
+    except ValueError as error:  # Also the parser's, for a number of thousands of digits.
+        raise RecordError(str(error)) from None
+
+
+def decode(content: bytes) -> str:
+    """Damaged bytes are kept as U+FFFD, so that the checks can name the move that they hit."""
+    return content.decode(text_encoding(content), errors="replace")
+
+
+def _lay_out(value: Any, margin: str) -> str:
+    """As `json.dumps` with an indent, but a row of the board or a hand stays on one line."""
+    flat, inner = json.dumps(value, ensure_ascii=False), margin + "  "
+    if len(inner + flat) <= _WIDTH or not isinstance(value, dict | list):
+        return flat
+    if isinstance(value, list):
+        (opening, closing), parts = "[]", [_lay_out(part, inner) for part in value]
+    else:
+        opening, closing = "{", "}"
+        parts = [f"{_lay_out(key, '')}: {_lay_out(part, inner)}" for key, part in value.items()]
+    return f"{opening}\n{inner}" + f",\n{inner}".join(parts) + f"\n{margin}{closing}"
+
+
+def _refuse_doubled_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise RecordError(f"the record has the key {brief(key)} twice")
+        found[key] = value
+    return found
+
+
+def _explain_broken(text: str, error: json.JSONDecodeError) -> str:
+    if not text.lstrip().startswith("{"):
+        return "this is not a game record: it is not a JSON object"
+    if error.msg == "Extra data":
+        return "more follows the first record; sequence_env.record.load_games reads many"
+    readable = text[: error.pos]
+    lists = (pattern.search(readable) for pattern in (_HISTORY, _MOVES))
+    moves = sum(len(re.findall(_STRING, found[1])) for found in lists if found)
+    where = f"after move {moves}" if moves else "before move 1"
+    in_last_value = re.fullmatch(r"[\w.\\-]*", text[error.pos :])
+    if in_last_value or error.msg.startswith("Unterminated"):
+        return f"the record is cut off {where}"
+    place = f"line {error.lineno}, column {error.colno}"
+    return f"the record is not valid JSON {where}, at {place}: {error.msg.removesuffix(' at')}"

@@ -1,0 +1,159 @@
+"""What every `Rules` must satisfy. The kernels check no bounds, and rely on this."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from sequence_env.core.layout import (
+    MAX_CARDS,
+    MAX_CELLS,
+    MAX_HELD,
+    MAX_LINE,
+    MAX_PLAYERS,
+    MAX_TEAMS,
+)
+from sequence_env.errors import RulesError, brief
+from sequence_env.variants.names import FREE, JACKS, card_fault, fold_card, name_fault
+
+if TYPE_CHECKING:
+    from sequence_env.variants.rules import Rules
+
+MAX_COLUMNS = 26  # one letter each
+RANGES = {
+    "players": (2, MAX_PLAYERS),
+    "teams": (2, MAX_TEAMS),
+    "hand_size": (1, MAX_HELD // 2),
+    "line": (2, MAX_LINE),
+    "sequences_to_win": (1, 200),  # counted in one byte, and a last chip can make eight
+    "chip_supply": (1, 255),
+    "exchanges": (0, 255),
+    "max_turns": (1, 2**31 - 1),
+}
+
+
+class SettingError(RulesError):
+    """Names the key, and any row of the board, so that the loader can say where it stands."""
+
+    def __init__(self, cause: str, key: str = "", row: int | None = None) -> None:
+        super().__init__(cause)
+        self.key, self.row = key, row
+
+
+def check_number(key: str, value: Any) -> None:
+    least, most = RANGES[key]
+    if type(value) is not int or not least <= value <= most:
+        cause = f"{key} must be a whole number from {least} to {most}, not {brief(value)}"
+        raise SettingError(cause, key)
+
+
+def check_name(key: str, name: Any) -> None:
+    if fault := (card_fault if key in ("wild", "remove") else name_fault)(name):
+        raise SettingError(f"{key}: the name {brief(name)} {fault}", key)
+
+
+def check_board(board: Any) -> None:
+    if type(board) is not tuple or any(type(row) is not tuple for row in board):
+        raise SettingError(f"board must be a tuple of rows of cards, not {brief(board)}", "board")
+    if not any(board):
+        raise SettingError("the board is empty", "board")
+    widths = [len(row) for row in board]
+    usual = max(widths[:MAX_CELLS], key=widths[:MAX_CELLS].count)
+    for index, width in enumerate(widths):
+        if width != usual:
+            cause = f"row {index + 1} of the board has {width} cells, but row "
+            raise SettingError(f"{cause}{widths.index(usual) + 1} has {usual}", "board", index)
+    if sum(widths) > MAX_CELLS:
+        cause = f"the board has {len(board)} × {usual} = {sum(widths)} cells"
+        raise SettingError(f"{cause}; the limit is {MAX_CELLS}", "board")
+    if usual > MAX_COLUMNS:
+        cause = f"the board has {usual} columns; the limit is {MAX_COLUMNS}, a to z"
+        raise SettingError(cause, "board")
+    for index, row in enumerate(board):
+        for column, card in enumerate(row):
+            if card != FREE and (fault := card_fault(card)):
+                cause = f"the card {brief(card)} in row {index + 1}, column {column + 1} {fault}"
+                raise SettingError(cause, "board", index)
+
+
+def check_whole(rules: Rules) -> None:
+    """Raise `RulesError` unless the kernels can play these rules."""
+    for key in ("name", "wild", "remove"):
+        check_name(key, getattr(rules, key))
+    for key in RANGES:
+        if key != "chip_supply":
+            check_number(key, getattr(rules, key))
+    check_board(rules.board)
+    _check_cards_differ(rules)
+    _check_lines(rules)
+    _check_teams(rules)
+    _check_deck(rules)
+    _check_choices(rules)
+
+
+def _check_cards_differ(rules: Rules) -> None:
+    folded = [fold_card(card) for card in rules.cards]
+    keys = ["board"] * len(rules.board_cards) + ["wild", "remove"]
+    seen: dict[str, str] = {}
+    for card, name, key in zip(rules.cards, folded, keys, strict=True):
+        name = JACKS[name] if JACKS.get(name) in folded else name
+        described = f"the {key} card {card!r}"
+        if name in seen:
+            raise SettingError(f"{described} and {seen[name]} are the same card", key)
+        seen[name] = described
+
+
+def _check_lines(rules: Rules) -> None:
+    if not rules.windows:
+        cause = f"a line of {rules.line} is longer than the {rules.rows} × {rules.columns} board"
+        raise SettingError(cause, "line")
+    free = {cell for cell, face in enumerate(rules.cell_faces) if face is None}
+    for window in filter(free.issuperset, rules.windows):
+        cells = " ".join(rules.cells[cell] for cell in window)
+        cause = f"the free spaces {cells} make a line of {rules.line} with no chip"
+        raise SettingError(cause, "line")
+
+
+def _check_teams(rules: Rules) -> None:
+    if rules.players % rules.teams:
+        cause = f"{rules.players} players do not divide into {rules.teams} teams"
+        raise SettingError(cause, "teams")
+    for key, check in (("chip_supply", check_number), ("colours", check_name)):
+        values = getattr(rules, key)
+        if type(values) is not tuple or len(values) != rules.teams:
+            cause = f"{key} needs one value for each of {rules.teams} teams, not {brief(values)}"
+            raise SettingError(cause, key)
+        for value in values:
+            check(key, value)
+    if len({colour.casefold() for colour in rules.colours}) < rules.teams:
+        raise SettingError(f"two teams have the same colour in {list(rules.colours)}", "colours")
+
+
+def _check_deck(rules: Rules) -> None:
+    if type(rules.copies) is not tuple or len(rules.copies) != len(rules.cards):
+        raise SettingError(f"the deck needs a count for each of {len(rules.cards)} cards", "deck")
+    for card, copies in rules.deck.items():
+        if type(copies) is not int or not 0 <= copies <= MAX_CARDS:
+            cause = f"the deck's copies of {card!r} must be a whole number from 0 to {MAX_CARDS}"
+            raise SettingError(f"{cause}, not {brief(copies)}", "deck")
+        if copies == 0 and card in rules.board_cards:
+            cell = rules.cells[rules.cell_faces.index(rules.cards.index(card))]
+            raise SettingError(f"the card {card!r} on {cell} is missing from the deck", "deck")
+    size, held = sum(rules.copies), rules.players * rules.hand_size
+    if size > MAX_CARDS:
+        raise SettingError(f"the deck has {size} cards; the limit is {MAX_CARDS}", "deck")
+    dealt = f"{rules.players} players with a hand_size of {rules.hand_size} need {held} cards"
+    if held > size:
+        raise SettingError(f"too few cards to deal: {dealt}, but the deck has {size}", "hand_size")
+    if held > MAX_HELD:
+        raise SettingError(f"{dealt}; the limit is {MAX_HELD} in all hands", "hand_size")
+
+
+def _check_choices(rules: Rules) -> None:
+    reshuffle, draw, first = rules.reshuffle, rules.draw, rules.first
+    if type(reshuffle) is not bool:
+        raise SettingError(f"reshuffle must be true or false, not {brief(reshuffle)}", "reshuffle")
+    if not isinstance(draw, str) or draw not in ("auto", "manual"):
+        raise SettingError(f"draw must be 'auto' or 'manual', not {brief(draw)}", "draw")
+    if type(first) not in (int, str) or first not in ("cut", *range(rules.players)):
+        cause = f"first must be a seat from 0 to {rules.players - 1} or 'cut', not {brief(first)}"
+        raise SettingError(cause, "first")

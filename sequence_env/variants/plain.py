@@ -1,0 +1,44 @@
+"""Rules as plain data, for records, results and saved weights."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sequence_env.errors import RulesError, brief, key_fault
+from sequence_env.variants.checks import check_board, check_name
+from sequence_env.variants.names import FREE
+from sequence_env.variants.rules import FIELDS, Rules
+
+_KEYS = tuple("deck" if field == "copies" else field for field in FIELDS)
+
+
+def rules_to_dict(rules: Rules) -> dict[str, Any]:
+    """Every setting, in values that JSON can hold. It needs no variant file to be read back."""
+    return {key: _listed(getattr(rules, key)) for key in _KEYS}
+
+
+def rules_from_dict(data: Mapping[str, Any]) -> Rules:
+    """The inverse of `rules_to_dict`. Raises `RulesError` for anything that cannot be played."""
+    if fault := key_fault(data, _KEYS):
+        raise RulesError(f"the rules {fault}")
+    settings = {key: _frozen(data[key], depth=2) for key in _KEYS}
+    check_board(settings["board"])
+    for key in ("wild", "remove"):
+        check_name(key, settings[key])
+    shown = dict.fromkeys(card for row in settings["board"] for card in row if card != FREE)
+    cards, deck = (*shown, settings["wild"], settings["remove"]), settings.pop("deck")
+    if not isinstance(deck, Mapping):
+        raise RulesError(f"the deck must map cards to their copies, not {brief(deck)}")
+    for card in deck:
+        if card not in cards:
+            raise RulesError(f"the deck has {brief(card)}, which is not on the board")
+    return Rules(copies=tuple(deck.get(card, 0) for card in cards), **settings)
+
+
+def _listed(value: Any) -> Any:
+    return [_listed(part) for part in value] if isinstance(value, tuple) else value
+
+
+def _frozen(value: Any, depth: int) -> Any:
+    if depth and isinstance(value, list | tuple):
+        return tuple(_frozen(part, depth - 1) for part in value)
+    return value
