@@ -1,14 +1,24 @@
-"""Reading a variant file and resolving its settings for one table of players."""
+"""Finding a variant, and joining its base, its file and a call's overrides into `Rules`."""
 
+import json
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
-from sequence_env.errors import RulesError, suggest
-from sequence_env.variants.rules import FREE, Rules
+from sequence_env.errors import RulesError, brief, suggest
+from sequence_env.variants.checks import SettingError, check_name
+from sequence_env.variants.deck import count_copies
+from sequence_env.variants.grid import read_board
+from sequence_env.variants.names import MAX_NAME, list_board_cards, name_fault, spell_card
+from sequence_env.variants.rules import Rules
+from sequence_env.variants.settings import DEFAULTS, SETTINGS, resolve, tidy
+from sequence_env.variants.source import Source
 
+FORMAT = 1
 _FOLDER = Path(__file__).parent
+_MATERIAL = ("name", "board", "wild", "remove", "deck")
+_FILE_KEYS = ("format", "base", *_MATERIAL, *SETTINGS)
 
 
 def builtin_variants() -> list[str]:
@@ -16,46 +26,135 @@ def builtin_variants() -> list[str]:
 
 
 def load_rules(variant: str | os.PathLike[str] | Rules = "classic", **overrides: Any) -> Rules:
-    """The rules of a built-in variant or a TOML file, with any setting overridden."""
+    """The rules of a built-in variant, a TOML file or other `Rules`, with any setting overridden.
+
+    Raises `RulesError`, with the place and the cause, for anything that cannot be played.
+    """
+    overrides = _read_overrides(overrides)
     if isinstance(variant, Rules):
-        return variant
-    path = _FOLDER / f"{variant}.toml" if variant in builtin_variants() else Path(variant)
-    if not path.is_file():
-        raise RulesError(f"no variant {variant!r}; {suggest(str(variant), builtin_variants())}")
-    written = tomllib.loads(path.read_text())
-    players = overrides.get("players", written["players"][0])
-    if players not in written["players"]:
-        raise RulesError(f"{path.stem} is for {written['players']} players, not {players}")
-    settings = written | overrides | {"players": players}
-    teams = settings["teams"]
-    if teams == "players":
-        teams = players
-    elif isinstance(teams, list):
-        teams = next(count for count in teams if players % count == 0)
+        return _override(variant, overrides) if overrides else variant
+    source = Source(_find(variant))
+    try:
+        base = _read_base(source)
+        written = DEFAULTS | base | source.values
+        for key in ("board", "deck", "hand_size", "line"):
+            if key not in written:
+                raise SettingError(f'the key {key!r} is missing; give it, or a base such as "kids"')
+        settings = {key: tidy(written[key]) for key in SETTINGS}
+        return _assemble(_read_material(source, base), settings, overrides)
+    except SettingError as error:
+        raise RulesError(f"{_place(source, error, overrides)}: {error}") from None
 
-    def by_count(key: str, count: int) -> Any:
-        value = settings[key]
-        return value[str(count)] if isinstance(value, dict) else value
 
-    board = tuple(tuple(row.split()) for row in settings["board"].strip().splitlines())
-    faces = len({card for row in board for card in row} - {FREE})
-    deck, supply = settings["deck"], settings["chip_supply"]
-    return Rules(
-        name=settings["name"],
-        board=board,
-        wild=settings["wild"],
-        remove=settings["remove"],
-        copies=(deck["copies"],) * faces + (deck["wild"], deck["remove"]),
-        players=players,
-        teams=teams,
-        hand_size=by_count("hand_size", players),
-        line=settings["line"],
-        sequences_to_win=by_count("sequences_to_win", teams),
-        chip_supply=(supply,) * teams if isinstance(supply, int) else tuple(supply[:teams]),
-        colours=tuple(settings["colours"][:teams]),
-        reshuffle=settings["reshuffle"],
-        exchanges=settings["exchanges"],
-        draw=settings["draw"],
-        first=settings["first"],
-        max_turns=settings["max_turns"],
-    )
+def _read_overrides(overrides: dict[str, Any]) -> dict[str, Any]:
+    for key in overrides:
+        if key in _MATERIAL:
+            raise RulesError(f"{key} cannot be overridden; set it in a variant file")
+        if key not in SETTINGS:
+            raise RulesError(f"there is no rule {brief(key)}; {suggest(key[:70], SETTINGS)}")
+    return {
+        key: tidy(value)
+        for key, value in overrides.items()
+        if value is not None or key not in ("players", "teams")
+    }
+
+
+def _builtin_path(name: str) -> Path | None:
+    name = name.strip().lower()
+    return _FOLDER / f"{name}.toml" if name in builtin_variants() else None
+
+
+def _find(variant: Any) -> Path:
+    if not isinstance(variant, str | os.PathLike):
+        raise RulesError(f"a variant is a name, a path or Rules, not {brief(variant)}")
+    name = os.fsdecode(variant)
+    if isinstance(variant, str) and (builtin := _builtin_path(name)):
+        return builtin
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
+    try:
+        if path.is_file():
+            return path
+        if name and path.is_dir():
+            raise RulesError(f"{name} is a folder, not a variant file")
+        nearby = [str(other) for other in path.parent.glob("*.toml")] if path.suffix else []
+    except OSError as error:
+        raise RulesError(f"cannot read {brief(name)}: {error.strerror}") from None
+    hint = suggest(name[:300], [*builtin_variants(), *nearby[:20]])
+    raise RulesError(f"there is no variant {'file ' * bool(path.suffix)}{name!r:.300}; {hint}")
+
+
+def _read_base(source: Source) -> dict[str, Any]:
+    """Check the file's format and keys, and return what it inherits."""
+    version = source.values.get("format", FORMAT)
+    if type(version) is not int or version != FORMAT:
+        advice = "; upgrade sequence-env" if type(version) is int and version > FORMAT else ""
+        raise SettingError(f"this reads format {FORMAT}, not {brief(version)}{advice}", "format")
+    for key in source.values:
+        if key not in _FILE_KEYS:
+            raise SettingError(f"unknown key {brief(key)}; {suggest(key[:70], _FILE_KEYS)}", key)
+    if "base" not in source.values:
+        return {}
+    name = source.values["base"]
+    check_name("base", tidy(name))
+    path = _builtin_path(name)
+    if path is None:
+        cause = f"base must be a built-in variant, not {brief(name)}"
+        raise SettingError(f"{cause}; {suggest(name, builtin_variants())}", "base")
+    return Source(path).values
+
+
+def _read_material(source: Source, base: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `Rules` that no call can override."""
+    stem = source.path.stem[:MAX_NAME]
+    name = source.values.get("name", "custom" if name_fault(stem) else stem)
+    written = {"wild": "wild", "remove": "remove"} | base | source.values
+    board = read_board(written["board"])
+    for key in ("wild", "remove"):
+        check_name(key, tidy(written[key]))
+    wild, remove = spell_card(written["wild"]), spell_card(written["remove"])
+    cards = (*list_board_cards(board), wild, remove)
+    deck, base_deck = source.values.get("deck", {}), base.get("deck", {})
+    return {
+        "name": " ".join(normalize("NFC", name).split()) if isinstance(name, str) else name,
+        "board": board,
+        "wild": wild,
+        "remove": remove,
+        "copies": count_copies(cards, deck, base_deck, new_board="board" in source.values),
+    }
+
+
+def _assemble(
+    material: dict[str, Any], settings: dict[str, Any], overrides: dict[str, Any]
+) -> Rules:
+    rules = Rules(**material, **resolve(settings, overrides))
+    # Kept, so that a later override of `players` still finds the hand size that goes with it.
+    vars(rules)["_origin"] = json.dumps([settings, overrides], default=str)
+    return rules
+
+
+def _override(rules: Rules, overrides: dict[str, Any]) -> Rules:
+    if origin := vars(rules).get("_origin"):
+        settings, earlier = json.loads(origin)
+    else:
+        settings, earlier = {key: tidy(getattr(rules, key)) for key in SETTINGS}, {}
+    material = {key: getattr(rules, key) for key in ("name", "board", "wild", "remove", "copies")}
+    try:
+        return _assemble(material, settings, earlier | overrides)
+    except SettingError as error:
+        raise RulesError(f"{_with(rules.name, overrides)}: {error}") from None
+
+
+def _with(variant: str, overrides: dict[str, Any]) -> str:
+    given = ", ".join(f"{key}={brief(value)}" for key, value in overrides.items())
+    return f"{variant} with {given}" if given else variant
+
+
+def _place(source: Source, error: SettingError, overrides: dict[str, Any]) -> str:
+    if source.path.parent == _FOLDER:
+        return _with(source.path.stem, overrides)
+    if error.key in overrides or not error.key:
+        return _with(str(source.path), overrides)
+    if error.key in source.values:
+        return source.place(error.key, error.row)
+    origin = "its base's" if "base" in source.values else "the default"
+    return f"{_with(str(source.path), overrides)} ({error.key} is {origin})"

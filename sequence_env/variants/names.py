@@ -56,3 +56,8 @@ def card_fault(name: Any) -> str | None:
     if folded in MOVE_WORDS or folded.startswith("dead "):
         return f"would read as the move {folded.split()[0]!r}"
     return "is the mark of a free space" if folded == FREE else None
+
+
+def list_board_cards(board: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
+    """The cards that a board shows, in order of first appearance."""
+    return tuple(dict.fromkeys(card for row in board for card in row if card != FREE))

@@ -5,7 +5,7 @@ from typing import Any
 
 from sequence_env.errors import RulesError, brief, key_fault
 from sequence_env.variants.checks import check_board, check_name
-from sequence_env.variants.names import FREE
+from sequence_env.variants.names import list_board_cards
 from sequence_env.variants.rules import FIELDS, Rules
 
 _KEYS = tuple("deck" if field == "copies" else field for field in FIELDS)
@@ -24,7 +24,7 @@ def rules_from_dict(data: Mapping[str, Any]) -> Rules:
     check_board(settings["board"])
     for key in ("wild", "remove"):
         check_name(key, settings[key])
-    shown = dict.fromkeys(card for row in settings["board"] for card in row if card != FREE)
+    shown = list_board_cards(settings["board"])
     cards, deck = (*shown, settings["wild"], settings["remove"]), settings.pop("deck")
     if not isinstance(deck, Mapping):
         raise RulesError(f"the deck must map cards to their copies, not {brief(deck)}")

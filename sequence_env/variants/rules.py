@@ -10,7 +10,7 @@ from typing import Any, Literal
 from sequence_env.core.layout import Bytes
 from sequence_env.core.tables import build_table, list_windows
 from sequence_env.variants.checks import check_whole
-from sequence_env.variants.names import FREE, PLAYING_CARD
+from sequence_env.variants.names import FREE, PLAYING_CARD, list_board_cards
 
 _RANKS = "23456789TJQKA"
 
@@ -70,7 +70,7 @@ class Rules:
     @cached_property
     def board_cards(self) -> tuple[str, ...]:
         """The cards that the board shows, in order of first appearance."""
-        return tuple(dict.fromkeys(card for row in self.board for card in row if card != FREE))
+        return list_board_cards(self.board)
 
     @cached_property
     def cards(self) -> tuple[str, ...]:
