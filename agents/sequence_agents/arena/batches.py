@@ -1,0 +1,54 @@
+"""Playing many games between compiled bots at once."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sequence_agents.arena.clock import Clock
+from sequence_agents.arena.plan import Plan
+from sequence_agents.arena.played import ACTION, OUTCOME, Played
+from sequence_env import Batch
+from sequence_env.core.layout import NOBODY
+from sequence_env.opponents import CompiledBot
+
+
+def deal_batch(plan: Plan, games: range) -> Batch:
+    batch = Batch(plan.rules, len(games), autoreset=False)
+    batch.deal(np.array([plan.deal_seed(game) for game in games], np.uint64))
+    return batch
+
+
+def play_batch(plan: Plan, bots: Mapping[int, CompiledBot], games: range, clock: Clock) -> Played:
+    """Raises on any fault, for whose game it was shows only when they are played one by one."""
+    began = clock.now()
+    clock.begin_game()
+    batch = deal_batch(plan, games)
+    seeds = np.array([plan.move_seed(game) for game in games], np.uint64)
+    seatings = np.array([plan.seating(game) for game in games])
+    outcomes = np.zeros(len(games), OUTCOME)
+    outcomes["starter"] = batch.to_move
+    thinking, moves = [0.0] * len(plan.entrants), [0] * len(plan.entrants)
+    rounds = []
+    while len(live := np.flatnonzero(~batch.is_over)):
+        movers = seatings[live, batch.to_move[live]]
+        actions = np.full(len(games), NOBODY, ACTION)
+        for entrant, bot in bots.items():
+            if len(slots := live[movers == entrant]):
+                views = batch.views(slots)
+                clock.start(NOBODY)
+                chosen = bot.choose_many(views, seeds[slots])
+                seconds = clock.stop()
+                if seconds > clock.limit:
+                    raise TimeoutError
+                batch.advance(chosen, slots)
+                actions[slots] = chosen
+                thinking[entrant] += seconds
+                moves[entrant] += len(slots)
+        rounds.append(actions)
+        seeds += np.uint64(1)
+    history = np.array(rounds).T
+    outcomes["moves"] = (history != NOBODY).sum(axis=1)
+    outcomes["winner"], outcomes["forfeiter"] = batch.winner, NOBODY
+    outcomes["truncated"], outcomes["turns"] = batch.truncated, batch.turns
+    kept = history[history != NOBODY].tobytes() if plan.keeps_moves else b""
+    return Played(games.start, outcomes.tobytes(), kept, [], thinking, moves, clock.now() - began)

@@ -1,0 +1,99 @@
+"""Who sits where in each game, and with which seeds. A game's number alone decides both."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+from dataclasses import dataclass
+
+from sequence_agents.arena.entrants import Entrant
+from sequence_env import Rules
+from sequence_env.seeds import derive_seed
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """A match or a mixed table. Each deal is played once in each of its rotations."""
+
+    sides: tuple[tuple[int, ...], ...]  # the entrants whose scores are kept, as teams
+    seatings: tuple[tuple[int, ...], ...]  # [rotation][seat]: an entrant
+    teams: tuple[tuple[int, ...], ...]  # [rotation][side]: the team that it plays
+
+
+def round_robin(rules: Rules, entrants: int) -> tuple[Fixture, ...]:
+    """For each pair, the first bot plays each team in turn, and the second all the others."""
+    if entrants < 2:
+        raise ValueError("name at least two bots, as in: greedy random")
+    teams, seats = range(rules.teams), range(rules.players)
+    return tuple(
+        Fixture(
+            sides=((a,),),
+            seatings=tuple(tuple(a if rules.team_of(s) == t else b for s in seats) for t in teams),
+            teams=tuple((team,) for team in teams),
+        )
+        for a, b in itertools.combinations(range(entrants), 2)
+    )
+
+
+def mixed_table(rules: Rules, entrants: int) -> Fixture:
+    """One bot a team or one a seat. The teams sit in every order, and partners swap places."""
+    if entrants not in (rules.teams, rules.players):
+        raise ValueError(
+            f"a mixed table takes one bot for each of the {rules.players} seats"
+            + (f" or of the {rules.teams} teams" if rules.teams != rules.players else "")
+            + f", not {entrants}; change the bots or the number of players"
+        )
+    sides = tuple(tuple(range(team, entrants, rules.teams)) for team in range(rules.teams))
+    partners = entrants // rules.teams
+    seatings, teams = [], []
+    for shift, order in itertools.product(range(partners), itertools.permutations(sides)):
+        places = (divmod(seat, rules.teams) for seat in range(rules.players))
+        seatings.append(tuple(order[team][(lap + shift) % partners] for lap, team in places))
+        teams.append(tuple(map(order.index, sides)))
+    return Fixture(sides, tuple(seatings), tuple(teams))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Games are numbered from 0 through all the fixtures, a deal's rotations side by side."""
+
+    rules: Rules
+    entrants: tuple[Entrant, ...]
+    fixtures: tuple[Fixture, ...]
+    deals: int  # in each fixture
+    seed: int
+    move_timeout: float | None = None
+    keeps_moves: bool = False
+
+    @property
+    def rotations(self) -> int:
+        return len(self.fixtures[0].seatings)
+
+    @property
+    def games(self) -> int:
+        """In each fixture."""
+        return self.deals * self.rotations
+
+    @property
+    def total(self) -> int:
+        return self.games * len(self.fixtures)
+
+    def seating(self, game: int) -> tuple[int, ...]:
+        return self.fixtures[game // self.games].seatings[game % self.rotations]
+
+    def deal_seed(self, game: int) -> int:
+        """Fixtures share no deals, so their results are independent."""
+        fixture, index = divmod(game, self.games)
+        return derive_seed(self.seed, "deal", fixture, index // self.rotations)
+
+    def move_seed(self, game: int) -> int:
+        """A compiled bot's seed for the game's first move; each later move adds 1."""
+        return derive_seed(self.seed, "moves", *divmod(game, self.games))
+
+    def bot_seed(self, game: int, user: int | str) -> int:
+        """For a seat's Python bot. It has 32 bits, as some generators take no more."""
+        return derive_seed(self.seed, "bot", *divmod(game, self.games), user) % 2**32
+
+    def packed(self) -> Plan:
+        entrants = tuple(entrant.packed() for entrant in self.entrants)
+        return dataclasses.replace(self, entrants=entrants)

@@ -1,0 +1,80 @@
+"""Intervals for a mean score, as pure functions of how many deals gave each score.
+
+A deal's score is the mean over its rotations, so it lies from 0 to 1. Nothing else is assumed: a
+hypothesis about the mean is judged under the likeliest distribution on [0, 1] that has that mean.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from statistics import NormalDist
+
+Counts = Mapping[float, int]  # a deal's score: how many deals had it
+
+_CRITICAL = NormalDist().inv_cdf(0.975) ** 2
+_EDGE = 1e-12
+
+
+def mean_score(counts: Counts) -> float:
+    return math.fsum(score * deals for score, deals in counts.items()) / sum(counts.values())
+
+
+def variance(counts: Counts) -> float:
+    mean = mean_score(counts)
+    squares = math.fsum((score - mean) ** 2 * deals for score, deals in counts.items())
+    return squares / sum(counts.values())
+
+
+def surprise(counts: Counts, mean: float) -> float:
+    """How much log-likelihood the counts lose if their true mean is `mean`, within (0, 1)."""
+    return _surprise(counts, mean, _tilt(counts, mean))
+
+
+def interval(counts: Counts) -> tuple[float, float]:
+    """The 95% interval: the means that the score test or the likelihood-ratio test accepts.
+
+    The score test alone gives Wilson's interval for single games and Tango's for pairs, and is
+    right when no deal was lost. It is too bold after one or two losses, where the other is not.
+    """
+    observed, deals = mean_score(counts), sum(counts.values())
+
+    def excess(mean: float) -> float:
+        tilt = _tilt(counts, mean)
+        pearson = deals * tilt * (observed - mean)
+        return min(pearson, 2 * _surprise(counts, mean, tilt)) - _CRITICAL
+
+    inside = min(max(observed, _EDGE), 1 - _EDGE)
+    low = _root(excess, _EDGE, inside) if excess(_EDGE) > 0 else 0.0
+    high = _root(excess, inside, 1 - _EDGE) if excess(1 - _EDGE) > 0 else 1.0
+    return low, high
+
+
+def pairing_saves(deals: Counts, games: Counts) -> float | None:
+    """The share of games saved, for one precision, over dealing and seating each game afresh."""
+    rotations = sum(games.values()) / sum(deals.values())
+    return 1 - rotations * variance(deals) / variance(games) if len(games) > 1 else None
+
+
+def _tilt(counts: Counts, mean: float) -> float:
+    """The likeliest distribution with this mean weighs a score by 1 / (1 + tilt * (score - mean)).
+
+    At either end of the tilt's range, the weight left over goes to a 0 or a 1 that no deal had.
+    """
+
+    def slope(tilt: float) -> float:
+        return sum(n * (score - mean) / (1 + tilt * (score - mean)) for score, n in counts.items())
+
+    lowest, highest = -(1 - _EDGE) / (1 - mean), (1 - _EDGE) / mean
+    end = highest if slope(0.0) > 0 else lowest
+    if slope(0.0) == 0:
+        return 0.0
+    return end if slope(end) * end >= 0 else _root(slope, 0.0, end)
+
+
+def _surprise(counts: Counts, mean: float, tilt: float) -> float:
+    return sum(deals * math.log1p(tilt * (score - mean)) for score, deals in counts.items())
+
+
+def _root(function: Callable[[float], float], start: float, end: float) -> float:
+    from scipy.optimize import brentq  # slow to import, and workers never need it
+
+    return float(brentq(function, start, end, xtol=1e-14, maxiter=500))

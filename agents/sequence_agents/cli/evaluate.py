@@ -1,0 +1,156 @@
+"""`sequence evaluate`: play bots against each other and rate them."""
+
+import argparse
+import contextlib
+import getpass
+import hashlib
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from sequence_agents.cli.rules_options import add_rules_options, chosen_rules
+
+_OUTPUTS = {
+    "json": "the whole result",
+    "csv": "one row a match",
+    "html": "a self-contained report",
+    "records": "every game, as JSON Lines",
+    "arrays": "every move's observation, mask, action and return, as NumPy's .npz",
+}
+_SPRT = {
+    "elo0": "the first bot's lead under H0 (default: 0)",
+    "elo1": "its lead under H1 (default: 20)",
+    "alpha": "the chance of accepting H1 when H0 holds (default: 0.05)",
+    "beta": "the chance of accepting H0 when H1 holds (default: 0.05)",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Users' bots are trusted code: they run with your rights, in no sandbox."
+    parser.add_argument(
+        "bots",
+        nargs="+",
+        metavar="BOT",
+        help="random, greedy, heuristic, search, ppo, champion, ismcts, a name that a package "
+        "registers, a run's folder, a .safetensors file or file.py:Class; settings follow an @, "
+        "as in search@simulations=200",
+    )
+    add_rules_options(parser)
+    add = parser.add_argument_group("games").add_argument
+    add(
+        "--games",
+        type=int,
+        metavar="N",
+        help="for each pair of bots, rounded up to whole rotations (default: 1000); "
+        "with --sprt the most to play (default: 1000000)",
+    )
+    add("--seed", type=int, default=0, help="decides every deal and every bot's seed (default: 0)")
+    add("--mixed", action="store_true", help="seat all the bots at one table, by seat or by team")
+    add("--move-timeout", type=float, metavar="SECONDS", help="a slower move forfeits the game")
+    add = parser.add_argument_group("sequential test").add_argument
+    add("--sprt", action="store_true", help="play two bots until the test decides")
+    for name, summary in _SPRT.items():
+        add(f"--{name}", type=float, help=summary)
+    add = parser.add_argument_group("output").add_argument
+    for name, summary in _OUTPUTS.items():
+        add(f"--{name}", metavar="FILE", help=summary)
+    add(
+        "--save-game",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("N", "FILE"),
+        help="the record of game N, counted from 0; with no other output, only it is played",
+    )
+    add("--quiet", action="store_true", help="show no progress bar")
+    add = parser.add_argument_group("running").add_argument
+    add("--workers", type=int, default=1, metavar="N", help="local processes (default: 1)")
+    add("--cluster", metavar="ADDRESS", help="a Dask scheduler, as in tcp://127.0.0.1:8786")
+    add(
+        "--send",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a further file or folder that the bots need on the cluster",
+    )
+    add = parser.add_argument_group("after an interruption").add_mutually_exclusive_group()
+    add.add_argument("--resume", action="store_true", help="finish the same command's games")
+    add.add_argument("--overwrite", action="store_true", help="discard them and start again")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from sequence_agents.arena import Sprt, evaluate
+    from sequence_agents.arena.outputs import as_path, check_paths
+
+    rules = chosen_rules(arguments)
+    if arguments.workers < 1:
+        raise ValueError(f"--workers must be 1 or more, not {arguments.workers}")
+    test = _given(arguments, _SPRT)
+    if test and not arguments.sprt:
+        raise ValueError(f"--{next(iter(test))} needs --sprt")
+    outputs, saved = _given(arguments, _OUTPUTS), _games_to_save(arguments)
+    variants = [arguments.variant] if arguments.variant and Path(arguments.variant).exists() else []
+    check_paths(map(as_path, [*outputs.values(), *saved.values()]), variants)
+    settings = _given(arguments, ("games", "seed", "mixed", "move_timeout"))
+    if saved and not outputs and not arguments.cluster:
+        _save_alone(arguments, rules, settings, saved)
+        return
+    settings["sprt"] = Sprt(**test) if arguments.sprt else None
+    running = _given(arguments, ("workers", "cluster", "send", "resume", "overwrite"))
+    running |= {"save_games": saved, "progress": not arguments.quiet}
+    result = None
+    if not outputs and not saved:
+        # Asked for no file, the command leaves none behind, and never refuses over an old one.
+        with contextlib.suppress(BlockingIOError if not arguments.resume else ()):
+            scratch = _scratch_journal(arguments.bots, rules, settings)
+            running_here = running | {"journal": scratch, "overwrite": True}
+            result = evaluate(arguments.bots, rules, **settings, **running_here)
+    if result is None:
+        result = evaluate(arguments.bots, rules, **settings, **running, **outputs)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(str(result).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _given(arguments: argparse.Namespace, names: Any) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def _games_to_save(arguments: argparse.Namespace) -> dict[int, str]:
+    saved = {}
+    for number, path in arguments.save_game:
+        if not number.isdecimal():
+            raise ValueError(f"--save-game takes a game's number and then a file, not {number!r}")
+        if int(number) in saved:
+            raise ValueError(f"--save-game names game {number} twice")
+        saved[int(number)] = path
+    return saved
+
+
+def _save_alone(
+    arguments: argparse.Namespace, rules: Any, settings: dict[str, Any], saved: dict[int, str]
+) -> None:
+    from sequence_agents.arena import play_game
+    from sequence_agents.arena.entrants import find_entrants
+    from sequence_agents.arena.outputs import as_path, check_paths
+    from sequence_agents.arena.tournament import SPRT_GAMES
+
+    inputs = [path for entrant in find_entrants(arguments.bots) for path in entrant.digests]
+    check_paths(map(as_path, saved.values()), inputs)
+    if arguments.sprt:
+        settings.setdefault("games", SPRT_GAMES)
+    for number, path in saved.items():
+        play_game(arguments.bots, rules, number=number, **settings).save(as_path(path))
+        print(f"Played game {number} alone, and saved it as {path}.")
+
+
+def _scratch_journal(bots: list[str], rules: Any, settings: dict[str, Any]) -> Path | None:
+    """A place in the temporary folder that the same command, in the same folder, finds again."""
+    from sequence_env.variants import rules_to_dict
+
+    try:
+        command = ascii([getpass.getuser(), Path.cwd(), bots, rules_to_dict(rules), settings])
+        name = f"sequence-{hashlib.sha256(command.encode()).hexdigest()[:16]}.resume"
+        return Path(tempfile.gettempdir()) / name
+    except (OSError, KeyError):
+        return None
