@@ -22,6 +22,7 @@ class ObservationLayout:
 
     shapes: dict[str, tuple[int, ...]]
     slices: dict[str, slice]
+    largest: NDArray[np.uint8]  # [features]; no byte exceeds it
     scale: NDArray[np.float32]  # [features]; the environments' floats are bytes * scale
 
     @property
@@ -59,13 +60,15 @@ def observation_layout(rules: Rules, version: int = 0) -> ObservationLayout:
         ("passes", (), rules.players),
         ("draw_pending", (), 1),
     ]
-    slices, largest = {}, []  # type: ignore[var-annotated]
+    slices: dict[str, slice] = {}
+    limits: list[int] = []
     for name, shape, most in parts:
-        slices[name] = slice(len(largest), len(largest) + prod(shape))
-        largest.extend(np.broadcast_to(most, prod(shape)))
-    scale = np.float32(1) / np.maximum(np.array(largest, np.float32), np.float32(1))
-    scale.flags.writeable = False
-    return ObservationLayout({name: shape for name, shape, _ in parts}, slices, scale)
+        slices[name] = slice(len(limits), len(limits) + prod(shape))
+        limits.extend(np.broadcast_to(most, prod(shape)))
+    largest = np.clip(limits, 1, 255).astype(np.uint8)
+    scale = np.float32(1) / largest.astype(np.float32)
+    largest.flags.writeable = scale.flags.writeable = False
+    return ObservationLayout({name: shape for name, shape, _ in parts}, slices, largest, scale)
 
 
 def split_observation(
@@ -73,12 +76,54 @@ def split_observation(
 ) -> dict[str, NDArray[Any]]:
     """Name the planes and scalars of one flat observation, or of an array of them."""
     layout = observation_layout(rules, version)
-    flat = np.asarray(observation)
-    if flat.shape[-1:] != (layout.size,):
-        raise ValueError(
-            f"an observation of {rules!r} has {layout.size} features, but the shape is {flat.shape}"
-        )
+    flat = _as_flat(rules, observation, version)
     return {
         name: flat[..., layout.slices[name]].reshape(flat.shape[:-1] + shape)
         for name, shape in layout.shapes.items()
     }
+
+
+@lru_cache(maxsize=64)
+def _plane_sources(rules: Rules, version: int) -> dict[str, NDArray[np.intp]]:
+    """For each plane, the feature that each of its cells copies, [rows, columns]."""
+    board = (rules.rows, rules.columns)
+    parts = split_observation(rules, np.arange(observation_layout(rules, version).size), version)
+    is_free = np.reshape([face is None for face in rules.cell_faces], board)
+    faces = np.reshape([face or 0 for face in rules.cell_faces], board)
+    planes = {}
+    for name, features in parts.items():
+        if name in ("hand", "unseen"):
+            # A free space shows no card. It is never playable, so that byte supplies its 0.
+            planes[name] = np.where(is_free, parts["playable"], features[faces])
+        elif features.ndim in (0, 2):
+            planes[name] = np.broadcast_to(features, board)
+        else:
+            for index, feature in enumerate(features):
+                planes[f"{name}_{index}"] = np.broadcast_to(feature, board)
+    return planes
+
+
+def plane_names(rules: Rules, version: int = 0) -> list[str]:
+    """The channels of `observation_planes`, in order."""
+    return list(_plane_sources(rules, version))
+
+
+def observation_planes(
+    rules: Rules, observation: ArrayLike, *, channels_last: bool = False, version: int = 0
+) -> NDArray[Any]:
+    """Flat observations, of bytes or floats, as [..., channels, rows, columns].
+
+    A count for each card lies on the cells that show the card; any other number fills a plane.
+    """
+    flat = _as_flat(rules, observation, version)
+    sources = list(_plane_sources(rules, version).values())
+    return flat.take(np.stack(sources, axis=-1 if channels_last else 0), axis=-1)
+
+
+def _as_flat(rules: Rules, observation: ArrayLike, version: int) -> NDArray[Any]:
+    flat, size = np.asarray(observation), observation_layout(rules, version).size
+    if flat.shape[-1:] != (size,):
+        raise ValueError(
+            f"an observation of {rules!r} has {size} features, but the shape is {flat.shape}"
+        )
+    return flat

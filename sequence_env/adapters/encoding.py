@@ -1,0 +1,58 @@
+"""Turning the core's bytes into the observation that an environment was asked for."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from sequence_env.core import single
+from sequence_env.core.layout import Bytes
+from sequence_env.game import Game
+from sequence_env.observation import observation_layout, observation_planes
+from sequence_env.variants import Rules
+
+LAYOUTS = ("flat", "channels_first", "channels_last")
+DTYPES = ("float32", "uint8")
+
+
+class Encoding:
+    def __init__(self, rules: Rules, layout: str, dtype: str, version: int) -> None:
+        self.flat = observation_layout(rules, version)
+        self._features, self._actions = self.flat.size, rules.action_count
+        self._scale = self.flat.scale if dtype == "float32" else None
+        self._sources = None
+        if layout != "flat":
+            self._sources = observation_planes(
+                rules,
+                np.arange(self._features),
+                channels_last=layout == "channels_last",
+                version=version,
+            )
+
+    def space(self) -> Box:
+        largest = self.encode(self.flat.largest.copy())
+        if self._scale is None:
+            return Box(0, largest, dtype=np.uint8)
+        return Box(0, 1, largest.shape, np.float32)
+
+    def encode(self, flat: Bytes) -> NDArray[Any]:
+        """[..., features] in the chosen form, which for flat bytes is the same array."""
+        encoded: NDArray[Any] = flat
+        if self._scale is not None:
+            encoded = flat.astype(np.float32)
+            encoded *= self._scale
+        return encoded if self._sources is None else encoded.take(self._sources, axis=-1)
+
+    # These two give what `game.view(seat)` would, without the time that making a view takes.
+
+    def bytes_of(self, game: Game, seat: int) -> Bytes:
+        flat = np.empty(self._features, np.uint8)
+        single.observe_one(game.rules.table, game._state, seat, flat)
+        return flat
+
+    def mask_of(self, game: Game, seat: int) -> NDArray[np.int8]:
+        mask = np.zeros(self._actions, np.uint8)
+        if seat == game.to_move:
+            single.mask_one(game.rules.table, game._state, mask)
+        return mask.view(np.int8)

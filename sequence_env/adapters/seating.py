@@ -1,0 +1,94 @@
+"""Who sits where around one learner: the seeds of each slot's games, and the bots in them."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sequence_env.errors import IllegalMove
+from sequence_env.game import Game
+from sequence_env.moves import MoveLike
+from sequence_env.opponents import Bot, CompiledBot, find_bot
+from sequence_env.public import check_index
+from sequence_env.seeds import check_seed, derive_seed
+from sequence_env.variants import Rules
+
+Opponent: TypeAlias = str | os.PathLike[str] | Bot | type[Bot]
+Slots: TypeAlias = NDArray[np.int64]
+Seeds: TypeAlias = NDArray[np.uint64]
+
+MAX_REDEALS = 1000
+NEVER_MOVES = (
+    f"{MAX_REDEALS} games in a row ended before the learner's first move; "
+    "give it an earlier seat, or the game more turns"
+)
+
+# A 64-bit linear congruential generator; the deal mixes its output again.
+_MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
+
+
+class Seating:
+    """Each slot has its own streams, so its games depend on no other slot."""
+
+    def __init__(self, rules: Rules, size: int, opponent: Opponent, seat: int | None) -> None:
+        self._rules = rules
+        self._seat = None if seat is None else check_index("seat", seat, rules.players)
+        self._opponent = os.fspath(opponent) if isinstance(opponent, os.PathLike) else opponent
+        bot = self._make_bot(seed=0)
+        if not isinstance(bot, Bot):
+            raise TypeError(
+                f"opponent must be a bot's name, or have a method choose(view), not {bot!r:.60}"
+            )
+        self.compiled = bot if isinstance(bot, CompiledBot) else None
+        if self.compiled is not None and self.compiled.rules != rules:
+            raise ValueError("the opponent was made for other rules than this environment's")
+        self._bots: dict[int, dict[int, Bot]] = {}  # plain Python ones, by slot and seat
+        self._deals, self._bot_seeds = np.zeros((2, size), np.uint64)
+        self.seed(None, np.arange(size))
+
+    def seed(self, seed: int | None, slots: Slots, *, alone: bool = False) -> None:
+        """Start the slots' streams afresh; `alone`, as those of a single environment start."""
+        rows = np.zeros_like(slots) if alone else slots
+        generator = np.random.PCG64(check_seed(seed))
+        starts = generator.random_raw((int(rows.max(initial=0)) + 1, 2))
+        self._deals[slots], self._bot_seeds[slots] = starts[rows].T
+
+    def next_games(self, slots: Slots) -> tuple[Seeds, NDArray[np.int64]]:
+        """The seed of each slot's next deal, and the learner's seat in it."""
+        if self._bots:
+            for slot in slots.tolist():
+                self._bots.pop(slot, None)
+        bits = self._deals[slots] = self._deals[slots] * _MULTIPLIER + _INCREMENT
+        if self._seat is not None:
+            return bits >> 1, np.full(len(slots), self._seat, np.int64)
+        return bits >> 1, ((bits >> 32) * self._rules.players >> 32).astype(np.int64)
+
+    def next_bot_seeds(self, slots: Slots) -> Seeds:
+        seeds = self._bot_seeds[slots] = self._bot_seeds[slots] + 1
+        return seeds
+
+    def move(self, game: Game, slot: int) -> None:
+        """Have the bot at the seat to move make one move in the slot's game."""
+        view, seeds = game.view(), self.next_bot_seeds(np.array([slot]))
+        move: MoveLike
+        if self.compiled is not None:
+            move = self.compiled.choose_many(view.packed, seeds)[0]
+        else:
+            bots = self._bots.setdefault(slot, {})
+            if view.seat not in bots:
+                bots[view.seat] = self._make_bot(derive_seed(int(seeds[0]), "opponent"))
+            move = bots[view.seat].choose(view)
+        try:
+            game.play(move)
+        except IllegalMove as error:
+            # A forfeit here would pay the learner for the opponent's fault, unnoticed.
+            raise RuntimeError(f"the opponent made a bad move: {error}") from error
+
+    def _make_bot(self, seed: int) -> Any:
+        opponent: Any = self._opponent
+        if isinstance(opponent, str):
+            return find_bot(opponent, self._rules, seed)
+        return opponent(self._rules, seed) if isinstance(opponent, type) else opponent
