@@ -80,6 +80,18 @@ def chip(team: int, colour: Rgb, locked: bool = False) -> str:
     )
 
 
+def veil(colour: Rgb) -> str:
+    """Fades a covered tile into its team's colour."""
+    pale = css(colour, WHITE, 0.76)
+    return f'<rect width="100" height="100" rx="12" fill="{pale}" opacity=".86"/>'
+
+
+def sequence_band(colour: Rgb, x1: float, y1: float, x2: float, y2: float) -> str:
+    """From the middle of one tile to that of another, given by their corners."""
+    line = f'<path d="M{x1 + 50:g} {y1 + 50:g} {x2 + 50:g} {y2 + 50:g}" stroke='
+    return f'{line}"{GOLD}" stroke-width="30"/>{line}"{css(colour)}" stroke-width="20"/>'
+
+
 def last_move_mark(removed: bool) -> str:
     """A frame around the cell, with a cross where a chip was taken off."""
     frame = '<rect x="1" y="1" width="98" height="98" rx="13" fill="none" stroke="#ff7a1a" '

@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 import math
 from html import escape
+from typing import NamedTuple
 
 from sequence_env.public import PublicState
 from sequence_env.render import scene
 from sequence_env.render.cards import CARD_HEIGHT, hand_card, tile
-from sequence_env.render.chips import GOLD, chip, css, last_move_mark, team_colours
+from sequence_env.render.chips import GOLD, chip, last_move_mark, sequence_band, team_colours, veil
 from sequence_env.render.lettering import document, label
 
 TABLE, FELT, BRIGHT, DIM = "#101c2b", "#1c3047", "#f6f1e4", "#93a9c0"
-PITCH = 106  # from one tile to the next
+GAP = 6.25  # between tiles: a whole number of pixels
+PITCH = 100 + GAP
 MARGIN, BORDER = 24, 42  # around everything; around the tiles, for the coordinates
 NARROWEST = 760
 HEADING, SCORE_ROW, HAND_TITLE = 104, 62, 46
@@ -21,10 +23,35 @@ PIXELS_PER_UNIT = 0.64
 VIDEO_BLOCK = 16  # encoders want both sides to be multiples of this
 
 
+class Stamp(NamedTuple):
+    """Shapes that fill `width` x `height` from the origin, give or take a stroke."""
+
+    shapes: str
+    width: float = 100
+    height: float = 100
+    scale: float = 1
+
+
 def to_svg(state: PublicState, seat: scene.Shown = None) -> str:
     """A `Game` or `View` as SVG. `seat` is whose hand shows: a number, `"all"` or `"none"`."""
-    hands = scene.shown_hands(state, seat)
-    return _Picture(state).draw(hands)
+    picture = Picture(state, seat)
+    # An id follows from the shapes, so that two pictures on one page cannot clash.
+    ids = {
+        stamp.shapes: "s" + hashlib.blake2b(stamp.shapes.encode(), digest_size=5).hexdigest()
+        for stamp, _, _ in picture.placed
+    }
+    parts = [
+        f"<title>{escape(scene.printable(f'{state.rules.name}: {scene.status(state)}'))}</title>",
+        "<defs>",
+        *(f'<g id="{name}">{shapes}</g>' for shapes, name in ids.items()),
+        f'</defs><rect width="{picture.width:g}" height="{picture.height:g}" fill="{TABLE}"/>',
+        *(
+            f'<use xlink:href="#{ids[stamp.shapes]}" '
+            f'transform="translate({x:g} {y:g}) scale({stamp.scale:g})"/>'
+            for stamp, x, y in picture.placed
+        ),
+    ]
+    return document("".join(parts), picture.width, picture.height, PIXELS_PER_UNIT)
 
 
 def _whole_blocks(length: float) -> float:
@@ -32,40 +59,37 @@ def _whole_blocks(length: float) -> float:
     return math.ceil(length / block) * block
 
 
-class _Picture:
-    def __init__(self, state: PublicState) -> None:
+class Picture:
+    """Stamps and their places, from the back to the front. Most recur from move to move."""
+
+    def __init__(self, state: PublicState, seat: scene.Shown) -> None:
+        hands = scene.shown_hands(state, seat)
         self.state, self.rules = state, state.rules
         self.colours = team_colours(self.rules)
-        self.board_width = self.rules.columns * PITCH - 6 + 2 * BORDER
+        self.board_width = self.rules.columns * PITCH - GAP + 2 * BORDER
         self.width = _whole_blocks(max(self.board_width, NARROWEST) + 2 * MARGIN)
         self.inner_width = self.width - 2 * MARGIN
-        self.parts: list[str] = []
-        self.stamps: dict[str, str] = {}  # shapes that repeat, and their ids
-
-    def draw(self, hands: dict[int, list[str]]) -> str:
+        self.placed: list[tuple[Stamp, float, float]] = []
         bottom = self._hands(hands, self._board(self._scores(self._heading())))
-        height = _whole_blocks(bottom + MARGIN)
-        stamps = "".join(f'<g id="{name}">{shapes}</g>' for shapes, name in self.stamps.items())
-        title = escape(scene.printable(f"{self.rules.name}: {scene.status(self.state)}"))
-        table = f'<rect width="{self.width:g}" height="{height:g}" fill="{TABLE}"/>'
-        body = f"<title>{title}</title><defs>{stamps}</defs>{table}{''.join(self.parts)}"
-        return document(body, self.width, height, PIXELS_PER_UNIT)
+        self.height = _whole_blocks(bottom + MARGIN)
 
     def _stamp(self, shapes: str, x: float, y: float, scale: float = 1) -> None:
-        # An id follows from the shapes, so that two pictures on one page cannot clash.
-        name = f"s{hashlib.blake2b(shapes.encode(), digest_size=5).hexdigest()}"
-        self.stamps[shapes] = name
-        place = f"translate({x:g} {y:g}) scale({scale:g})"
-        self.parts.append(f'<use xlink:href="#{name}" transform="{place}"/>')
+        self.placed.append((Stamp(shapes, scale=scale), x, y))
 
     def _write(self, text: str, x: float, y: float, size: float, width: float, fill: str) -> None:
-        self.parts.append(label(text, x, y, size=size, width=width, fill=fill, anchor="start"))
+        shapes = label(text, 0, size, size=size, width=width, fill=fill, anchor="start")
+        self.placed.append((Stamp(shapes, width, 1.3 * size), x, y - size))
+
+    def _caption(self, text: str, middle: float, y: float, width: float) -> None:
+        shapes = label(text, width / 2, 19, size=19, width=width, fill=DIM)
+        self.placed.append((Stamp(shapes, width, 25), middle - width / 2, y - 19))
 
     def _panel(self, x: float, y: float, width: float, height: float, edge: str = "none") -> None:
-        self.parts.append(
-            f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="{height:g}" rx="18" '
-            f'fill="{FELT}" stroke="{edge}" stroke-width="3"/>'
+        shapes = (
+            f'<rect width="{width:g}" height="{height:g}" rx="18" fill="{FELT}" '
+            f'stroke="{edge}" stroke-width="3"/>'
         )
+        self.placed.append((Stamp(shapes, width, height), x, y))
 
     def _heading(self) -> float:
         status = scene.status(self.state)
@@ -89,7 +113,7 @@ class _Picture:
 
     def _board(self, top: float) -> float:
         rules = self.rules
-        left, height = (self.width - self.board_width) / 2, rules.rows * PITCH - 6 + 2 * BORDER
+        left, height = (self.width - self.board_width) / 2, rules.rows * PITCH - GAP + 2 * BORDER
         self._panel(left, top, self.board_width, height)
         corners = {}
         for index, cell in enumerate(rules.cells):
@@ -97,21 +121,23 @@ class _Picture:
             x, y = corners[cell] = left + BORDER + column * PITCH, top + BORDER + row * PITCH
             self._stamp(tile(rules, rules.board[row][column]), x, y)
             if row == 0:
-                self.parts.append(label(cell[0], x + 50, y - 13, size=20, width=40, fill=DIM))
+                self._caption(cell[0], x + 50, y - 13, 40)
             if column == 0:
-                self.parts.append(label(cell[1:], x - 21, y + 57, size=20, width=34, fill=DIM))
+                self._caption(cell[1:], x - 21, y + 57, 34)
         self._chips(corners)
         return top + height
 
     def _chips(self, corners: dict[str, tuple[float, float]]) -> None:
-        sequences = self.state.sequences
+        chips, sequences = self.state.chips, self.state.sequences
+        for cell, team in chips.items():
+            self._stamp(veil(self.colours[team]), *corners[cell])
         for team, cells in sequences:
             (x1, y1), (x2, y2) = corners[cells[0]], corners[cells[-1]]
-            line = f'<path d="M{x1 + 50:g} {y1 + 50:g} {x2 + 50:g} {y2 + 50:g}" stroke='
-            self.parts.append(f'{line}"{GOLD}" stroke-width="30"/>')
-            self.parts.append(f'{line}"{css(self.colours[team])}" stroke-width="20"/>')
+            left = min(x1, x2)
+            band = sequence_band(self.colours[team], x1 - left, 0, x2 - left, y2 - y1)
+            self.placed.append((Stamp(band, abs(x2 - x1) + 100, y2 - y1 + 100), left, y1))
         locked = {cell for _, cells in sequences for cell in cells}
-        for cell, team in self.state.chips.items():
+        for cell, team in chips.items():
             self._stamp(chip(team, self.colours[team], cell in locked), *corners[cell])
         if last := scene.last_play(self.state):
             self._stamp(last_move_mark(last[1].kind == "remove"), *corners[str(last[1].cell)])
@@ -128,9 +154,10 @@ class _Picture:
             middle = MARGIN + (index % across + 0.5) * block_width
             y = top + index // across * block_height + HAND_TITLE
             title = f"hand of {scene.seat_label(self.state, seat)}"
-            self.parts.append(label(title, middle, y - 13, size=18, width=block_width, fill=DIM))
+            self._caption(title, middle, y - 13, block_width - 20)
             for slot, card in enumerate(cards):
                 row, column = divmod(slot, per_row)
                 x = middle + (column - per_row / 2) * step + 5 * scale
-                self._stamp(hand_card(self.rules, card), x, y + row * row_height, scale)
+                stamp = Stamp(hand_card(self.rules, card), 100, CARD_HEIGHT, scale)
+                self.placed.append((stamp, x, y + row * row_height))
         return top + math.ceil(len(hands) / across) * block_height
