@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from sequence_env import __version__
+from sequence_env.errors import suggest
 from sequence_env.extras import MissingExtra
 
 COMMANDS = {
@@ -22,17 +23,28 @@ COMMANDS = {
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
+def _unknown_word(word: str, flags: list[str]) -> str:
+    if not word.startswith("-"):
+        return f"unexpected argument {word!r}; see --help"
+    flag = word.partition("=")[0]
+    return f"there is no option {flag}; {suggest(flag, flags)}"
+
+
 def main(words: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if words is None else words)
     parser = argparse.ArgumentParser(prog="sequence", description="The board game Sequence.")
     parser.add_argument("--version", action="version", version=f"sequence-env {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
+    flags: list[str] = []
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         if words[:1] == [name]:
             import_module(f"{__name__}.{name}").add_arguments(command)
-    arguments = parser.parse_args(words)
+            flags = [flag for action in command._actions for flag in action.option_strings]
+    arguments, unknown = parser.parse_known_args(words, argparse.Namespace(words=words))
     try:
+        if unknown:
+            raise ValueError(_unknown_word(unknown[0], flags))
         import_module(f"{__name__}.{arguments.command}").run(arguments)
     except (ValueError, OSError, MemoryError, MissingExtra) as error:
         print(f"sequence {arguments.command}: {error}", file=sys.stderr)

@@ -1,0 +1,119 @@
+"""Running trained weights with NumPy and Numba alone."""
+
+from collections.abc import Callable, Mapping
+from itertools import count, pairwise, takewhile
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
+from sequence_agents.network.kernels import forward as window
+from sequence_agents.network.kernels.lanes import WIDTH
+from sequence_agents.network.kernels.layers import Floats
+from sequence_env import Rules, observation_layout
+from sequence_env.core.layout import Bytes
+
+Tensors: TypeAlias = Mapping[str, Floats]  # a policy's state dict
+
+_BLOCK = 32
+
+
+class Network:
+    """A policy and its value function, for one set of rules."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.features = observation_layout(rules).size
+
+    def evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """Logits [n, actions], minus infinity where illegal, and expected rewards [n]."""
+        check_inputs(self.rules, self.features, observations, masks)
+        return self._evaluate(np.require(observations, None, "CW"), np.require(masks, None, "CW"))
+
+    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        raise NotImplementedError
+
+
+def check_inputs(
+    rules: Rules, features: int, observations: Bytes, masks: NDArray[np.bool_]
+) -> None:
+    size = len(observations)
+    if observations.shape != (size, features) or observations.dtype != np.uint8:
+        raise ValueError(
+            f"observations must be uint8 [n, {features}], "
+            f"not {observations.dtype} {observations.shape}"
+        )
+    if masks.shape != (size, rules.action_count) or masks.dtype != np.bool_:
+        raise ValueError(
+            f"masks must be bool [{size}, {rules.action_count}], not {masks.dtype} {masks.shape}"
+        )
+
+
+class WindowNetwork(Network):
+    def __init__(self, rules: Rules, tensors: Tensors) -> None:
+        super().__init__(rules)
+
+        def folded(name: str, embedding: Embedding) -> Floats:
+            table = embedding.fold(tensors[f"{name}.own"], tensors[f"{name}.shared"])
+            return table.reshape(-1, WIDTH)
+
+        rows = [folded("board", BOARD), folded("moves", MOVES)]
+        for layer in ("trunk", "shift", "query"):
+            rows += [tensors[f"{layer}.weight"].T, tensors[f"{layer}.bias"]]
+        rows += [tensors["value_net.weight"], np.resize(tensors["value_net.bias"], WIDTH)]
+        self.weights = _on_a_cache_line(np.vstack(rows))
+        if self.weights.shape != (window.ROWS, WIDTH):
+            raise ValueError("the tensors do not have the window network's shapes")
+
+    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
+        legal, work = masks.view(np.uint8), window.new_workspace()
+        window.forward(self.rules.table, self.weights, observations, legal, work, logits, values)
+        return logits, values
+
+
+def _on_a_cache_line(matrix: Floats) -> Floats:
+    memory = np.empty(matrix.size + 16, np.float32)
+    aligned = memory[-memory.ctypes.data % 64 // 4 :][: matrix.size].reshape(matrix.shape)
+    aligned[:] = matrix
+    return aligned
+
+
+class MlpNetwork(Network):
+    """The stock `MlpPolicy` of Stable-Baselines3: two separate stacks of tanh layers."""
+
+    def __init__(self, rules: Rules, tensors: Tensors) -> None:
+        super().__init__(rules)
+
+        def stack(body: str, head: str) -> list[tuple[Floats, Floats]]:
+            names = (f"mlp_extractor.{body}.{index}" for index in count(0, 2))
+            layers = [*takewhile(lambda name: f"{name}.weight" in tensors, names), head]
+            return [(tensors[f"{name}.weight"].T, tensors[f"{name}.bias"]) for name in layers]
+
+        self._stacks = stack("policy_net", "action_net"), stack("value_net", "value_net")
+        self._scale = observation_layout(rules).scale
+        for layers, outputs in zip(self._stacks, (rules.action_count, 1), strict=True):
+            sizes = [self.features, *(len(bias) for _, bias in layers[:-1]), outputs]
+            shapes = [((inputs, units), (units,)) for inputs, units in pairwise(sizes)]
+            if shapes != [(weight.shape, bias.shape) for weight, bias in layers]:
+                raise ValueError("the layers' shapes do not fit together")
+
+    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        # In blocks of one size: BLAS rounds by shape, and a move must not depend on its batch.
+        size = len(observations)
+        blocks = np.zeros((-(-size // _BLOCK), _BLOCK, self.features), np.float32)
+        blocks.reshape(-1, self.features)[:size] = observations * self._scale
+        outputs = []
+        for *hidden, (head, head_bias) in self._stacks:
+            activations = blocks
+            for weight, bias in hidden:
+                activations = np.tanh(activations @ weight + bias)
+            outputs.append((activations @ head + head_bias).reshape(-1, len(head_bias))[:size])
+        return np.where(masks, outputs[0], np.float32(-np.inf)), outputs[1][:, 0]
+
+
+NETWORKS: dict[str, Callable[[Rules, Tensors], Network]] = {
+    "window": WindowNetwork,
+    "mlp": MlpNetwork,
+}

@@ -1,0 +1,1 @@
+"""The window network's compiled parts. They check nothing."""

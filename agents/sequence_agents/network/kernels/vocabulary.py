@@ -1,0 +1,67 @@
+"""The tokens that the window network embeds. Stored weights depend on their numbers.
+
+A window's token says whose chips are in it and how easily its open cells can be filled. Nothing
+names a cell or a card, so one vocabulary serves every board.
+"""
+
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+
+# What an open cell's card is to the observer.
+HELD_ALONE, HELD_CONTESTED, NONE_UNSEEN, ONE_UNSEEN, MORE_UNSEEN = range(5)
+PROSPECTS = 5
+MAX_NEED = 5
+
+# A window's open cells are a multiset of prospects. Its code numbers these, the smallest first.
+MULTISETS = [
+    cells
+    for need in range(MAX_NEED + 1)
+    for cells in combinations_with_replacement(range(PROSPECTS), need)
+]
+PROSPECT_DIGIT = (MAX_NEED + 1) ** np.arange(PROSPECTS)
+CODE_OF_DIGITS = np.zeros((MAX_NEED + 1) ** PROSPECTS, np.uint8)
+CODE_OF_DIGITS[[PROSPECT_DIGIT[list(cells)].sum() for cells in MULTISETS]] = range(len(MULTISETS))
+FAR = len(MULTISETS)
+
+# Whose window it is. A blocked one has a single removable chip in the way.
+UNCLAIMED, OURS, NEXT_TEAMS, LATER_TEAMS, OURS_BLOCKED, THEIRS_BLOCKED, USELESS = range(7)
+
+
+def _owner(locked: int, *chips: int) -> int:
+    """From counts capped at 2, the observer's team first. A locked chip counts as two chips."""
+    present = [team for team, number in enumerate(chips) if number]
+    if locked > 1:
+        return USELESS
+    if len(present) < 2:
+        return (OURS, NEXT_TEAMS, LATER_TEAMS, LATER_TEAMS)[present[0]] if present else UNCLAIMED
+    if sorted(chips) == [0, 0, 1, 2]:
+        return OURS_BLOCKED if chips[0] == 2 else THEIRS_BLOCKED
+    return USELESS
+
+
+OWNER_OF_COUNTS = np.array([_owner(*counts) for counts in product(range(3), repeat=5)], np.uint8)
+
+
+def _window_tokens(most_open: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Each owner's first token, and its last code, which windows with more open cells share."""
+    last = np.array([*(sum(len(cells) <= most for cells in MULTISETS) for most in most_open), 0])
+    return np.cumsum(last + 1) - (last + 1), last
+
+
+BOARD_FIRST, BOARD_LAST = _window_tokens((5, 4, 4, 4, 2, 2))
+MOVE_FIRST, MOVE_LAST = _window_tokens((4, 3, 3, 3, 2, 2))  # without the move's own cell
+BOARD_WINDOW_TOKENS, MOVE_WINDOW_TOKENS = int(BOARD_FIRST[USELESS]), int(MOVE_FIRST[USELESS])
+
+# The board's tokens: windows, then open cells that are close to deciding one, then counts.
+URGENCIES = 9  # windows through a cell that lack one chip (0-2) x that lack two (0-2)
+CELL_TOKENS = BOARD_WINDOW_TOKENS
+COUNT_TOKENS = CELL_TOKENS + 3 * URGENCIES * PROSPECTS  # for us, the next team and later ones
+COUNTS, COUNT_VALUES = 16, 16
+BOARD_TOKENS = COUNT_TOKENS + COUNTS * COUNT_VALUES
+
+# A move's tokens: the windows through its cell, in one of three roles, then its kind.
+PLACING, FORGOING, REMOVING = (role * MOVE_WINDOW_TOKENS for role in range(3))
+KIND_TOKENS = 3 * MOVE_WINDOW_TOKENS
+DETAILS = 4 * PROSPECTS
+MOVE_TOKENS = KIND_TOKENS + 7 * DETAILS

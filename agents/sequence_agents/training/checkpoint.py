@@ -1,0 +1,89 @@
+"""The whole state of a run, in one file, so that it is always all old or all new."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sequence_agents.network import tensor_files
+from sequence_agents.network.inference import Tensors
+from sequence_agents.network.weights import Weights
+from sequence_agents.training.settings import Settings
+from sequence_env import Rules
+from sequence_env.variants import rules_from_dict, rules_to_dict
+
+_COUNTERS = ("updates", "steps", "seconds", "cpu_seconds", "scored_marks", "history", "commands")
+
+
+@dataclass
+class Checkpoint:
+    """No generator is stored: each update derives its own from the seed and its number."""
+
+    rules: Rules
+    settings: Settings
+    latest: Tensors = field(default_factory=dict)
+    best: Tensors = field(default_factory=dict)
+    optimizer: Tensors = field(default_factory=dict)
+    league: list[Tensors] = field(default_factory=list)
+    updates: int = 0
+    steps: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    scored_marks: int = 0  # how many of the evenly spaced evaluations lie behind
+    history: list[dict[str, Any]] = field(default_factory=list)  # a row for each evaluation
+    commands: list[str] = field(default_factory=list)
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, by steps or by time."""
+        if self.settings.minutes is not None:
+            return min(self.seconds / (60 * self.settings.minutes), 1)
+        assert self.settings.steps is not None
+        return min(self.steps / self.settings.steps, 1)
+
+    @property
+    def is_finished(self) -> bool:
+        """The budget is spent, and the last weights are scored."""
+        return self.progress == 1 and self.scored_marks == self.settings.evaluations
+
+    @property
+    def best_row(self) -> dict[str, Any]:
+        """The latest of the evaluations with the highest score."""
+        return max(reversed(self.history), key=lambda row: row["score"])
+
+    def latest_weights(self) -> Weights:
+        return Weights(self.settings.policy, self.rules, self.latest, self.steps)
+
+    def best_weights(self) -> Weights:
+        return Weights(self.settings.policy, self.rules, self.best, self.best_row["steps"])
+
+    def encode(self) -> bytes:
+        groups = {"latest": self.latest, "best": self.best, "optimizer": self.optimizer}
+        groups |= {f"league{index}": member for index, member in enumerate(self.league)}
+        tensors = {
+            f"{group}/{name}": array
+            for group, arrays in groups.items()
+            for name, array in arrays.items()
+        }
+        description = {
+            "rules": rules_to_dict(self.rules),
+            "settings": self.settings.as_dict(),
+            "league": len(self.league),
+        } | {name: getattr(self, name) for name in _COUNTERS}
+        return tensor_files.encode("training state", tensors, description)
+
+    @classmethod
+    def decode(cls, content: bytes, source: object) -> "Checkpoint":
+        tensors, description = tensor_files.decode("training state", content, source)
+
+        def group(prefix: str) -> Tensors:
+            parts = ((*name.split("/"), array) for name, array in tensors.items())
+            return {name: array for owner, name, array in parts if owner == prefix}
+
+        return cls(
+            rules_from_dict(description["rules"]),
+            Settings(**description["settings"]),
+            group("latest"),
+            group("best"),
+            group("optimizer"),
+            [group(f"league{index}") for index in range(description["league"])],
+            **{name: description[name] for name in _COUNTERS},
+        )

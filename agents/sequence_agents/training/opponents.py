@@ -1,0 +1,64 @@
+"""Who the learner plays against: a past version of itself, or any bot."""
+
+from typing import Any
+
+import numpy as np
+
+from sequence_agents.arena.entrants import Factory
+from sequence_agents.network.inference import Network
+from sequence_agents.network.kernels.tokens import Integers
+from sequence_agents.training.selfplay import Opponent, act
+from sequence_env import Batch
+from sequence_env.opponents import CompiledBot
+
+
+class NetworkOpponent(Opponent):
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def choose(self, slots: Integers) -> Integers:
+        return act(self._network, *self._batch.observe(slots), self._rng)[0]
+
+
+class _CompiledOpponent(Opponent):
+    def __init__(self, bot: CompiledBot) -> None:
+        self._bot = bot
+
+    def choose(self, slots: Integers) -> Integers:
+        seeds = self._rng.integers(1 << 63, size=len(slots), dtype=np.uint64)
+        return self._bot.choose_many(self._batch.views(slots), seeds)
+
+
+class _PythonOpponent(Opponent):
+    """As in a match: an instance for each seat of each game, and views that have a history."""
+
+    def __init__(self, name: str, factory: Factory) -> None:
+        self._name, self._factory = name, factory
+
+    def begin(self, batch: Batch, rng: np.random.Generator) -> None:
+        super().begin(batch, rng)
+        self._games = [batch.game(slot) for slot in range(batch.size)]
+        self._bots: dict[tuple[int, int], Any] = {}
+
+    def choose(self, slots: Integers) -> Integers:
+        return np.array([self._ask(slot) for slot in slots.tolist()], np.int64)
+
+    def watch(self, slots: Integers, actions: Integers) -> None:
+        for slot, action in zip(slots.tolist(), actions.tolist(), strict=True):
+            self._games[slot].play(action)
+
+    def _ask(self, slot: int) -> int:
+        trial = self._games[slot].clone()
+        place = (slot, trial.to_move)
+        try:
+            if place not in self._bots:
+                self._bots[place] = self._factory(trial.rules, int(self._rng.integers(1 << 31)))
+            trial.play(self._bots[place].choose(trial.view()))
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ValueError(f"the opponent {self._name} failed: {cause}") from error
+        return trial.history[-1][1].action
+
+
+def bot_opponent(name: str, bot: CompiledBot | Factory) -> Opponent:
+    return _CompiledOpponent(bot) if isinstance(bot, CompiledBot) else _PythonOpponent(name, bot)

@@ -1,0 +1,153 @@
+"""The window network as a policy for Stable-Baselines3's MaskablePPO."""
+
+import os
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
+from sequence_agents.network.kernels.lanes import WIDTH
+from sequence_agents.network.kernels.layers import BOARD_BLOCKS, Floats
+from sequence_agents.network.weights import Weights
+from sequence_agents.training.sparse import Tokenized, embed_board, score_moves, tokenize
+from sequence_env import Rules, observation_layout
+
+_MASKED = -1e8  # as in sb3-contrib, where minus infinity would make the entropy NaN
+
+
+class _Table(nn.Module):
+    scale: Tensor
+    families: Tensor
+
+    def __init__(self, embedding: Embedding, width: int) -> None:
+        super().__init__()
+        self.own = nn.Parameter(torch.zeros(len(embedding.scale), width))
+        self.shared = nn.Parameter(0.1 * torch.randn(embedding.family_count, width))
+        self.register_buffer("scale", torch.tensor(embedding.scale), persistent=False)
+        self.register_buffer(
+            "families", torch.tensor(embedding.families.T.copy()), persistent=False
+        )
+
+    def forward(self) -> Tensor:
+        first, second = (self.shared.index_select(0, family) for family in self.families)
+        return self.scale * (self.own + first + second)
+
+
+class WindowPolicy(MaskableActorCriticPolicy):
+    """Use as `MaskablePPO(WindowPolicy, env, policy_kwargs={"rules": rules})`.
+
+    The sum of all windows' embeddings feeds a small trunk, which gives the value. Each legal move
+    sums the embeddings of the windows through its cell, and the trunk says how to weigh that sum.
+    It takes the flat observation, as floats or as bytes.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        *,
+        rules: Rules,
+        **options: Any,
+    ) -> None:
+        self.rules = rules
+        self._scale = observation_layout(rules).scale
+        actions = getattr(action_space, "n", None)
+        if observation_space.shape != self._scale.shape or actions != rules.action_count:
+            raise ValueError(
+                f"WindowPolicy needs the flat observation of {rules!r}, {self._scale.shape}, and "
+                f"its {rules.action_count} actions, not {observation_space.shape} and {actions}"
+            )
+        super().__init__(observation_space, action_space, lr_schedule, **options)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.board = _Table(BOARD, BOARD_BLOCKS * WIDTH)
+        self.moves = _Table(MOVES, WIDTH)
+        self.trunk = nn.Linear(BOARD_BLOCKS * WIDTH, WIDTH)
+        self.shift = nn.Linear(WIDTH, WIDTH)
+        self.query = nn.Linear(WIDTH, WIDTH)
+        self.value_net = nn.Linear(WIDTH, 1)
+        with torch.no_grad():  # start close to the uniform policy
+            self.query.weight *= 0.1
+        self.optimizer = self.optimizer_class(
+            self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs}
+        )
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"rules": self.rules}
+
+    def _tokenize(self, observations: Any, masks: Any) -> Tokenized:
+        array = torch.as_tensor(observations).detach().cpu().numpy()
+        if self.observation_space.dtype != np.uint8 and array.dtype != np.uint8:
+            array = np.rint(array / self._scale)
+        shape = (len(array), self.rules.action_count)
+        legal = np.ones(shape) if masks is None else torch.as_tensor(masks).cpu().numpy()
+        return tokenize(
+            self.rules, array.astype(np.uint8, copy=False), legal.astype(bool).reshape(shape)
+        )
+
+    def _read_board(self, tokens: Tokenized) -> Tensor:
+        return self.trunk(embed_board(self.board(), tokens).relu()).relu()
+
+    def _run(self, tokens: Tokenized) -> tuple[Tensor, Tensor]:
+        """Values [n, 1], and logits for the legal moves alone."""
+        trunk = self._read_board(tokens)
+        logits = score_moves(self.moves(), self.shift(trunk), self.query(trunk), tokens)
+        return self.value_net(trunk), logits
+
+    def _distribution(self, logits: Tensor, tokens: Tokenized) -> MaskableDistribution:
+        rows, actions = tokens.places(self.device)
+        dense = logits.new_full((tokens.size, self.rules.action_count), _MASKED)
+        return self.action_dist.proba_distribution(dense.index_put((rows, actions), logits))
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        tokens = self._tokenize(obs, action_masks)
+        values, logits = self._run(tokens)
+        distribution = self._distribution(logits, tokens)
+        actions = distribution.get_actions(deterministic=deterministic)
+        return actions, values, distribution.log_prob(actions)
+
+    def get_distribution(
+        self, obs: Any, action_masks: np.ndarray | None = None
+    ) -> MaskableDistribution:
+        tokens = self._tokenize(obs, action_masks)
+        return self._distribution(self._run(tokens)[1], tokens)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        no_moves = np.zeros((len(obs), self.rules.action_count), bool)
+        return self.value_net(self._read_board(self._tokenize(obs, no_moves)))
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        # A softmax over the legal moves alone: they are a tenth of the actions.
+        tokens = self._tokenize(obs, action_masks)
+        values, logits = self._run(tokens)
+        rows, candidates = tokens.places(self.device)
+        zeros = logits.new_zeros(tokens.size)
+        top = zeros.scatter_reduce(0, rows, logits.detach(), "amax", include_self=False)
+        logits = logits - top.index_select(0, rows)
+        log_probs = logits - zeros.index_add(0, rows, logits.exp()).log().index_select(0, rows)
+        taken = candidates == actions.index_select(0, rows)
+        entropy = -zeros.index_add(0, rows, log_probs.exp() * log_probs)
+        return values, zeros.index_add(0, rows, log_probs * taken), entropy
+
+
+def policy_tensors(policy: nn.Module) -> dict[str, Floats]:
+    """A copy of the state dict as NumPy arrays."""
+    return {name: value.cpu().numpy().copy() for name, value in policy.state_dict().items()}
+
+
+def save_policy(policy: nn.Module, path: str | os.PathLike[str]) -> None:
+    """Write a `WindowPolicy` as a `.safetensors` file that `make_bot` and the arena can play."""
+    if not isinstance(policy, WindowPolicy):
+        raise TypeError(f"save_policy takes a WindowPolicy, not a {type(policy).__name__}")
+    Weights("window", policy.rules, policy_tensors(policy)).save(path)

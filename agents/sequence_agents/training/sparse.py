@@ -1,0 +1,118 @@
+"""The window network's sparse layers for torch: compiled on a CPU, stock elsewhere."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from sequence_agents.network.inference import check_inputs
+from sequence_agents.network.kernels import layers, tokens
+from sequence_agents.network.kernels.tokens import Integers, Tokens
+from sequence_agents.network.kernels.vocabulary import COUNTS
+from sequence_env import Rules, observation_layout
+from sequence_env.core.layout import DIRECTIONS, Bytes
+
+
+class Tokenized(NamedTuple):
+    """Ragged lists: item `i` of each runs from `starts[i]` to `starts[i + 1]`."""
+
+    board: Tokens
+    board_starts: Integers  # [observations + 1]
+    moves: Tokens
+    move_starts: Integers  # [moves + 1]
+    actions: Integers  # [moves]
+    first_moves: Integers  # [observations + 1]
+
+    @property
+    def size(self) -> int:
+        return len(self.first_moves) - 1
+
+    def places(self, device: torch.device) -> tuple[Tensor, Tensor]:
+        """Each move's observation and action."""
+        rows = np.repeat(np.arange(self.size), np.diff(self.first_moves))
+        return torch.as_tensor(rows, device=device), torch.as_tensor(self.actions, device=device)
+
+
+def tokenize(rules: Rules, observations: Bytes, masks: NDArray[np.bool_]) -> Tokenized:
+    check_inputs(rules, observation_layout(rules).size, observations, masks)
+    size, moves = len(masks), int(np.count_nonzero(masks))
+    result = Tokenized(
+        np.empty(size * (len(rules.windows) + 3 * len(rules.cells) + COUNTS), np.int16),
+        np.empty(size + 1, np.int64),
+        np.empty(moves * (2 * DIRECTIONS * rules.line + 1), np.int16),
+        np.empty(moves + 1, np.int64),
+        np.empty(moves, np.int64),
+        np.empty(size + 1, np.int64),
+    )
+    scratch = np.empty((1, tokens.SURVEY.itemsize), np.uint8)
+    legal = np.require(masks, None, "CW").view(np.uint8)
+    tokens.tokenize(rules.table, np.require(observations, None, "CW"), legal, scratch, *result)
+    return result
+
+
+def _arrays(*tensors: Tensor) -> list[layers.Floats]:
+    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+
+
+class _EmbedBoard(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, table: Tensor, batch: Tokenized) -> Tensor:
+        context.batch, context.shape = batch, table.shape
+        sums = table.new_empty(batch.size, table.shape[1])
+        layers.board_forward(_arrays(table)[0], batch.board, batch.board_starts, sums.numpy())
+        return sums
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        batch, d_table = context.batch, gradients[0].new_zeros(context.shape)
+        d_sums = _arrays(*gradients)[0]
+        layers.board_backward(d_sums, batch.board, batch.board_starts, d_table.numpy())
+        return d_table, None
+
+
+class _ScoreMoves(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, batch: Tokenized, *inputs: Tensor) -> Tensor:
+        context.save_for_backward(*inputs)
+        context.lists = (batch.moves, batch.move_starts, batch.first_moves)
+        logits = inputs[0].new_empty(len(batch.actions))
+        arguments: list[Any] = [*_arrays(*inputs), *context.lists, logits.numpy()]
+        layers.moves_forward(*arguments)
+        return logits
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        inputs = context.saved_tensors
+        d_inputs = [torch.zeros(tensor.shape) for tensor in inputs]
+        arguments: list[Any] = [*_arrays(*inputs), *context.lists, *_arrays(*gradients, *d_inputs)]
+        layers.moves_backward(*arguments)
+        return None, *d_inputs
+
+
+def _is_compiled_for(table: Tensor) -> bool:
+    return table.device.type == "cpu" and table.dtype == torch.float32
+
+
+def _bag(table: Tensor, items: Tokens, starts: Integers) -> Tensor:
+    indices = torch.as_tensor(items[: starts[-1]], device=table.device).long()
+    offsets = torch.as_tensor(starts, device=table.device)
+    return embedding_bag(indices, table, offsets, mode="sum", include_last_offset=True)
+
+
+def embed_board(table: Tensor, batch: Tokenized) -> Tensor:
+    """[observations, width]: the sum of each one's embedded tokens."""
+    if _is_compiled_for(table):
+        return _EmbedBoard.apply(table, batch)
+    return _bag(table, batch.board, batch.board_starts)
+
+
+def score_moves(table: Tensor, shift: Tensor, query: Tensor, batch: Tokenized) -> Tensor:
+    """[moves]: `query . relu(shift + embedded tokens)`, with each move's observation's rows."""
+    if _is_compiled_for(table):
+        return _ScoreMoves.apply(batch, table, shift, query)
+    rows, _ = batch.places(table.device)
+    hidden = (_bag(table, batch.moves, batch.move_starts) + shift[rows]).relu()
+    return (hidden * query[rows]).sum(1)
