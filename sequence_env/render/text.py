@@ -13,7 +13,7 @@ from sequence_env.variants.rules import FREE
 CHIP_SYMBOLS = "●■▲◆"
 LINE_WIDTH = 80  # long names are cut short where that keeps the board this narrow
 _SUIT_SYMBOLS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
-_CELL_EXTRAS = 4  # a chip, two brackets and a gap
+_CELL_EXTRAS = 3  # a chip and two brackets
 _SHORTEST_NAME, _LONGEST_NAME = 4, 12
 _PAPER, _RED_ON_PAPER, _FREE_SPACE = "48;5;230;38;5;235", "48;5;230;38;5;160", "48;5;24;38;5;220"
 
@@ -37,13 +37,15 @@ def board_text(state: PublicState, *, colour: bool) -> str:
     last = scene.last_play(state)
     margin = len(str(rules.rows))
     names = {card: _short_name(card) for card in (*rules.board_cards, FREE)}
-    room = (LINE_WIDTH - margin) // rules.columns - _CELL_EXTRAS
-    width = min(max(map(wcswidth, names.values())), max(room, _SHORTEST_NAME), _LONGEST_NAME)
+    room = LINE_WIDTH - margin - 1 - _CELL_EXTRAS * rules.columns
+    columns = zip(*rules.board, strict=True)
+    widths = _narrowed([max(wcswidth(names[card]) for card in cards) for cards in columns], room)
+    gap = " " if sum(widths) + rules.columns <= room else ""
 
     def paint(text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if colour else text
 
-    def draw_cell(cell: str, card: str) -> str:
+    def draw_cell(cell: str, card: str, width: int) -> str:
         team = chips.get(cell)
         is_last = last is not None and last[1].cell == cell
         left, right = "[]" if cell in locked else "  "
@@ -53,15 +55,15 @@ def board_text(state: PublicState, *, colour: bool) -> str:
         style = _card_style(card) if team is None else styles[team]
         return paint(f"{left}{symbol}{_fitted(names[card], width)}{right}", style)
 
-    letters = (f"  {cell[0]}".ljust(width + 3) for cell in rules.cells[: rules.columns])
-    lines = [" ".join([" " * margin, *letters]).rstrip()]
+    letters = (f"  {cell[0]:<{width}} " for cell, width in zip(rules.cells, widths, strict=False))
+    lines = [f"{'':{margin}} {gap.join(letters)}".rstrip()]
     for row, cards in enumerate(rules.board):
         cells = rules.cells[row * rules.columns :]
-        lines.append(" ".join([f"{row + 1:>{margin}}", *map(draw_cell, cells, cards)]))
+        lines.append(f"{row + 1:>{margin}} {gap.join(map(draw_cell, cells, cards, widths))}")
     lines.append("[locked]  >last move<" + ("  ** free" if None in rules.cell_faces else ""))
     for team, made in enumerate(scene.sequence_counts(state)):
         name = paint(f" {CHIP_SYMBOLS[team]} {scene.printable(rules.colours[team])} ", styles[team])
-        score = f"{made} of {rules.sequences_to_win} sequences, {state.chips_left[team]} chips left"
+        score = f"sequences {made} of {rules.sequences_to_win}, chips left {state.chips_left[team]}"
         lines.append(f"{name} {score}")
     return "\n".join(lines)
 
@@ -71,9 +73,16 @@ def _short_name(card: str) -> str:
     return parts[0].upper() + _SUIT_SYMBOLS[parts[1]] if parts else scene.printable(card)
 
 
+def _narrowed(widths: list[int], room: int) -> list[int]:
+    caps = range(_LONGEST_NAME, _SHORTEST_NAME, -1)
+    fitting = (cap for cap in caps if sum(min(width, cap) for width in widths) <= room)
+    cap = next(fitting, _SHORTEST_NAME)
+    return [max(1, min(width, cap)) for width in widths]
+
+
 def _fitted(name: str, width: int) -> str:
     while wcswidth(name) > width:
-        name = name[:-1]
+        name = name.removesuffix("…")[:-1] + "…"
     return name + " " * (width - wcswidth(name))
 
 

@@ -1,0 +1,57 @@
+"""`sequence replay`: draw a recorded game."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", type=Path, help="a saved game, or JSON Lines of many")
+    parser.add_argument(
+        "-o",
+        "--out",
+        type=Path,
+        help="a .svg or .png of one position, or a .gif of the game (default: print the board)",
+    )
+    parser.add_argument("--game", type=int, default=1, help="which of many, from 1 (default: 1)")
+    parser.add_argument("--move", type=int, help="stop after so many moves (default: all)")
+    parser.add_argument(
+        "--seat", default="0", help="whose hand shows: a seat, all or none (default: 0)"
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=0.6, help="for each move of a GIF (default: 0.6)"
+    )
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from sequence_agents.play.coach import position_at
+    from sequence_agents.play.records import RecordFile
+    from sequence_env.render import save_picture, to_text
+    from sequence_env.render.console import show, wants_colour
+
+    if arguments.out is not None:
+        _check_output(arguments.out, arguments.force)
+    seat: Any = arguments.seat.lower()
+    if seat not in ("all", "none"):
+        if not seat.isdecimal():
+            raise ValueError(f"--seat takes a number from 0, all or none, not {arguments.seat!r}")
+        seat = int(seat)
+    game = RecordFile.read(arguments.record).game(arguments.game)
+    if arguments.move is not None:
+        game = position_at(game, arguments.move)
+    if arguments.out is None:
+        show(to_text(game, seat, colour=wants_colour()))
+    else:
+        save_picture(game, arguments.out, seat, seconds_per_move=arguments.seconds)
+        show(f"Wrote {arguments.out}")
+
+
+def _check_output(path: Path, force: bool) -> None:
+    from sequence_env.render.raster import check_format
+
+    check_format(path)
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.exists() and not force:
+        raise ValueError(f"{path} exists already; add --force to replace it")

@@ -1,0 +1,244 @@
+"""Playing in a terminal, with typed moves."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from sequence_agents.play import coach, narration
+from sequence_agents.play.jobs import Job, report_failure
+from sequence_agents.play.menu import Factory, Menu
+from sequence_agents.play.records import save_under_new_name
+from sequence_agents.play.table import Table
+from sequence_env import IllegalMove, View
+from sequence_env.errors import suggest
+from sequence_env.render.console import show, wants_colour
+from sequence_env.render.scene import printable
+from sequence_env.render.text import CHIP_SYMBOLS, board_text
+
+Result = TypeVar("Result")
+
+COMMANDS = {
+    "moves": "list the legal moves",
+    "board": "show the board and your hand again",
+    "discards": "show everyone's discard pile",
+    "hint": "the coach's best moves and your chance to win; `hint BOT` names the coach",
+    "review": "after the game, your chance over time and the costliest moves",
+    "save": "save the game; `save FILE` names the file",
+    "resign": "give the game up",
+    "help": "show this",
+    "quit": "leave",
+}
+_CLEAR_WITH_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
+_HINTS = 5
+
+
+def say(text: str = "") -> None:
+    show(printable(text))
+
+
+class Terminal:
+    def __init__(self, table: Table, menu: Menu, save_folder: Path) -> None:
+        self.table, self.game, self.menu, self.save_folder = table, table.game, menu, save_folder
+
+    def run(self) -> None:
+        try:
+            self._introduce()
+            while not self.game.is_over:
+                stages = {"bot": self._bot, "curtain": self._curtain, "person": self._person}
+                stages[self.table.stage]()
+            show(f"\n{board_text(self.game, colour=wants_colour())}")
+            say(narration.outcome(self.game, self.table.names))
+            while line := self._ask("review, save, or Enter to leave"):
+                self._obey(line)
+        except EOFError:
+            say()
+
+    def _introduce(self) -> None:
+        table, rules = self.table, self.game.rules
+        say(f"Sequence: {rules.name}. {narration.goal(rules)}")
+        for seat in range(rules.players):
+            say(f"  {self._player(seat)}")
+        if table.stage == "cut":
+            for cards in self.game.cut:
+                cuts = (f"{table.names[seat]} {card}" for seat, card in cards.items())
+                say(f"Cut for deal: {', '.join(cuts)}")
+            say(narration.cut_story(self.game, table.names))
+            table.start()
+        say("Type a card and a cell to play, or help.")
+
+    def _player(self, seat: int) -> str:
+        team = self.game.rules.team_of(seat)
+        return f"{CHIP_SYMBOLS[team]} {self.table.names[seat]} ({self.game.rules.colours[team]})"
+
+    def _ask(self, question: str) -> str:
+        show(printable(f"{question}> "), end="")
+        return input().strip().lstrip("\ufeff")
+
+    def _tell_moves(self, since: int) -> None:
+        for seat, move in self.game.history[since:]:
+            say(f"{self.table.names[seat]} {narration.deed(move)}.")
+
+    def _bot(self) -> None:
+        table = self.table
+        version, told, notices = table.version, len(self.game.history), len(table.notices)
+        if not table.think().wait(0.5):
+            say(f"{table.names[self.game.to_move]} is thinking…")
+        while table.version == version:
+            table.think().wait(0.1)
+            table.settle()
+        for notice in table.notices[notices:]:
+            say(notice)
+        self._tell_moves(told)
+
+    def _curtain(self) -> None:
+        seat, history = self.game.to_move, self.game.history
+        if history:
+            if sys.stdout.isatty():
+                show(_CLEAR_WITH_SCROLLBACK if wants_colour() else "\n" * 200, end="")
+            self._tell_moves(max(0, len(history) - self.game.rules.players))
+        while line := self._ask(f"Only {self._player(seat)} should look. Press Enter"):
+            self._obey(line)
+        self.table.reveal()
+
+    def _person(self) -> None:
+        version, told = self.table.version, len(self.game.history)
+        self._board()
+        while self.table.version == version:
+            if line := self._ask(self.table.names[self.game.to_move]):
+                self._obey(line)
+        self._tell_moves(told)
+
+    def _obey(self, line: str) -> None:
+        word, _, rest = line.replace("\t", " ").partition(" ")
+        word = {"?": "help", "q": "quit", "exit": "quit"}.get(word.lower(), word.lower())
+        try:
+            if word not in COMMANDS or self._names_a_move(line):
+                self._move(line)
+            elif word in ("hint", "review", "save"):
+                getattr(self, f"_{word}")(rest.strip())
+            else:
+                getattr(self, f"_{word}")()
+        except (ValueError, OSError) as error:
+            say(narration.refusal(error))
+
+    def _names_a_move(self, line: str) -> bool:
+        """A user's card may be called `save` or `board`."""
+        legal = self.game.legal_moves() if self.table.stage == "person" else []
+        return line.casefold() in (str(move).casefold() for move in legal)
+
+    def _move(self, line: str) -> None:
+        word = line.lower()
+        if len(line.split()) > 1 or word in ("pass", "draw", "wait"):
+            self.table.play(line)
+            return
+        view = self._view()
+        plays = [move for move in view.legal_moves() if move.cell == word]
+        if plays and plays[0].kind == "card":
+            self.table.play(plays[0])
+        elif plays:  # so that no jack is spent by a slip
+            raise IllegalMove(f"To use your {plays[0].card} there, type: {plays[0]}")
+        elif word in view.rules.cells:
+            raise IllegalMove(f"None of your cards can go on {word}; `moves` lists those that can")
+        elif held := [card for card in view.hand if card.lower() == word]:
+            raise IllegalMove(f"Name the cell too. {narration.card_note(view, held[0])}")
+        else:
+            example = f"such as `{view.legal_moves()[0]}`"
+            raise IllegalMove(f"Type a move, {example}, or a command; {suggest(word, COMMANDS)}")
+
+    def _view(self) -> View:
+        if self.table.stage != "person":
+            raise ValueError("That needs a hand on show; help lists the commands")
+        return self.game.view()
+
+    def _board(self) -> None:
+        show(f"\n{board_text(self.game, colour=wants_colour())}")
+        if self.table.stage != "person":
+            return
+        view = self._view()
+        say(f"Hand of {self._player(view.seat)}; {view.deck_size} cards in the deck:")
+        width, legal = max(map(len, view.hand), default=0), view.legal_moves()
+        for card in view.hand:
+            cells = [move.cell for move in legal if move.card == card and move.kind == "card"]
+            note = " ".join(map(str, cells)) or narration.card_note(view, card)
+            say(f"  {card:<{width}}  {note if view.phase == 'play' else ''}".rstrip())
+        typed = ", ".join(f"`{move}`" for move in legal if move.cell is None)
+        say(narration.prompt(view) + (f" Type {typed}." if typed else ""))
+
+    def _moves(self) -> None:
+        say(", ".join(map(str, self._view().legal_moves())))
+
+    def _discards(self) -> None:
+        for name, pile in zip(self.table.names, self.game.discards, strict=True):
+            say(f"{name}: {', '.join(pile) or 'none'}")
+
+    def _help(self) -> None:
+        rules = self.game.rules
+        cell = next(index for index, face in enumerate(rules.cell_faces) if face == 0)
+        card, name = rules.cards[0], rules.cells[cell]
+        lines = {
+            f"{card} {name}": f"play a card on a cell; `{name}` alone does the same",
+            f"{rules.wild} {name}": "put a chip on any open cell",
+            f"{rules.remove} {name}": "take off another team's chip, unless it is locked",
+            f"dead {card}": "turn in a card whose cells are all covered, and draw another",
+            "pass": "when you have no play",
+            **({"draw, wait": "after a play"} if rules.draw == "manual" else {}),
+            **COMMANDS,
+        }
+        width = max(map(len, lines))
+        for typed, meaning in lines.items():
+            say(f"  {typed:<{width}}  {meaning}")
+
+    def _consult(self, label: str, work: Callable[[Factory], Result]) -> Result:
+        self.menu.add_installed_bots()
+        coaches = self.menu.offers(self.game.rules)[1]
+        label = label or coaches[0]
+        if label not in coaches:
+            raise ValueError(f"{label} is no coach for this game; {suggest(label, coaches)}")
+        job = Job(lambda: work(self.menu.factories[label]))
+        say(f"Asking {label}…")
+        while not job.wait(0.1):
+            pass  # short waits let Ctrl-C through on Windows
+        if job.error is not None:
+            raise ValueError(f"{label} failed with {report_failure(label, job.error)}")
+        return job.result
+
+    def _hint(self, label: str) -> None:
+        view = self._view()
+        advice = self._consult(label, lambda factory: coach.advise(factory, view))
+        say(f"Your chance to win: {advice.win_chance:.0%}")
+        for move, value in advice.ranking[:_HINTS]:
+            say(f"  {move!s:<20} {value:.3g}")
+
+    def _review(self, label: str) -> None:
+        if not self.game.is_over:
+            raise ValueError("The review comes after the game; try hint")
+        seats = self.table.people or range(self.game.rules.players)
+        reviews = self._consult(
+            label, lambda factory: [coach.review(factory, self.game, seat) for seat in seats]
+        )
+        for seat, review in zip(seats, reviews, strict=True):
+            say(f"{self._player(seat)}: the chance to win before each move")
+            for decision in review.decisions:
+                bar = "#" * round(20 * decision.win_chance)
+                line = f"{decision.step + 1:>4} {decision.win_chance:>4.0%} {bar:<20}"
+                better = f"  costly; better: {decision.best}" * (decision in review.costliest)
+                say(f"{line} {decision.played}{better}")
+
+    def _save(self, name: str) -> None:
+        if name:
+            path = Path(name.strip("\"'")).expanduser()
+            if path.exists():
+                raise ValueError(f"{path} exists already; choose another name")
+            self.game.save(path)
+        else:
+            path = save_under_new_name(self.game, self.save_folder)
+        say(f"Saved as {path}")
+
+    def _resign(self) -> None:
+        self.table.resign()
+
+    def _quit(self) -> None:
+        raise EOFError

@@ -1,0 +1,90 @@
+"""The application, and serving it on this machine alone."""
+
+from __future__ import annotations
+
+import contextlib
+import socket
+import threading
+import webbrowser
+from importlib.resources import files
+from pathlib import PurePath
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from sequence_agents.play.narration import refusal
+from sequence_agents.web.api import Api
+from sequence_agents.web.guard import OnlyOurPage
+from sequence_agents.web.lobby import Lobby
+from sequence_env import Game, Rules
+from sequence_env.render.console import show
+from sequence_env.render.scene import printable
+
+LOOPBACK, USUAL_PORT = "127.0.0.1", 8150
+# Not guessed from the system: Windows' registry can call scripts text/plain, which browsers refuse.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+
+def make_app(lobby: Lobby) -> Starlette:
+    static = {file.name: file for file in (files(__package__) / "static").iterdir()}
+
+    async def page_file(request: Request) -> Response:
+        name = request.path_params.get("name", "index.html")
+        if name not in static:
+            raise HTTPException(404, "There is no such file.")
+        return Response(static[name].read_bytes(), media_type=_MEDIA_TYPES[PurePath(name).suffix])
+
+    return Starlette(
+        routes=[Route("/", page_file), Route("/static/{name}", page_file), *Api(lobby).routes()],
+        middleware=[Middleware(OnlyOurPage)],
+        exception_handlers=dict.fromkeys((HTTPException, ValueError, ClientDisconnect), _refuse),
+    )
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code)
+    return JSONResponse({"error": printable(refusal(error))}, 400)
+
+
+def listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return listen(0)
+        cause = str(error.strerror).partition(" (")[0]
+        raise ValueError(f"cannot listen on port {port}: {cause}; try another --port") from None
+
+
+def serve(lobby: Lobby, listener: socket.socket, key: str | None, *, open_browser: bool) -> None:
+    """Until Ctrl-C. `key` names the game to open first."""
+    _load_kernels(lobby.menu.default)
+    address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/" + (f"#game={key}" if key else "")
+    show(f"Sequence is at {address}\nCtrl-C stops it.")
+    if open_browser:  # on a thread, because a text browser would not return
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    config = uvicorn.Config(
+        make_app(lobby), log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=2
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def _load_kernels(rules: Rules) -> None:
+    """Numba compiles one thing at a time: later, a click would queue behind a compiling bot."""
+    game = Game(rules, 0)
+    _ = game.cut, game.view().observation(), game.rewards
+    game.play(game.legal_moves()[0])
+    if not game.is_over:
+        game.forfeit()
