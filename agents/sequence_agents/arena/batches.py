@@ -14,7 +14,7 @@ from sequence_env.opponents import CompiledBot
 
 def deal_batch(plan: Plan, games: range) -> Batch:
     batch = Batch(plan.rules, len(games), autoreset=False)
-    batch.deal(np.array([plan.deal_seed(game) for game in games], np.uint64))
+    batch.deal(plan.deal_seeds(games))
     return batch
 
 
@@ -23,8 +23,7 @@ def play_batch(plan: Plan, bots: Mapping[int, CompiledBot], games: range, clock:
     began = clock.now()
     clock.begin_game()
     batch = deal_batch(plan, games)
-    seeds = np.array([plan.move_seed(game) for game in games], np.uint64)
-    seatings = np.array([plan.seating(game) for game in games])
+    seeds, seatings = plan.move_seeds(games), plan.seatings(games)
     outcomes = np.zeros(len(games), OUTCOME)
     outcomes["starter"] = batch.to_move
     thinking, moves = [0.0] * len(plan.entrants), [0] * len(plan.entrants)

@@ -77,15 +77,16 @@ def _replay(
                 seen[rows] = batch.observe(slots)[column == "masks"]
             batch.advance(actions[rows], slots)
         rewards = batch.rewards
-        for slot in np.flatnonzero(outcomes["forfeiter"] != NOBODY):
+        for slot in np.flatnonzero(outcomes["forfeiter"] != NOBODY).tolist():
             game = batch.game(slot)
             game.forfeit(int(outcomes["forfeiter"][slot]))
             rewards[slot] = game.rewards
         slots = np.repeat(np.arange(len(games)), lengths)
-        yield {
+        columns: dict[str, NDArray[Any]] = {
             "actions": actions,
             "returns": rewards[slots, seats],
             "games": games.start + slots,
             "seats": seats,
-            "entrants": np.array([plan.seating(game) for game in games])[slots, seats],
-        }.get(column, seen)
+            "entrants": plan.seatings(games)[slots, seats],
+        }
+        yield columns.get(column, seen)

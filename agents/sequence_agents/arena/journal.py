@@ -22,6 +22,10 @@ COMMIT;
 """
 
 
+class JournalInUse(OSError):
+    pass
+
+
 class Journal:
     """An SQLite file, locked while it is open. Without a path it is a temporary one."""
 
@@ -108,7 +112,7 @@ class Journal:
         except sqlite3.Error as error:
             name = self.path or "in the temporary folder"
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise BlockingIOError(f"a running tournament is using the journal {name}") from None
+                raise JournalInUse(f"a running tournament is using the journal {name}") from None
             if isinstance(error, sqlite3.OperationalError):
                 raise OSError(f"cannot write the journal {name}: {error}") from None
             raise ValueError(f"the journal {name} is damaged ({error}); delete it") from None

@@ -35,11 +35,11 @@ class Outputs:
         for kind, path in self.files.items():
             if kind in texts:
                 write_atomically(path, texts[kind]().encode(errors="backslashreplace"))
-        if path := self.files.get("records"):
-            parts = _counted(journal, counted)
-            save_games(path, (game for played in parts for game in played.rebuild(plan)))
-        if path := self.files.get("arrays"):
-            write_arrays(path, plan, lambda: _counted(journal, counted))
+        if "records" in self.files:
+            games = (game for part in _counted(journal, counted) for game in part.rebuild(plan))
+            save_games(self.files["records"], games)
+        if "arrays" in self.files:
+            write_arrays(self.files["arrays"], plan, lambda: _counted(journal, counted))
         for number, path in self.games.items():
             if number >= counted:
                 raise ValueError(f"there is no game {number}: the test ended after {counted} games")
@@ -50,7 +50,8 @@ class Outputs:
 def as_path(path: PathLike) -> Path:
     if not os.fspath(path):
         raise ValueError("an output path is empty")
-    return Path(path).expanduser()
+    path = Path(path).expanduser()
+    return path.resolve() if path.is_symlink() else path  # A link stays, and its file is replaced.
 
 
 def check_paths(outputs: Iterable[Path], inputs: Iterable[PathLike]) -> None:

@@ -5,10 +5,16 @@ from __future__ import annotations
 import dataclasses
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sequence_agents.arena.entrants import Entrant
 from sequence_env import Rules
 from sequence_env.seeds import derive_seed
+
+_SPREAD = np.uint64(0xD1342543DE82EF95)  # odd, and with multiples that lie far apart
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,10 @@ def mixed_table(rules: Rules, entrants: int) -> Fixture:
 
 @dataclass(frozen=True)
 class Plan:
-    """Games are numbered from 0 through all the fixtures, a deal's rotations side by side."""
+    """Games are numbered from 0 through all the fixtures, a deal's rotations side by side.
+
+    A range of games always lies within one fixture.
+    """
 
     rules: Rules
     entrants: tuple[Entrant, ...]
@@ -65,16 +74,16 @@ class Plan:
     move_timeout: float | None = None
     keeps_moves: bool = False
 
-    @property
+    @cached_property
     def rotations(self) -> int:
         return len(self.fixtures[0].seatings)
 
-    @property
+    @cached_property
     def games(self) -> int:
         """In each fixture."""
         return self.deals * self.rotations
 
-    @property
+    @cached_property
     def total(self) -> int:
         return self.games * len(self.fixtures)
 
@@ -86,9 +95,22 @@ class Plan:
         fixture, index = divmod(game, self.games)
         return derive_seed(self.seed, "deal", fixture, index // self.rotations)
 
-    def move_seed(self, game: int) -> int:
-        """A compiled bot's seed for the game's first move; each later move adds 1."""
-        return derive_seed(self.seed, "moves", *divmod(game, self.games))
+    def deal_seeds(self, games: range) -> NDArray[np.uint64]:
+        early = games.start % self.rotations
+        firsts = range(games.start - early, games.stop, self.rotations)
+        seeds = np.array([self.deal_seed(game) for game in firsts], np.uint64)
+        return seeds.repeat(self.rotations)[early : early + len(games)]
+
+    def move_seeds(self, games: range) -> NDArray[np.uint64]:
+        """The compiled bots' seed for each game's first move; each later move adds 1."""
+        fixture, first = divmod(games.start, self.games)
+        indices = np.arange(first, first + len(games), dtype=np.uint64)
+        return (indices * _SPREAD + np.uint64(derive_seed(self.seed, "moves", fixture))) >> 1
+
+    def seatings(self, games: range) -> NDArray[np.int64]:
+        """[games, seats]"""
+        rotations = np.arange(games.start, games.stop) % self.rotations
+        return np.array(self.fixtures[games.start // self.games].seatings)[rotations]
 
     def bot_seed(self, game: int, user: int | str) -> int:
         """For a seat's Python bot. It has 32 bits, as some generators take no more."""

@@ -1,7 +1,10 @@
 """The process in which bots run. A keeper starts it, and replaces it when it dies."""
 
+import atexit
+import contextlib
 import faulthandler
 import gc
+import io
 import multiprocessing
 import os
 import signal
@@ -41,6 +44,17 @@ def serve(plan: Plan, memory: Any, orders: Connection, alarm: Connection, notes:
             games, in_batch = order
             for played in referee.play(games, in_batch=in_batch):
                 orders.send(played)
+    _end_as_a_script_would()
+
+
+def _end_as_a_script_would() -> None:
+    """A forked process skips the exit handlers, and drops what open files have yet to write."""
+    atexit._run_exitfuncs()
+    gc.unfreeze()
+    for thing in gc.get_objects():
+        if type(thing) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(OSError, ValueError):
+                thing.flush()
 
 
 def _watch(alarm: Connection, notes: str) -> None:

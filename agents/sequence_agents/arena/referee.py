@@ -67,7 +67,7 @@ class Referee:
         seating, read = plan.seating(number), notation(plan.rules).read
         bots = [self._bots[entrant] for entrant in seating]
         compiled = [isinstance(bot, CompiledBot) for bot in bots]
-        first_seed = plan.move_seed(number)
+        first_seed = plan.move_seeds(range(number, number + 1)).item() if any(compiled) else 0
         seat = 0
         try:
             for seat in range(len(bots)):

@@ -9,7 +9,7 @@ from sequence_agents.arena.played import Played
 from sequence_agents.arena.tally import Tally
 from sequence_agents.arena.workers import Pool
 
-_LARGEST_PIECE = 2048  # games; a larger batch falls out of the processor's cache
+_LARGEST_PIECE = 2048  # games; a larger batch is no faster
 _FASTEST_GROWTH = 4
 
 

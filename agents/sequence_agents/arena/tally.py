@@ -184,8 +184,7 @@ class Tally:
             matches=matches,
             ratings=_ratings(self._plan, matches) if matches else [],
             table=self._fixtures[0].table() if mixed else None,
-            sprt=test
-            and Verdict(decision=test.decision, llr=test.llr, bounds=test.settings.bounds),
+            sprt=None if test is None else _verdict(test),
             faults=list(self._causes.values()),
             par=1 / self._plan.rules.teams,
             settings=settings,
@@ -195,6 +194,10 @@ class Tally:
                 for bot, moves, time in spent
             ],
         )
+
+
+def _verdict(test: SequentialTest) -> Verdict:
+    return Verdict(decision=test.decision, llr=test.llr, bounds=test.settings.bounds)
 
 
 def _ratings(plan: Plan, matches: list[Match]) -> list[Rating]:

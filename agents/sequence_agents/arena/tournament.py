@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 from collections.abc import Iterable, Mapping
 from numbers import Real
 
@@ -69,8 +70,8 @@ def evaluate(
         raise ValueError("a sequential test takes exactly two bots, and no mixed table")
     for number in outputs.games:
         check_index("the game to save", number, plan.total)
-    send = [send] if isinstance(send, str) else list(send)
-    _check_workers(workers, cluster, send)
+    sent: list[PathLike] = [send] if isinstance(send, str | os.PathLike) else list(send)
+    _check_workers(workers, cluster, sent)
     if journal is None and outputs.paths:
         journal = f"{outputs.paths[0]}.resume"
     if journal is None and resume:
@@ -92,7 +93,7 @@ def evaluate(
             bar.follow(tally.test)
             catch_up(book, tally)
             if not tally.is_complete:
-                with contextlib.closing(_open_pool(plan, workers, cluster, send, bar)) as pool:
+                with contextlib.closing(_open_pool(plan, workers, cluster, sent, bar)) as pool:
                     play_missing(plan, pool, book, tally, bar.advance)
         result = tally.result(settings, resuming.versions())
         outputs.write(plan, result, book, tally.counted)

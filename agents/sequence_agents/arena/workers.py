@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -35,8 +36,8 @@ from sequence_agents.arena.keeper import main
 main(*pipes, int(sys.argv[2]))
 os._exit(0)
 """
-# One thread each, and the same order in sets of text, unless the user says otherwise.
-_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1"}
+_DEFAULTS = {"OMP_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
+_ALWAYS = {"PYTHONHASHSEED": "0"}  # so that a set of text has one order on every worker
 _MOST_RESTARTS = 3
 POLL_SECONDS = 0.2
 
@@ -111,14 +112,17 @@ class Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     cwd=self._folder,
-                    env=_ENVIRONMENT | dict(os.environ),
-                    start_new_session=True,
+                    env=_DEFAULTS | dict(os.environ) | _ALWAYS,
+                    process_group=0,
                 )
             return self._process
 
     def _stop(self, process: subprocess.Popen[bytes]) -> None:
         if process.poll() is None:
             kill_family(process.pid)
+        if sys.platform != "win32":  # Its group also holds the processes that it has orphaned.
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
         with contextlib.suppress(OSError), process:  # closes the pipes, and waits
             self._process = None
 

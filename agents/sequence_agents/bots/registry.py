@@ -105,6 +105,9 @@ def find_recipe(bot: str | os.PathLike[str]) -> Recipe:
         path = _existing(in_file[1])
         return Recipe(name, "file", str(path.resolve()), (in_file[2] or "").strip(), settings)
     if in_module := _IN_MODULE.fullmatch(name):
+        if _exists(f"{in_module[1]}.py"):
+            path = Path(f"{in_module[1]}.py").resolve()
+            return Recipe(name, "file", str(path), in_module[2], settings)
         return Recipe(name, "package", in_module[1], in_module[2], settings)
     if _exists(name) or re.search(r"[/\\]|\.safetensors$", name):
         return _weights_recipe(name, settings)

@@ -1,15 +1,18 @@
 """`sequence evaluate`: play bots against each other and rate them."""
 
 import argparse
-import contextlib
-import getpass
 import hashlib
+import os
 import sys
 import tempfile
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sequence_agents.cli.rules_options import add_rules_options, chosen_rules
+from sequence_env import Rules
+from sequence_env.variants import rules_to_dict
 
 _OUTPUTS = {
     "json": "the whole result",
@@ -74,15 +77,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a further file or folder that the bots need on the cluster",
     )
-    add = parser.add_argument_group("after an interruption").add_mutually_exclusive_group()
-    add.add_argument("--resume", action="store_true", help="finish the same command's games")
-    add.add_argument("--overwrite", action="store_true", help="discard them and start again")
+    add = (
+        parser.add_argument_group("after an interruption")
+        .add_mutually_exclusive_group()
+        .add_argument
+    )
+    add("--resume", action="store_true", help="finish the same command's games")
+    add("--overwrite", action="store_true", help="discard them and start again")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.arena import Sprt, evaluate
+    from sequence_agents.arena.journal import JournalInUse
     from sequence_agents.arena.outputs import as_path, check_paths
 
+    if arguments.mixed and arguments.players is None and len(arguments.bots) > 2:
+        arguments.players = len(arguments.bots)
     rules = chosen_rules(arguments)
     if arguments.workers < 1:
         raise ValueError(f"--workers must be 1 or more, not {arguments.workers}")
@@ -99,20 +109,22 @@ def run(arguments: argparse.Namespace) -> None:
     settings["sprt"] = Sprt(**test) if arguments.sprt else None
     running = _given(arguments, ("workers", "cluster", "send", "resume", "overwrite"))
     running |= {"save_games": saved, "progress": not arguments.quiet}
-    result = None
-    if not outputs and not saved:
-        # Asked for no file, the command leaves none behind, and never refuses over an old one.
-        with contextlib.suppress(BlockingIOError if not arguments.resume else ()):
-            scratch = _scratch_journal(arguments.bots, rules, settings)
-            running_here = running | {"journal": scratch, "overwrite": True}
-            result = evaluate(arguments.bots, rules, **settings, **running_here)
-    if result is None:
-        result = evaluate(arguments.bots, rules, **settings, **running, **outputs)
+    play = partial(evaluate, arguments.bots, rules, **settings, **running, **outputs)
+    if outputs or saved:
+        result = play()
+    else:
+        # Asked for no file, the command leaves none in the folder, and never refuses over one.
+        try:
+            result = play(journal=_cached_journal(arguments.bots, rules, settings), overwrite=True)
+        except JournalInUse:
+            if arguments.resume:
+                raise
+            result = play()
     encoding = sys.stdout.encoding or "utf-8"
     print(str(result).encode(encoding, "backslashreplace").decode(encoding))
 
 
-def _given(arguments: argparse.Namespace, names: Any) -> dict[str, Any]:
+def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
@@ -128,7 +140,7 @@ def _games_to_save(arguments: argparse.Namespace) -> dict[int, str]:
 
 
 def _save_alone(
-    arguments: argparse.Namespace, rules: Any, settings: dict[str, Any], saved: dict[int, str]
+    arguments: argparse.Namespace, rules: Rules, settings: dict[str, Any], saved: dict[int, str]
 ) -> None:
     from sequence_agents.arena import play_game
     from sequence_agents.arena.entrants import find_entrants
@@ -144,13 +156,13 @@ def _save_alone(
         print(f"Played game {number} alone, and saved it as {path}.")
 
 
-def _scratch_journal(bots: list[str], rules: Any, settings: dict[str, Any]) -> Path | None:
-    """A place in the temporary folder that the same command, in the same folder, finds again."""
-    from sequence_env.variants import rules_to_dict
-
+def _cached_journal(bots: list[str], rules: Rules, settings: dict[str, Any]) -> Path | None:
+    """A place in the user's cache that the same command, run in the same folder, finds again."""
     try:
-        command = ascii([getpass.getuser(), Path.cwd(), bots, rules_to_dict(rules), settings])
-        name = f"sequence-{hashlib.sha256(command.encode()).hexdigest()[:16]}.resume"
-        return Path(tempfile.gettempdir()) / name
-    except (OSError, KeyError):
+        command = ascii([Path.cwd(), bots, rules_to_dict(rules), settings])
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sequence-env"
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, RuntimeError):  # no home, or a read-only one
         return None
+    return folder / f"{hashlib.sha256(command.encode()).hexdigest()[:16]}.resume"

@@ -1,0 +1,109 @@
+"""A real scheduler and two worker processes, all on the loopback address."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+
+import numpy as np
+import psutil
+import pytest
+
+from sequence_agents.arena import cluster, evaluate
+
+pytest.importorskip("distributed")
+
+BOT = """
+import os, time
+from pathlib import Path
+import numpy as np
+from taste import pick
+
+WEIGHTS = np.load(Path(__file__).with_name("weights.npy"))
+
+class Far:
+    def __init__(self, rules, seed, extra):
+        self.shift = seed + len(Path(extra).read_text() + Path("notes", "sent.txt").read_text())
+        if "STALL_NOTICE" in os.environ:
+            Path(os.environ["STALL_NOTICE"]).write_text(str(os.getpid()))
+            time.sleep(1000)
+        if seed % 16 == 0:
+            os._exit(9)
+
+    def choose(self, view):
+        return pick(view.legal_moves(), WEIGHTS, self.shift)
+"""
+
+
+def write_bot(home):
+    (home / "notes").mkdir(parents=True)
+    (home / "notes" / "sent.txt").write_text("abc")
+    (home / "far.py").write_text(BOT)
+    (home / "extra.txt").write_text("four")
+    (home / "taste.py").write_text(
+        "def pick(moves, weights, shift):\n"
+        "    return max(moves, key=lambda move: weights[(move.action + shift) % len(weights)])\n"
+    )
+    np.save(home / "weights.npy", np.random.default_rng(0).random(50))
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_result(
+    tmp_path, monkeypatch, start, wait_until, has_ended
+):
+    def dask(role, *arguments, **variables):
+        (folder := tmp_path / f"{role}{len(variables)}").mkdir()
+        return start(
+            *("-m", f"distributed.cli.dask_{role}", *arguments),
+            *("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
+            cwd=folder,
+            env=os.environ | {"TMPDIR": str(folder)} | variables,
+            stderr=subprocess.DEVNULL,
+        )
+
+    contact, notice, home = tmp_path / "scheduler.json", tmp_path / "stalled", tmp_path / "home"
+    dask("scheduler", "--port", "0", "--scheduler-file", contact)
+    write_bot(home)
+    monkeypatch.chdir(home)
+    bots = [f"far.py:Far@extra={home / 'extra.txt'}", "greedy", "random"]
+    local = evaluate(bots, "kids", games=50)
+    assert local.faults[0].kind == "crash"
+    wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+    address = json.loads(contact.read_text())["address"]
+    assert address.startswith("tcp://127.0.0.1:")
+    options = (address, "--nthreads", "1", "--no-nanny")
+    doomed = dask("worker", *options, STALL_NOTICE=str(notice))
+    survivor = dask("worker", *options)
+    with cluster.connect(address) as client:
+        client.wait_for_workers(2)
+
+    def connect_without_the_files(address, connect=cluster.connect):
+        os.chdir(tmp_path)
+        shutil.rmtree(home)  # From here on the workers can have them only from the client.
+        return connect(address)
+
+    orphans = []
+
+    def kill_midway():
+        wait_until(notice.exists)
+        orphans.extend(psutil.Process(doomed.pid).children(recursive=True))
+        doomed.kill()
+
+    monkeypatch.setattr(cluster, "connect", connect_without_the_files)
+    threading.Thread(target=kill_midway, daemon=True).start()
+    remote = evaluate(bots, "kids", games=50, cluster=address, send=["notes"])
+    assert (remote.matches, remote.ratings) == (local.matches, local.ratings)
+    assert doomed.wait(60) != 0 and len(orphans) >= 2
+    wait_until(lambda: all(map(has_ended, orphans)))
+    assert not psutil.Process(survivor.pid).children()
+    assert not list((tmp_path / "worker0").glob("sequence-*"))
+
+
+def test_a_missing_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ValueError, match=f"cannot reach a Dask scheduler at {address}"):
+            evaluate(["greedy", "random"], "kids", cluster=address)
