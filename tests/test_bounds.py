@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from reference.setups import BOARDS, SETUPS, finished, made_up_rules
@@ -26,6 +27,11 @@ def exercise(rules):
     batch.advance(GreedyBot(rules).choose_many(batch.views(), np.arange(17)))
     batch.forfeit([16])
     batch.play_out("greedy")
+
+    envs = gymnasium.make_vec("Sequence-v0", 5, variant=rules)
+    envs.reset(seed=0)
+    for _ in range(30):
+        envs.step(envs.random_actions())
 
     game = se.Game(rules, seed=0)
     batch.fill(game.view(rules.players - 1))

@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
+from sequence_env.adapters.kernels import scale_rows
 from sequence_env.core import single
 from sequence_env.core.layout import Bytes
 from sequence_env.game import Game
@@ -20,7 +21,7 @@ class Encoding:
     def __init__(self, rules: Rules, layout: str, dtype: str, version: int) -> None:
         self.flat = observation_layout(rules, version)
         self._features, self._actions = self.flat.size, rules.action_count
-        self._scale = self.flat.scale if dtype == "float32" else None
+        self._scale = self.flat.scale.copy() if dtype == "float32" else None
         self._sources = None
         if layout != "flat":
             self._sources = observation_planes(
@@ -37,11 +38,14 @@ class Encoding:
         return Box(0, 1, largest.shape, np.float32)
 
     def encode(self, flat: Bytes) -> NDArray[Any]:
-        """[..., features] in the chosen form, which for flat bytes is the same array."""
+        """One observation or rows of them in the chosen form; for flat bytes, the same array."""
         encoded: NDArray[Any] = flat
-        if self._scale is not None:
+        if self._scale is not None and flat.ndim == 1:
             encoded = flat.astype(np.float32)
             encoded *= self._scale
+        elif self._scale is not None:
+            encoded = np.empty(flat.shape, np.float32)
+            scale_rows(flat, self._scale, encoded)
         return encoded if self._sources is None else encoded.take(self._sources, axis=-1)
 
     # These two give what `game.view(seat)` would, without the time that making a view takes.

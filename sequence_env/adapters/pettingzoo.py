@@ -84,7 +84,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         self._cumulative_rewards = dict.fromkeys(agents, 0.0)
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = dict.fromkeys(agents, False)
-        self.infos = {agent: {} for agent in agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
         self._potentials: dict[str, Any] = {}  # of the agents that have moved
         self._skip_agent_selection = None
         self.agent_selection = agents[self.game.to_move]

@@ -46,7 +46,8 @@ class Seating:
         if self.compiled is not None and self.compiled.rules != rules:
             raise ValueError("the opponent was made for other rules than this environment's")
         self._bots: dict[int, dict[int, Bot]] = {}  # plain Python ones, by slot and seat
-        self._deals, self._bot_seeds = np.zeros((2, size), np.uint64)
+        self._deals = np.zeros(size, np.uint64)
+        self.bot_seeds = np.zeros(size, np.uint64)  # each counts up by one a move
         self.seed(None, np.arange(size))
 
     def seed(self, seed: int | None, slots: Slots, *, alone: bool = False) -> None:
@@ -54,7 +55,7 @@ class Seating:
         rows = np.zeros_like(slots) if alone else slots
         generator = np.random.PCG64(check_seed(seed))
         starts = generator.random_raw((int(rows.max(initial=0)) + 1, 2))
-        self._deals[slots], self._bot_seeds[slots] = starts[rows].T
+        self._deals[slots], self.bot_seeds[slots] = starts[rows].T
 
     def next_games(self, slots: Slots) -> tuple[Seeds, NDArray[np.int64]]:
         """The seed of each slot's next deal, and the learner's seat in it."""
@@ -62,12 +63,13 @@ class Seating:
             for slot in slots.tolist():
                 self._bots.pop(slot, None)
         bits = self._deals[slots] = self._deals[slots] * _MULTIPLIER + _INCREMENT
+        seeds = bits >> np.uint64(1)
         if self._seat is not None:
-            return bits >> 1, np.full(len(slots), self._seat, np.int64)
-        return bits >> 1, ((bits >> 32) * self._rules.players >> 32).astype(np.int64)
+            return seeds, np.full(len(slots), self._seat, np.int64)
+        return seeds, ((bits >> 32) * self._rules.players >> 32).astype(np.int64)
 
     def next_bot_seeds(self, slots: Slots) -> Seeds:
-        seeds = self._bot_seeds[slots] = self._bot_seeds[slots] + 1
+        seeds = self.bot_seeds[slots] = self.bot_seeds[slots] + np.uint64(1)
         return seeds
 
     def move(self, game: Game, slot: int) -> None:

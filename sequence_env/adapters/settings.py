@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
+from difflib import get_close_matches
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -23,6 +24,10 @@ Variant: TypeAlias = str | os.PathLike[str] | Rules
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 4
+_KEYWORDS = (
+    *("variant", "render_mode", "observation", "dtype", "illegal", "shaping", "gamma", "version"),
+    *("opponent", "seat", "num_envs", "autoreset_mode", "seed"),
+)
 
 
 class Settings:
@@ -41,6 +46,13 @@ class Settings:
         version: int = 0,
         **overrides: Any,
     ) -> None:
+        for key in overrides:
+            # The rules would refuse these too, but could name only their own keys.
+            if key in _KEYWORDS:
+                hint = "; pass it to reset()" if key == "seed" else ""
+                raise TypeError(f"this kind of environment takes no {key}{hint}")
+            if get_close_matches(key, _KEYWORDS, cutoff=0.8):
+                raise TypeError(f"there is no keyword {key!r}; {suggest(key, _KEYWORDS)}")
         self.rules = load_rules(variant, **overrides)
         self.version = version
         layout = _check_choice("observation", observation, LAYOUTS)

@@ -9,11 +9,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
+from sequence_env.adapters.kernels import play_until_seats
 from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
 from sequence_env.adapters.settings import Settings
 from sequence_env.arrays import as_actions, check_count
 from sequence_env.batch import Batch
 from sequence_env.game import Game
+from sequence_env.opponents import GreedyBot, RandomBot
 from sequence_env.public import check_index
 from sequence_env.seeds import check_seed
 
@@ -134,6 +136,10 @@ class Tables:
     def _let_bots_move(self) -> Flags:
         """Play on until only learners are to move, and return which games are over."""
         batch, bot = self.batch, self._seating.compiled
+        if type(bot) is RandomBot or type(bot) is GreedyBot:  # a subclass may choose otherwise
+            over, seeds = np.empty(len(self.slots), np.bool_), self._seating.bot_seeds
+            play_until_seats(batch.rules.table, batch._states, self.seats, bot.number, seeds, over)
+            return over
         while True:
             over = batch.is_over
             slots = np.flatnonzero((batch.to_move != self.seats) & ~over)

@@ -1,0 +1,38 @@
+"""The two loops that would otherwise take most of a vector environment's step."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sequence_env.core.batched import GREEDY_BOT, Flags, Integers, Seeds
+from sequence_env.core.greedy import greedy_action
+from sequence_env.core.jit import entry
+from sequence_env.core.layout import RUNNING, Bytes, state_at, table_at
+from sequence_env.core.legal import random_action
+from sequence_env.core.rng import mix
+from sequence_env.core.turn import apply_action
+
+
+@entry
+def play_until_seats(
+    table: Bytes, states: Bytes, seats: Integers, bot: int, seeds: Seeds, over: Flags
+) -> None:
+    """A core bot plays each game until its seat is to move, as its `choose_many` would."""
+    rules = table_at(table, 0)
+    for slot in range(len(seats)):
+        game = state_at(states, slot)
+        while game.to_move != seats[slot] and game.status == RUNNING:
+            seeds[slot] += np.uint64(1)
+            if bot == GREEDY_BOT:
+                action = greedy_action(rules, game, mix(seeds[slot]))
+            else:
+                action = random_action(rules, game, mix(seeds[slot]))
+            apply_action(rules, game, action)
+        over[slot] = game.status != RUNNING
+
+
+@entry
+def scale_rows(rows: Bytes, scale: NDArray[np.float32], scaled: NDArray[np.float32]) -> None:
+    """`rows * scale` in one pass, where NumPy makes two."""
+    for row in range(len(rows)):
+        for feature in range(len(scale)):
+            scaled[row, feature] = np.float32(rows[row, feature]) * scale[feature]

@@ -1,0 +1,87 @@
+"""What is particular to Stable-Baselines3."""
+
+import copy
+
+import gymnasium
+import numpy as np
+import pytest
+from reference.learners import ID, assert_same
+
+pytest.importorskip("sb3_contrib")
+
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.vec_env import VecCheckNan, VecNormalize
+
+from sequence_env.adapters.sb3 import SequenceVecEnv
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_checker_passes_on_the_single_environment():
+    check_env(gymnasium.make(ID, variant="kids"))
+
+
+def test_it_plays_gymnasiums_games_and_nothing_returned_changes_later():
+    settings = {"variant": "kids", "num_envs": 5, "max_turns": 16}
+    ours = SequenceVecEnv(seed=2, **settings)
+    theirs = gymnasium.make_vec(ID, autoreset_mode="SameStep", **settings)
+    assert_same(ours.reset(), theirs.reset(seed=2)[0])
+    lengths, returned, copies = np.zeros(5, int), [], []
+    for _ in range(40):
+        masks, actions = ours.action_masks(), theirs.random_actions()
+        assert_same(get_action_masks(ours), theirs.action_masks())
+        step = ours.step(actions)
+        returned.append((masks, step))
+        copies.append(copy.deepcopy(returned[-1]))
+        observations, rewards, terminated, truncated, infos = theirs.step(actions)
+        assert_same(step[:3], (observations, rewards, terminated | truncated))
+        lengths += 1
+        assert len(set(map(id, step[3]))) == 5
+        for index, info in enumerate(step[3]):
+            assert bool(info) == step[2][index]
+            if info:
+                assert_same(info["terminal_observation"], infos["final_obs"][index])
+                assert info["TimeLimit.truncated"] == truncated[index]
+                episode = info["episode"]
+                assert (episode["r"], episode["l"]) == (rewards[index], lengths[index])
+                lengths[index] = 0
+    assert_same(returned, copies)
+
+
+def test_a_seed_is_used_once():
+    env = SequenceVecEnv("kids", 2, seed=1)
+    first, second = env.reset(), env.reset()
+    env.seed(1)
+    assert np.array_equal(env.reset(), first)
+    assert not np.array_equal(first, second)
+
+
+def test_attributes_and_methods_by_game():
+    env = SequenceVecEnv("kids", 3, seed=0, seat=1, render_mode="rgb_array")
+    assert is_masking_supported(env)
+    env.reset()
+    assert_same(env.env_method("action_masks", indices=[2, 0]), list(env.action_masks()[[2, 0]]))
+    assert env.get_attr("seat", 1) == [1]
+    assert [game.to_move for game in env.get_attr("game")] == [1, 1, 1]
+    assert not env.has_attr("note")
+    env.set_attr("note", "a")
+    env.set_attr("note", "b", indices=1)
+    assert env.get_attr("note") == ["a", "b", "a"]
+    assert env.render().ndim == 3
+    for call in (lambda: env.set_attr("opponent", "random"), lambda: env.env_method("jump")):
+        with pytest.raises(AttributeError):
+            call()
+
+
+@pytest.mark.filterwarnings("error")
+def test_maskable_ppo_trains_through_wrappers_without_an_illegal_action():
+    env = SequenceVecEnv("kids", 16, "random", illegal="raise", shaping=0.1)
+    wrapped = VecNormalize(VecCheckNan(env, raise_exception=True))
+    model = MaskablePPO("MlpPolicy", wrapped, n_steps=32, batch_size=512, n_epochs=1, seed=0)
+    model.learn(512)
+    assert {episode["r"] for episode in model.ep_info_buffer} == {-1, 1}
+    results, _ = evaluate_policy(model, wrapped, 16, return_episode_rewards=True)
+    assert len(results) == 16
+    assert set(results) <= {-1, 0, 1}
