@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -8,7 +9,7 @@ from sequence_agents.arena import Sprt
 from sequence_agents.arena.calibration import Duel, coverage, rating_coverage, sprt_outcomes
 from sequence_agents.arena.ratings import ELO, Pairing, expected_score, rate
 from sequence_agents.arena.sprt import SequentialTest
-from sequence_agents.arena.statistics import interval, pairing_saves, surprise
+from sequence_agents.arena.statistics import interval, mean_score, pairing_saves, surprise
 
 
 @pytest.mark.parametrize("deals", [2, 10, 1000, 10**9])
@@ -81,6 +82,32 @@ def test_an_unbeaten_bot_has_no_upper_limit():
     (elo, low, high), _, third = rate([*pairings, Pairing(1, 2, 0.6, 0.5, 0.7)], 70, 2, anchor=1)
     assert 200 < low < elo < high == math.inf
     assert all(map(math.isfinite, third))
+
+
+def test_more_defeats_do_not_raise_a_hopeless_bots_upper_limit():
+    lost, even = (0.0, *interval({0.0: 50})), (0.5, *interval({0.0: 10, 0.5: 30, 1.0: 10}))
+    alone = rate([Pairing(0, 1, *lost)], 100, 2, anchor=1)[0][2]
+    ladder = [Pairing(a, b, *(even if a else lost)) for a in range(4) for b in range(a + 1, 4)]
+    assert alone - 250 < rate(ladder, 100, 2, anchor=1)[0][2] < alone
+
+
+def test_many_games_give_the_normal_interval_of_a_rating():
+    pairings = [Pairing(a, b, 0.5, 0.499, 0.501) for a, b in ((0, 1), (0, 2), (1, 2))]
+    reach = ELO * 0.004 * math.sqrt(2 / 3)  # a direct match, beside a chain of two
+    assert rate(pairings, 10**6, 2, anchor=2)[0] == pytest.approx((0, -reach, reach), abs=1e-4)
+
+
+def test_any_round_robin_gets_ratings_within_their_limits():
+    generator = np.random.default_rng(0)
+    for _ in range(25):
+        bots, deals = generator.integers(2, 6), int(10 ** generator.uniform(0, 6))
+        pairings = []
+        for a, b in itertools.combinations(range(bots), 2):
+            counts = generator.multinomial(deals, generator.dirichlet([0.1] * 3)).tolist()
+            counts = {wins / 2: count for wins, count in enumerate(counts) if count}
+            pairings.append(Pairing(a, b, mean_score(counts), *interval(counts)))
+        for elo, low, high in rate(pairings, 2 * deals, 2, anchor=0)[1:]:
+            assert low < elo < high
 
 
 def test_ratings_cover_the_truth():

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 ELO = 400 / math.log(10)  # for one unit of log-odds
 Floats = NDArray[np.float64]
+_FIT_TOLERANCE, _CLOSE_ENOUGH, _MOST_ROUNDS = 1e-9, 0.01 / ELO, 50
 
 
 class Pairing(NamedTuple):
@@ -31,8 +32,8 @@ def rate(
 ) -> list[tuple[float, float, float]]:
     """Each bot's rating and its 95% limits, which may be infinite. The anchor is at 0.
 
-    Each match's score is moved to either end of its own interval, and the shifts that this makes
-    in a rating add up in squares. With two bots, that is the match's interval on the Elo scale.
+    A limit is the furthest that the rating goes when the matches' scores stray, together, as far
+    as one may stray alone. With two bots, that is the match's own interval on the Elo scale.
     """
     from scipy.sparse.csgraph import shortest_path
 
@@ -41,41 +42,82 @@ def rate(
     took_points = np.zeros((bots, bots))
     took_points[a, b], took_points[b, a] = scores > 0, scores < 1
     held_above = np.isfinite(shortest_path(took_points))  # [i, j]: j cannot be infinitely above i
-    if not held_above.all():  # No finite ratings fit, so count a quarter of a game the other way.
-        scores = np.clip(scores, 0.25 / games, 1 - 0.25 / games)
-    design = np.delete(np.eye(bots)[a] - np.eye(bots)[b], anchor, axis=1)
-    ratings = _fit(design, scores, teams, np.zeros(bots - 1))
-    below, above = np.zeros(bots - 1), np.zeros(bots - 1)
-    for match, limits in enumerate(zip(lows, highs, strict=True)):
-        shifts = [np.zeros(bots - 1)]
-        for limit in (limit for limit in limits if 0 < limit < 1):
-            moved = np.where(np.arange(len(scores)) == match, limit, scores)
-            shifts.append(_fit(design, moved, teams, ratings) - ratings)
-        below += np.min(shifts, axis=0) ** 2
-        above += np.max(shifts, axis=0) ** 2
-    middle, low, high = (
-        ELO * np.insert(values, anchor, 0.0)
-        for values in (ratings, ratings - np.sqrt(below), ratings + np.sqrt(above))
-    )
-    low[~held_above[:, anchor]], high[~held_above[anchor]] = -math.inf, math.inf
-    return list(zip(middle.tolist(), low.tolist(), high.tolist(), strict=True))
+    # Where no finite ratings fit, a perfect score counts a quarter of a game the other way.
+    margin = np.where(np.isin(scores, (0, 1)) & ~held_above.all(), 0.25 / games, 0.0)
+    model = _Model(np.delete(np.eye(bots)[a] - np.eye(bots)[b], anchor, axis=1), teams, margin)
+    strengths = model.fit(scores, np.zeros(bots - 1))
+    matches = _Matches(scores, lows, highs)
+    ratings = []
+    for column, bot in enumerate(np.delete(range(bots), anchor)):
+        low, high = (
+            _furthest(model, matches, strengths, column, way) if held else way * math.inf
+            for way, held in ((-1, held_above[bot, anchor]), (1, held_above[anchor, bot]))
+        )
+        ratings.append((ELO * float(strengths[column]), ELO * low, ELO * high))
+    return [*ratings[:anchor], (0.0, 0.0, 0.0), *ratings[anchor:]]
 
 
-def _fit(design: Floats, scores: Floats, teams: int, start: Floats) -> Floats:
-    """The likeliest log-strengths: a logistic regression of the scores on who played."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
+class _Matches(NamedTuple):
+    scores: Floats
+    lows: Floats
+    highs: Floats
 
-    handicap = math.log(teams - 1)
+    def strayed(self, steps: Floats) -> Floats:
+        """The scores moved along Wilson's curve, on which a step of -1 or 1 is the 95% limit."""
+        scores, limits = self.scores, np.where(steps < 0, self.lows, self.highs)
+        doubt = (steps * (limits - scores)) ** 2 / np.maximum(limits * (1 - limits), 1e-300)
+        reach = np.sign(steps) * np.sqrt(doubt * scores * (1 - scores) + doubt**2 / 4)
+        return np.asarray((scores + doubt / 2 + reach) / (1 + doubt))
 
-    def loss(strengths: Floats) -> tuple[float, Floats]:
-        odds = design @ strengths - handicap
-        return np.sum(np.logaddexp(0, odds) - scores * odds), design.T @ (expit(odds) - scores)
 
-    def curvature(strengths: Floats) -> Floats:
-        chances = expit(design @ strengths - handicap)
-        return np.asarray(design.T * (chances * (1 - chances)) @ design)
+class _Model(NamedTuple):
+    """A logistic regression of the scores on who played. A strength is a rating in log-odds."""
 
-    options = {"gtol": 1e-11}
-    fit = minimize(loss, start, jac=True, hess=curvature, method="trust-exact", options=options)
-    return np.asarray(fit.x)
+    design: Floats  # [matches, bots but the anchor]
+    teams: int
+    margin: Floats  # that each match's score keeps from 0 and 1
+
+    def odds(self, strengths: Floats) -> Floats:
+        return self.design @ strengths - math.log(self.teams - 1)
+
+    def chances(self, strengths: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0, -self.odds(strengths)))
+
+    def curvature(self, strengths: Floats) -> Floats:
+        chances = self.chances(strengths)
+        return np.asarray(self.design.T * (chances * (1 - chances)) @ self.design)
+
+    def fit(self, scores: Floats, start: Floats) -> Floats:
+        from scipy.optimize import minimize
+
+        scores = np.clip(scores, self.margin, 1 - self.margin)
+
+        def loss(strengths: Floats) -> tuple[float, Floats]:
+            odds, slope = self.odds(strengths), self.design.T @ (self.chances(strengths) - scores)
+            return float(np.sum(np.logaddexp(0, odds) - scores * odds)), slope
+
+        found = minimize(
+            loss, start, jac=True, hess=self.curvature, method="trust-exact", tol=_FIT_TOLERANCE
+        )
+        return np.asarray(found.x)
+
+
+def _furthest(model: _Model, matches: _Matches, strengths: Floats, column: int, way: int) -> float:
+    """The extreme of one strength over steps of length 1, where the steps follow its gradient."""
+
+    def pulls(strengths: Floats) -> Floats:
+        return np.asarray(way * np.linalg.solve(model.curvature(strengths), model.design.T)[column])
+
+    pull = pulls(strengths)
+    steps = np.abs(pull) * (matches.strayed(np.sign(pull)) - matches.scores)
+    best = way * strengths[column]
+    for _ in range(_MOST_ROUNDS):
+        steps /= np.linalg.norm(steps)
+        scores = matches.strayed(steps)
+        strengths = model.fit(scores, strengths)
+        gain, best = way * strengths[column] - best, max(best, way * strengths[column])
+        if abs(gain) < _CLOSE_ENOUGH:
+            break
+        gradient = pulls(strengths) * (matches.strayed(steps + 1e-6) - scores)
+        steps += gradient / np.linalg.norm(gradient)  # halfway there, so that it settles
+    return float(way * best)

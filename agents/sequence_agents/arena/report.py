@@ -17,14 +17,14 @@ from sequence_agents.arena.text import (
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff;
-       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
+       max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { margin-bottom: 0; } h2 { margin: 2rem 0 .3rem; font-size: 1.2rem; }
 p { margin: .3rem 0 .7rem; color: #4b5565; } p.verdict { color: inherit; font-weight: 600; }
 div, pre { overflow-x: auto; } pre { background: #f3f5f8; padding: .7rem; font-size: 13px; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .7rem; text-align: right; border-bottom: 1px solid #dfe3ea; }
 td { white-space: nowrap; }
-.name { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 6rem; }
+.name { text-align: left; white-space: normal; overflow-wrap: break-word; max-width: 18rem; }
 .cross td, .cross thead th { text-align: center; border: 2px solid #fff; }
 small { display: block; color: #39424f; }
 svg { width: 100%; min-width: 34rem; max-width: 48rem; font-size: 13px; }

@@ -87,7 +87,7 @@ def _check(arguments: argparse.Namespace) -> None:
 def _saved_game(path: Path) -> Game:
     from sequence_agents.play.records import RecordFile
 
-    game = RecordFile.read(path).game(1)
+    game = RecordFile.read(path).game(0)
     if game.is_over:
         raise ValueError(f"the game in {path} is over; see it with --open")
     return game

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="a .svg or .png of one position, or a .gif of the game (default: print the board)",
     )
-    parser.add_argument("--game", type=int, default=1, help="which of many, from 1 (default: 1)")
+    parser.add_argument("--game", type=int, default=0, help="which of many, from 0 (default: 0)")
     parser.add_argument("--move", type=int, help="stop after so many moves (default: all)")
     parser.add_argument(
         "--seat", default="0", help="whose hand shows: a seat, all or none (default: 0)"

@@ -31,7 +31,7 @@ class Menu:
         self.default = load_rules(variant, **settings)
         self.variants = {name: _set_ups(name, {"first": "cut"}) for name in builtin_variants()}
         self.default_name = self.default.name
-        if variant not in self.variants and self.default_name in self.variants:
+        if variant.strip().lower() not in self.variants and self.default_name in self.variants:
             self.default_name += " (yours)"
         others = [rules for rules in _set_ups(variant, settings) if rules != self.default]
         self.variants[self.default_name] = [self.default, *others]

@@ -33,13 +33,13 @@ class RecordFile:
         return len(self._records)
 
     def game(self, number: int) -> Game:
-        """Counted from 1."""
-        if not 1 <= number <= len(self):
-            raise ValueError(f"{self.name} has no game {number}: it holds {len(self)}")
+        """Counted from 0, as the arena counts."""
+        if not 0 <= number < len(self):
+            raise ValueError(f"{self.name} has no game {number}; its last is {len(self) - 1}")
         latest = self._latest
         if latest is None or latest[0] != number:
             try:
-                latest = self._latest = number, loads(self._records[number - 1])
+                latest = self._latest = number, loads(self._records[number])
             except RecordError as error:
                 place = f"{self.name}, game {number}" if len(self) > 1 else self.name
                 raise RecordError(f"{place}: {error}") from None

@@ -14,6 +14,7 @@ from sequence_agents.play.records import save_under_new_name
 from sequence_agents.play.table import Table
 from sequence_env import IllegalMove, View
 from sequence_env.errors import suggest
+from sequence_env.moves import fold_card
 from sequence_env.render.console import show, wants_colour
 from sequence_env.render.scene import printable
 from sequence_env.render.text import CHIP_SYMBOLS, board_text
@@ -142,7 +143,7 @@ class Terminal:
             raise IllegalMove(f"To use your {plays[0].card} there, type: {plays[0]}")
         elif word in view.rules.cells:
             raise IllegalMove(f"None of your cards can go on {word}; `moves` lists those that can")
-        elif held := [card for card in view.hand if card.lower() == word]:
+        elif held := [card for card in view.hand if fold_card(card) == fold_card(word)]:
             raise IllegalMove(f"Name the cell too. {narration.card_note(view, held[0])}")
         else:
             example = f"such as `{view.legal_moves()[0]}`"

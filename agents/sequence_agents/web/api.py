@@ -72,7 +72,7 @@ class Api:
     async def upload(self, request: Request) -> Response:
         title = printable(request.query_params.get("title", "record")[:80])
         file = RecordFile(await read_body(request, MAX_UPLOAD), title)
-        await run_in_threadpool(file.game, 1)
+        await run_in_threadpool(file.game, 0)
         return JSONResponse({"key": self.lobby.open_record(file)}, 201)
 
     async def close(self, request: Request) -> Response:
@@ -197,7 +197,7 @@ class Api:
         room = self._room(request)
         if isinstance(room, Table):
             return room.game
-        return await run_in_threadpool(room.game, query_number(request, "game", 1))
+        return await run_in_threadpool(room.game, query_number(request, "game", 0))
 
     async def _open_game(self, request: Request) -> Game:
         """A game whose cards are no longer secret."""

@@ -40,7 +40,7 @@ class Lobby:
         return key
 
     def open_record(self, file: RecordFile) -> str:
-        file.game(1)  # so that a bad file takes no room
+        file.game(0)  # so that a bad file takes no room
         return self._admit(file)
 
     def room(self, key: str) -> Table | RecordFile:

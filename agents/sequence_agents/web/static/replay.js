@@ -15,8 +15,8 @@ export class Replay {
     Object.assign(this, { path, notices, signal });
     // `step` is null for the end. `reviewed` is the seat of the chart: the last one looked from.
     this.memory = remembered(path, {});
-    const defaults = { game: 1, step: null, seat: people[0] ?? EVERYONE, reviewed: people[0] ?? 0 };
-    if (!this.memory.game) Object.assign(this.memory, defaults, { coaching: false });
+    const defaults = { game: 0, step: null, seat: people[0] ?? EVERYONE, reviewed: people[0] ?? 0 };
+    if (this.memory.game === undefined) Object.assign(this.memory, defaults, { coaching: false });
     this.advice = new Consultation(() => this.draw());
     this.review = new Consultation(() => this.draw());
     // Made once: a slider that is redrawn slips from the hand that drags it.
@@ -156,8 +156,8 @@ export class Replay {
     redraw(this.bottom,
       html("div", { class: "row" },
         field("Show the hand of", select("seat", seats, memory.seat, look)),
-        games > 1 && field(`Game, of ${games}`,
-          html("input", { id: "game", type: "number", min: 1, max: games, value: memory.game, onchange }))),
+        games > 1 && field(`Game, 0 to ${games - 1}`,
+          html("input", { id: "game", type: "number", min: 0, max: games - 1, value: memory.game, onchange }))),
       html("div", { id: "hands" }, position.hands.map(hand)));
     announce(`${position.log.at(-1)?.text ?? ""} ${title}`);
   }
