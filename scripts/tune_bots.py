@@ -5,12 +5,13 @@
 
 The weights climb by an evolution strategy: each random change and its opposite play the same deal
 from the same seat against the same opponent, drawn from the current weights, earlier ones and
-`greedy`. The chance to win is then a softmax regression on games of the result against itself.
+`greedy`. The chance to win is then fitted to games of the result against itself.
 Every deal's seed is below 1,000,000, so that larger ones are fresh for measuring.
 """
 
 import argparse
 import json
+import math
 import re
 import time
 
@@ -23,25 +24,26 @@ from sequence_agents.bots.kernels.mind import FAR, NEAR, OWN, RIVAL, STAGES, TER
 from sequence_agents.bots.kernels.practice import GREEDY, list_terms, play_games
 from sequence_agents.bots.profiles import FORMAT, PROFILES_FILE, as_records, blank_mind
 from sequence_env import Rules, load_rules
-from sequence_env.core.layout import NOBODY, Bytes, fields, new_states
+from sequence_env.core.layout import NOBODY, RUNNING, Bytes, fields, new_states
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 # A profile is named for the variant and the players that it is tuned on.
 ROUNDS = {
-    "classic-2": 250,
-    "classic-3": 80,
-    "classic-6": 80,
-    "kids-2": 250,
-    "kids-3": 150,
-    "travel-2": 250,
+    "classic-2": 160,
+    "classic-3": 40,
+    "classic-6": 40,
+    "kids-2": 120,
+    "kids-3": 70,
+    "travel-2": 120,
 }
 SEED_LIMIT = 1_000_000
 CHANGES = 2000  # tried in each round, with their opposites
 SPREAD = 0.4  # of a change, in the logarithm of each weight
-STEP = 0.12  # the first round's typical step, likewise
-POSITIONS = 60_000  # for the regression, one from each game
+STEP = 0.1  # the first round's typical step, likewise
+FITTING_GAMES = 40_000
+DECAYS = (1, 1, 1, 0.5, 0.5, 0.5, 0.5)  # lambda in each step of the fit; 1 is plain regression
 RIDGE = 1.0
 
 
@@ -49,30 +51,24 @@ def first_guess() -> Floats:
     """The logarithms of the weights that tuning starts from."""
     weights = np.ones(1, WEIGHTS)
     outlook, holding = weights["outlook"][0], weights["holding"][0]
-    outlook[NEAR, OWN] = (0.03, 5, 3, 0.02, 1, 1, 1, 0.6, 1)
-    outlook[NEAR, RIVAL] = (0.03, 10, 5, 0.02, 1, 1, 0.1, 1.5, 0.7)
-    outlook[FAR, OWN] = (0.15, 20, 5, 0.05, 2, 1, 0.5, 0.6, 1)
-    outlook[FAR, RIVAL] = (0.15, 25, 5, 0.05, 2, 1, 0.05, 0.6, 0.25)
-    holding[NEAR] = (0.6, 0.1, 0.2, 0.15)
-    holding[FAR] = (1.2, 0.1, 0.2, 0.08)
-    guesses = {"damping": 0.4, "later_rival": 0.6, "refilling": 0.2, "wild_cost": 0.9}
+    outlook[NEAR, OWN] = (0.015, 6, 3, 0.02, 1, 0.8, 1, 0.25, 2)
+    outlook[NEAR, RIVAL] = (0.025, 6, 2, 0.03, 1, 0.4, 0.08, 0.65, 9)
+    outlook[FAR, OWN] = (0.08, 18, 5, 0.07, 3, 1.2, 0.5, 0.3, 1.5)
+    outlook[FAR, RIVAL] = (0.1, 11, 5, 0.07, 2.5, 1, 0.045, 0.3, 0.65)
+    holding[NEAR] = (1, 0.08, 1.5, 0.08)
+    holding[FAR] = (1.3, 0.08, 0.2, 0.12)
+    weights["closing"] = 1.4
+    guesses = {"damping": 3, "refilling": 0.1, "sequence": 5, "wild_cost": 3, "remove_cost": 0.5}
     for name, guess in guesses.items():
         weights[name] = guess
     return np.log(weights.view("<f4"), dtype=float)
 
 
-def play(
-    rules: Rules,
-    players: Floats,
-    seeds: Integers,
-    line_ups: Integers,
-    turns: Integers | None = None,
-) -> Bytes:
-    """The games' states at their end, or after `turns`. `line_ups` index `players`."""
-    states = new_states(len(seeds))
-    turns = np.full(len(seeds), rules.max_turns) if turns is None else turns
+def play(rules: Rules, players: Floats, seeds: Integers, line_ups: Integers) -> Bytes:
+    """The states of whole games. `line_ups` is [games, teams], and indexes `players`."""
+    states, turns = new_states(len(seeds)), np.full(len(seeds), rules.max_turns)
     weights, deals = as_records(np.exp(players)), seeds.astype(np.uint64)
-    play_games(rules.table, weights, blank_mind(rules), states, deals, line_ups, turns)
+    play_games(rules.table, weights, blank_mind(), states, deals, line_ups, turns)
     return states
 
 
@@ -107,21 +103,44 @@ def tune_weights(rules: Rules, rounds: int, random: np.random.Generator) -> Floa
     return np.mean(history[-1 - rounds // 4 :], axis=0)
 
 
+def record_games(
+    rules: Rules, weights: Floats, random: np.random.Generator
+) -> tuple[list[Integers], list[Floats], Floats]:
+    """Snapshots of self-play, a few rounds apart so that one seat is to move in all of a game's.
+
+    Returns each snapshot's running games and their terms, and the games' final scores.
+    """
+    seeds = random.choice(SEED_LIMIT, FITTING_GAMES, replace=False).astype(np.uint64)
+    states, line_ups = new_states(FITTING_GAMES), np.zeros((FITTING_GAMES, rules.teams), np.int64)
+    arguments = rules.table, as_records(np.exp(weights)), blank_mind()
+    apart = rules.players * math.ceil(6 / rules.players)
+    turns = random.integers(apart, size=FITTING_GAMES)
+    games, terms = [], []
+    while True:
+        play_games(*arguments, states, seeds, line_ups, turns)
+        running = np.flatnonzero(fields(states)["status"] == RUNNING)
+        if not len(running):
+            return games, terms, team_scores(rules, states)
+        listed = np.zeros((len(running), rules.teams, STAGES, TERMS), np.float32)
+        list_terms(*arguments, states[running], listed)
+        undecided = listed.any(axis=(1, 2, 3))
+        games.append(running[undecided])
+        terms.append(listed[undecided].reshape(-1, rules.teams, STAGES * TERMS))
+        turns += apart
+
+
 def fit_model(rules: Rules, weights: Floats, random: np.random.Generator) -> Floats:
-    """The coefficients of the chance to win, [stages, terms], by Newton's method."""
-    seeds = random.choice(SEED_LIMIT, POSITIONS, replace=False)
-    line_ups = np.zeros((POSITIONS, rules.teams), np.int64)
-    ends = play(rules, weights, seeds, line_ups)
-    positions = play(rules, weights, seeds, line_ups, random.integers(fields(ends)["turns"]))
-    listed = np.zeros((POSITIONS, rules.teams, STAGES, TERMS), np.float32)
-    list_terms(rules.table, as_records(np.exp(weights)), blank_mind(rules), positions, listed)
-    terms, scores = listed.reshape(POSITIONS, rules.teams, -1), team_scores(rules, ends)
+    """The coefficients of the chance to win, [stages, terms], by Newton steps on TD(lambda)."""
+    games, terms, results = record_games(rules, weights, random)
     model = np.zeros(STAGES * TERMS)
-    for _ in range(7):
-        chances = softmax(terms @ model, axis=1)
-        centred = (terms - chances[:, None] @ terms).reshape(-1, len(model))
-        slope = (scores - chances).ravel() @ centred - RIDGE * model
-        curvature = centred.T * chances.ravel() @ centred + RIDGE * np.eye(len(model))
+    for decay in DECAYS:
+        slope, curvature, targets = -RIDGE * model, RIDGE * np.eye(len(model)), results.copy()
+        for running, snapshot in zip(games[::-1], terms[::-1], strict=True):
+            chances = softmax(snapshot @ model, axis=1)
+            centred = (snapshot - chances[:, None] @ snapshot).reshape(-1, len(model))
+            slope += (targets[running] - chances).ravel() @ centred
+            curvature += centred.T * chances.ravel() @ centred
+            targets[running] = decay * targets[running] + (1 - decay) * chances
         model += np.linalg.solve(curvature, slope)
     return model.reshape(STAGES, TERMS)
 

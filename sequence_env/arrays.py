@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from sequence_env.errors import ActionTypeError
 
+_INT64 = np.dtype(np.int64)
+
 
 def check_count(what: str, value: Any) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
@@ -23,7 +25,8 @@ def as_actions(actions: ArrayLike, size: int) -> NDArray[np.int64]:
         raise ValueError(f"actions must have shape ({size},), not {array.shape}")
     if array.dtype.kind not in "iu" and size:
         raise ActionTypeError(f"actions must be integers, not {array.dtype}")
-    return np.require(array, np.int64, "CAW")
+    is_usual = array.dtype is _INT64 and array.flags.carray  # `require` takes a microsecond
+    return array if is_usual else np.require(array, np.int64, "CAW")
 
 
 def as_indices(what: str, values: ArrayLike, limit: int) -> NDArray[np.int64]:

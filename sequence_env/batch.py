@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import operator
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sequence_env.arrays import as_actions, as_indices, as_seeds, check_count, check_output
-from sequence_env.core import batched
+from sequence_env.core import batched, stepping
 from sequence_env.core.layout import (
-    NOBODY,
     RUNNING,
     STATE_BYTES,
     TRUNCATED,
@@ -19,8 +19,10 @@ from sequence_env.core.layout import (
     fields,
     new_states,
 )
+from sequence_env.crew import Crew
 from sequence_env.errors import IllegalMove
 from sequence_env.game import Game
+from sequence_env.memory import require_memory
 from sequence_env.observation import observation_layout
 from sequence_env.opponents import CompiledBot, CoreBot, find_bot
 from sequence_env.public import check_index, check_rules
@@ -57,7 +59,8 @@ class Batch:
     ) -> None:
         self._rules = check_rules(rules)
         self._size = size = check_count("size", size)
-        self.threads = check_count("threads", threads)
+        self._threads = check_count("threads", threads)
+        self._crew = Crew(self._threads, size)
         self.autoreset = bool(autoreset)
         self._features = observation_layout(rules, version).size
         self._outputs = (
@@ -68,9 +71,12 @@ class Batch:
             ((size,), np.dtype(np.bool_)),
             ((size,), np.dtype(np.bool_)),
         )
+        # Two steps, as the last is still alive while the next is made; then seeds and actions.
+        step_bytes = sum(prod(shape) * dtype.itemsize for shape, dtype in self._outputs)
+        require_memory(f"a batch of {size:,} games", size * (STATE_BYTES + 32) + 2 * step_bytes)
         self._states = new_states(size)
         self._reseed(seed)
-        self.deal(self._seeds("before reset"))
+        batched.restart(rules.table, self._states, self._seeds("before reset"), self._slots(None))
 
     def __len__(self) -> int:
         return self._size
@@ -82,6 +88,10 @@ class Batch:
     @property
     def size(self) -> int:
         return self._size
+
+    @property
+    def threads(self) -> int:
+        return self._threads
 
     def reset(
         self, where: ArrayLike | None = None, *, seed: int | None = None, out: Step | None = None
@@ -95,31 +105,19 @@ class Batch:
 
     def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
         """Play one action in every game. If any is illegal, raise and move none."""
-        table, step = self._rules.table, self._step_arrays(out)
-        checked = as_actions(actions, self._size)
-        slot = batched.first_illegal(table, self._states, checked)
-        if slot != NOBODY:
+        step, checked = self._step_arrays(out), as_actions(actions, self._size)
+        games = self._rules.table, self._states, self._deals
+        slot = self._crew.run(stepping.step_all, *games, checked, self.autoreset, *step)
+        if slot < self._size:
             raise self._illegal(slot, np.asarray(actions)[slot])
-        observation, mask, *rest = step
-        batched.step_all(
-            table,
-            self._states,
-            self._deals,
-            checked,
-            self.autoreset,
-            observation,
-            mask.view(np.uint8),
-            *rest,
-        )
         return step
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for each game, from a stream of its own."""
         actions = np.empty(self._size, np.int64)
         self._action_calls += 1
-        batched.random_actions(
-            self._rules.table, self._states, self._action_key, self._action_calls, actions
-        )
+        stream = self._action_key, self._action_calls
+        self._crew.run(stepping.random_actions, self._rules.table, self._states, *stream, actions)
         return actions
 
     def game(self, slot: int) -> Game:
@@ -242,7 +240,7 @@ class Batch:
             raise ValueError(f"play_out needs a compiled bot for the batch's rules, not {bot!r}")
         seeds = self._seeds("play out", seed)
         if isinstance(player, CoreBot):
-            batched.play_out(self._rules.table, self._states, player.number, seeds)
+            self._crew.run(batched.play_out, self._rules.table, self._states, player.number, seeds)
         while len(slots := np.flatnonzero(~self.is_over)):
             seeds += np.uint64(1)
             self.advance(player.choose_many(self.views(slots), seeds[slots]), slots)
@@ -286,8 +284,11 @@ class Batch:
             return Step._make([np.empty(shape, dtype) for shape, dtype in self._outputs])
         if not isinstance(out, Step):
             raise TypeError(f"out must be a Step from reset() or step(), not {type(out).__name__}")
-        for name, array, (shape, dtype) in zip(Step._fields, out, self._outputs, strict=True):
-            check_output(name, array, shape, dtype)
+        for index, (shape, dtype) in enumerate(self._outputs):
+            array: Any = out[index]
+            is_usual = type(array) is np.ndarray and array.dtype is dtype
+            if not (is_usual and array.shape == shape and array.flags.carray):
+                check_output(Step._fields[index], array, shape, dtype)
         return out
 
     def _describe(self, step: Step) -> Step:

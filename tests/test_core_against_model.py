@@ -1,11 +1,13 @@
 """The compiled core against the plain model in `reference/`, move by move."""
 
+import contextlib
 import random
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
-from reference.greedy_model import greedy_moves
+from reference.greedy_model import greedy_moves, score
 from reference.observation_model import observation, observed_parts
 from reference.rules_model import RulesModel
 from reference.setups import BOARDS, SAMPLE, SETUPS, label, made_up_rules
@@ -161,3 +163,24 @@ def test_greedy_and_random_choose_uniformly(variant, overrides):
                 assert_uniform_over(RandomBot(rules), game, model.legal_moves())
             play_both(game, model, rng.choice(sorted(best if seed else model.legal_moves())))
     assert ties >= 2
+
+
+def test_greedy_tells_apart_scores_too_high_for_its_vectors():
+    rules = se.load_rules("classic", chip_supply=99)
+    # Either gap completes windows in three directions.
+    gaps = {"e5": (4, 4), "f5": (4, 5)}
+    stars = {
+        rules.cells[10 * row + column]
+        for row, column in product(range(10), repeat=2)
+        for down, across in gaps.values()
+        if abs(row - down) == abs(column - across) or column == across
+    }
+    chips = {}
+    for cell in sorted(stars - {*gaps, "a1", "j1", "a10", "j10"}):
+        with contextlib.suppress(se.PositionError):  # it would complete a line
+            chips = se.Game.from_position(rules, chips | {cell: 0}).chips
+    game = se.Game.from_position(rules, chips, hands=[["J2"], []])
+    model = RulesModel(game)
+    scores = sorted(4 * score(model, move) for move in model.plays())
+    assert 2**16 < scores[-2] < scores[-1]
+    assert_uniform_over(GreedyBot(rules), game, greedy_moves(model))

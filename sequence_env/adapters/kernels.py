@@ -3,11 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.batched import GREEDY_BOT, Flags, Integers, Seeds
-from sequence_env.core.greedy import greedy_action
+from sequence_env.core.batched import Flags, Integers, Seeds, bot_action
 from sequence_env.core.jit import entry
 from sequence_env.core.layout import RUNNING, Bytes, state_at, table_at
-from sequence_env.core.legal import random_action
 from sequence_env.core.rng import mix
 from sequence_env.core.turn import apply_action
 
@@ -22,11 +20,7 @@ def play_until_seats(
         game = state_at(states, slot)
         while game.to_move != seats[slot] and game.status == RUNNING:
             seeds[slot] += np.uint64(1)
-            if bot == GREEDY_BOT:
-                action = greedy_action(rules, game, mix(seeds[slot]))
-            else:
-                action = random_action(rules, game, mix(seeds[slot]))
-            apply_action(rules, game, action)
+            apply_action(rules, game, bot_action(rules, game, bot, mix(seeds[slot])))
         over[slot] = game.status != RUNNING
 
 

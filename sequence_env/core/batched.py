@@ -1,4 +1,4 @@
-"""The kernels behind `Batch`: loops over games, with no Python in them."""
+"""The kernels behind most of `Batch`: loops over games, with no Python in them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,7 @@ from sequence_env.core.greedy import greedy_action
 from sequence_env.core.hidden import redact, sample
 from sequence_env.core.jit import entry, inlined, kernel
 from sequence_env.core.layout import (
-    NOBODY,
     RUNNING,
-    TRUNCATED,
     Bytes,
     State,
     Table,
@@ -19,7 +17,10 @@ from sequence_env.core.layout import (
 )
 from sequence_env.core.legal import is_legal, random_action
 from sequence_env.core.observe import write_mask, write_observation
+from sequence_env.core.records import scratch
 from sequence_env.core.rng import mix, stream
+from sequence_env.core.sharing import lead, mailbox_at, shareable
+from sequence_env.core.spread import rows_from
 from sequence_env.core.turn import apply_action, forfeit, reward
 
 Integers = NDArray[np.int64]
@@ -28,6 +29,8 @@ Flags = NDArray[np.bool_]
 Floats = NDArray[np.float32]
 
 RANDOM_BOT, GREEDY_BOT = range(2)
+_GROUP = 24  # games that fit in the first cache together
+_new_group = scratch("Group", np.dtype([("slots", "<i8", _GROUP), ("actions", "<i8", _GROUP)]))
 
 
 @entry
@@ -39,7 +42,7 @@ def fill_stream(key: int, index: int, seeds: Seeds) -> None:
 
 
 @kernel
-def _deal_next(rules: Table, game: State, deals: Seeds, slot: int) -> None:
+def deal_next(rules: Table, game: State, deals: Seeds, slot: int) -> None:
     deals[slot] = stream(deals[slot], 0)
     deal(rules, game, deals[slot])
 
@@ -48,7 +51,7 @@ def _deal_next(rules: Table, game: State, deals: Seeds, slot: int) -> None:
 def restart(table: Bytes, states: Bytes, deals: Seeds, slots: Integers) -> None:
     rules = table_at(table, 0)
     for slot in slots:
-        _deal_next(rules, state_at(states, slot), deals, slot)
+        deal_next(rules, state_at(states, slot), deals, slot)
 
 
 @entry
@@ -59,54 +62,12 @@ def deal_seeded(table: Bytes, states: Bytes, slots: Integers, seeds: Seeds) -> N
 
 
 @entry
-def first_illegal(table: Bytes, states: Bytes, actions: Integers) -> int:
-    """The first running game whose action is not legal, or NOBODY."""
-    rules = table_at(table, 0)
-    for slot in range(len(actions)):
-        game = state_at(states, slot)
-        if not is_legal(rules, game, actions[slot]) and game.status == RUNNING:
-            return slot
-    return NOBODY
-
-
-@entry
 def check_actions(
     table: Bytes, states: Bytes, slots: Integers, actions: Integers, legal: Flags
 ) -> None:
     rules = table_at(table, 0)
     for index, slot in enumerate(slots):
         legal[index] = is_legal(rules, state_at(states, slot), actions[index])
-
-
-@entry
-def step_all(
-    table: Bytes,
-    states: Bytes,
-    deals: Seeds,
-    actions: Integers,
-    autoreset: bool,
-    observations: Bytes,
-    masks: Bytes,
-    to_move: Integers,
-    rewards: Floats,
-    terminated: Flags,
-    truncated: Flags,
-) -> None:
-    rules = table_at(table, 0)
-    for slot in range(len(actions)):
-        game = state_at(states, slot)
-        moved = game.status == RUNNING
-        if moved:
-            apply_action(rules, game, actions[slot])
-        for seat in range(rules.players):
-            rewards[slot, seat] = reward(rules, game, seat) if moved else 0.0
-        terminated[slot] = game.status != RUNNING and game.status != TRUNCATED
-        truncated[slot] = game.status == TRUNCATED
-        if game.status != RUNNING and autoreset:
-            _deal_next(rules, game, deals, slot)
-        to_move[slot] = game.to_move
-        write_observation(rules, game, game.to_move, observations[slot])
-        write_mask(rules, game, masks[slot])
 
 
 @entry
@@ -134,8 +95,8 @@ def observe(
     rules = table_at(table, 0)
     for index, slot in enumerate(slots):
         game = state_at(states, slot)
-        write_observation(rules, game, seats[index], observations[index])
-        write_mask(rules, game, masks[index])
+        write_observation(rules, game, seats[index], rows_from(observations, index))
+        write_mask(rules, game, rows_from(masks, index))
         if seats[index] != game.to_move:
             for action in range(masks.shape[1]):
                 masks[index, action] = 0
@@ -166,16 +127,8 @@ def sample_into(
         sample(rules, state_at(view, 0), seat, seeds[slot], state_at(states, slot))
 
 
-@entry
-def random_actions(table: Bytes, states: Bytes, key: int, index: int, actions: Integers) -> None:
-    rules = table_at(table, 0)
-    round_key = stream(mix(np.uint64(key)), index)
-    for slot in range(len(actions)):
-        actions[slot] = random_action(rules, state_at(states, slot), stream(round_key, slot))
-
-
 @inlined
-def _bot_action(rules: Table, game: State, bot: int, bits: np.uint64) -> int:
+def bot_action(rules: Table, game: State, bot: int, bits: np.uint64) -> int:
     if bot == GREEDY_BOT:
         return greedy_action(rules, game, bits)
     return random_action(rules, game, bits)
@@ -185,15 +138,35 @@ def _bot_action(rules: Table, game: State, bot: int, bits: np.uint64) -> int:
 def bot_actions(table: Bytes, views: Bytes, bot: int, seeds: Seeds, actions: Integers) -> None:
     rules = table_at(table, 0)
     for index in range(len(actions)):
-        actions[index] = _bot_action(rules, state_at(views, index), bot, mix(seeds[index]))
+        actions[index] = bot_action(rules, state_at(views, index), bot, mix(seeds[index]))
+
+
+@shareable
+def _post_play_out(
+    start: int, stop: int, table: Bytes, states: Bytes, bot: int, seeds: Seeds
+) -> int:
+    rules = table_at(table, 0)
+    # A move waits on its choice, so a group chooses and then moves, and the CPU overlaps them.
+    group = _new_group()
+    for first in range(start, stop, _GROUP):
+        running, moves = 0, 0
+        for slot in range(first, min(first + _GROUP, stop)):
+            group.slots[running] = slot
+            running += state_at(states, slot).status == RUNNING
+        while running:
+            for index in range(running):
+                slot = group.slots[index]
+                bits = stream(seeds[np.uint64(slot)], moves)
+                group.actions[index] = bot_action(rules, state_at(states, slot), bot, bits)
+            chosen, running, moves = running, 0, moves + 1
+            for index in range(chosen):
+                slot = group.slots[running] = group.slots[index]
+                apply_action(rules, state_at(states, slot), group.actions[index])
+                running += state_at(states, slot).status == RUNNING
+    return 0
 
 
 @entry
-def play_out(table: Bytes, states: Bytes, bot: int, seeds: Seeds) -> None:
-    rules = table_at(table, 0)
-    for slot in range(len(seeds)):
-        game = state_at(states, slot)
-        moves = 0
-        while game.status == RUNNING:
-            apply_action(rules, game, _bot_action(rules, game, bot, stream(seeds[slot], moves)))
-            moves += 1
+def play_out(mailboxes: Bytes, table: Bytes, states: Bytes, bot: int, seeds: Seeds) -> None:
+    _post_play_out(mailbox_at(mailboxes, 0), (table, states, bot, seeds))
+    lead(mailbox_at(mailboxes, 0), len(seeds))

@@ -126,6 +126,22 @@ def without_lowest(typing: Any, board: Any) -> Any:
     return bitboard(bitboard), build
 
 
+def _select(builder: Any, *operands: Any) -> Any:
+    choice = builder.select(*operands)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+@intrinsic
+def either(typing: Any, condition: Any, if_so: Any, if_not: Any) -> Any:
+    """One of two integers, without a branch to mispredict."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return _select(builder, *args)
+
+    return types.int64(types.boolean, types.int64, types.int64), build
+
+
 @intrinsic
 def only_if(typing: Any, condition: Any, board: Any) -> Any:
     """The set, or the empty set, without a branch to mispredict."""
@@ -136,21 +152,41 @@ def only_if(typing: Any, condition: Any, board: Any) -> Any:
     return bitboard(types.boolean, bitboard), build
 
 
+def _every_byte(byte: int) -> Any:
+    return I64(int.from_bytes([byte] * 8, "little"))
+
+
+# For each byte, the place of its first set bit, of its second, and so on.
+_PLACES = bytes(
+    place for byte in range(256) for place in sorted(range(8), key=lambda k: not byte >> k & 1)
+)
+
+
 @intrinsic
 def nth(typing: Any, board: Any, rank: Any) -> Any:
-    """The cell of the set that has `rank` cells before it, by halving without branches."""
+    """The cell of the set that has `rank` cells before it: its word, its byte, then its bit."""
 
     def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        word, left = args
-        cell = I64(0)
-        for width in (64, 32, 16, 8, 4, 2, 1):
-            lower = builder.and_(builder.trunc(word, I64), I64((1 << width) - 1))
-            upper = builder.trunc(builder.lshr(word, word.type(width)), I64)
-            below = builder.ctpop(lower)
-            beyond = builder.icmp_unsigned(">=", left, below)
-            word = builder.select(beyond, upper, lower)
-            left = builder.select(beyond, builder.sub(left, below), left)
-            cell = builder.select(beyond, builder.add(cell, I64(width)), cell)
-        return cell
+        def masked(bits: Any, shift: int, byte: int) -> Any:
+            return builder.and_(builder.lshr(bits, I64(shift)), _every_byte(byte))
+
+        low, high = (builder.trunc(builder.lshr(args[0], I128(k)), I64) for k in (0, 64))
+        in_high = builder.icmp_unsigned(">=", args[1], builder.ctpop(low))
+        word = _select(builder, in_high, high, low)
+        left = builder.sub(args[1], _select(builder, in_high, builder.ctpop(low), I64(0)))
+        pairs = builder.sub(word, masked(word, 1, 0x55))
+        nibbles = builder.add(masked(pairs, 0, 0x33), masked(pairs, 2, 0x33))
+        counts = masked(builder.add(nibbles, builder.lshr(nibbles, I64(4))), 0, 0x0F)
+        totals = builder.mul(counts, _every_byte(1))  # each byte: the cells up to its end
+        marked = builder.or_(builder.mul(left, _every_byte(1)), _every_byte(0x80))
+        shift = builder.shl(builder.ctpop(masked(builder.sub(marked, totals), 0, 0x80)), I64(3))
+        before, byte = (
+            builder.and_(builder.lshr(bits, shift), I64(0xFF))
+            for bits in (builder.shl(totals, I64(8)), word)
+        )
+        index = builder.add(builder.shl(byte, I64(3)), builder.sub(left, before))
+        places = context.insert_const_bytes(builder.module, _PLACES, "bit_places")
+        place = builder.zext(builder.load(builder.gep(places, [index])), I64)
+        return builder.add(builder.add(shift, place), _select(builder, in_high, I64(64), I64(0)))
 
     return types.int64(bitboard, types.int64), build

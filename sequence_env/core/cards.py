@@ -1,11 +1,17 @@
 """Moving cards between the deck, the hands and the discard piles."""
 
 import numpy as np
+from numba import types
 
+from sequence_env.core.bitboard import lowest
 from sequence_env.core.jit import inlined, kernel
 from sequence_env.core.layout import MAX_CARDS, State, Table
 from sequence_env.core.records import copy_record
 from sequence_env.core.rng import below, next_bits
+from sequence_env.core.vectors import makers, matches
+
+_AT_ONCE = 8
+_load_cards = makers(types.uint8, _AT_ONCE).load
 
 
 @inlined
@@ -52,10 +58,12 @@ def discard(rules: Table, game: State, seat: int, face: int) -> None:
     """Move a card that `seat` holds to its pile. The hand's last card takes its place."""
     first = seat * rules.hand_size
     last = first + game.hand_sizes[seat] - 1
-    found = last
-    for slot in range(first, last):  # no early exit: it would be mispredicted
-        found = slot if game.hands[slot] == face else found
-    game.hands[found] = game.hands[last]
+    found = first  # compared many at a time: a loop's early exit would be mispredicted
+    copies = matches(_load_cards(game.hands, found), face, 0)
+    while not copies:
+        found += _AT_ONCE
+        copies = matches(_load_cards(game.hands, found), face, 0)
+    game.hands[found + lowest(copies)] = game.hands[last]
     game.hand_sizes[seat] -= 1
     game.undiscarded[face] -= 1
     game.discard_count += 1

@@ -5,7 +5,18 @@ Scores are four times those of its definition, which keeps them whole and ties e
 
 import numpy as np
 
-from sequence_env.core.bitboard import EMPTY, bit, count, has, lowest, nth, only_if, without_lowest
+from sequence_env.core.bitboard import (
+    EMPTY,
+    Bitboard,
+    bit,
+    count,
+    has,
+    lowest,
+    nth,
+    only_if,
+    without_lowest,
+)
+from sequence_env.core.greedy_lanes import ATTACK, COMPLETION, DEFENCE, best_cells_at_once
 from sequence_env.core.jit import inlined, kernel
 from sequence_env.core.layout import (
     CARD,
@@ -22,8 +33,6 @@ from sequence_env.core.layout import (
 from sequence_env.core.legal import action_number, covered, pass_action
 from sequence_env.core.lines import overlaps_sequence
 from sequence_env.core.rng import below
-
-_COMPLETION_FACTOR = 8
 
 
 @inlined
@@ -49,9 +58,9 @@ def placing_score(rules: Table, game: State, cell: int) -> int:
     score = 0
     for team in range(rules.teams):
         if team == mover:
-            score += 4 * _worth_through(rules, game, team, cell, _COMPLETION_FACTOR)
+            score += ATTACK * _worth_through(rules, game, team, cell, COMPLETION)
         else:
-            score += 3 * _worth_through(rules, game, team, cell, 1)
+            score += DEFENCE * _worth_through(rules, game, team, cell, 1)
     return score
 
 
@@ -60,12 +69,29 @@ def removing_score(rules: Table, game: State, cell: int) -> int:
     owner = 0
     while not has(game.chips[owner], cell):
         owner += 1
-    return 3 * _worth_through(rules, game, owner, cell, 1)
+    return DEFENCE * _worth_through(rules, game, owner, cell, 1)
 
 
 @inlined
 def jack_cost(rules: Table) -> int:
     return 2 << 2 * (rules.line - 1)
+
+
+@kernel
+def _best_cells_one_by_one(rules: Table, game: State, cells: Bitboard) -> Bitboard:
+    best_score, best_cells = -jack_cost(rules), EMPTY
+    while cells:
+        cell = lowest(cells)
+        cells = without_lowest(cells)
+        if has(game.legal[REMOVE], cell):
+            score = removing_score(rules, game, cell)
+        else:
+            score = placing_score(rules, game, cell)
+        score -= 0 if has(game.legal[CARD], cell) else jack_cost(rules)
+        best_cells = only_if(score <= best_score, best_cells)
+        best_cells |= only_if(score >= best_score, bit(cell))
+        best_score = max(score, best_score)
+    return best_cells
 
 
 @kernel
@@ -80,18 +106,9 @@ def greedy_action(rules: Table, game: State, bits: np.uint64) -> int:
     cells = game.legal[CARD] | game.legal[WILD] | game.legal[REMOVE]
     if not cells:
         return pass_action(rules)
-    best_score, best_cells = -jack_cost(rules), EMPTY
-    while cells:
-        cell = lowest(cells)
-        cells = without_lowest(cells)
-        if has(game.legal[REMOVE], cell):
-            score = removing_score(rules, game, cell)
-        else:
-            score = placing_score(rules, game, cell)
-        score -= 0 if has(game.legal[CARD], cell) else jack_cost(rules)
-        best_cells = only_if(score <= best_score, best_cells)
-        best_cells |= only_if(score >= best_score, bit(cell))
-        best_score = max(score, best_score)
+    best_cells = best_cells_at_once(rules, game, cells, jack_cost(rules))
+    if not best_cells:
+        best_cells = _best_cells_one_by_one(rules, game, cells)
     cell = nth(best_cells, below(bits, count(best_cells)))
     if has(game.legal[CARD], cell):
         return action_number(rules, CARD, cell)

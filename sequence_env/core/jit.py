@@ -1,4 +1,4 @@
-"""The two decorators that compile kernels, and a disk cache that cannot go stale."""
+"""The decorators that compile kernels, and a disk cache that cannot go stale."""
 
 import contextlib
 import hashlib
@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,15 +19,44 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _CalleeLibrary(JITCodeLibrary):
+    """Code that is only ever linked into its callers, which optimise and assemble it anyway.
+
+    Numba would do both for each callee too, and take half as long again over a cold start.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),  # which emits no machine code
+        ):
+            for function in module.functions:
+                if not function.is_declaration and function.linkage.name != "internal":
+                    function.linkage = linkage
+        super()._finalize_final_module()
+
+
+class _CalleeCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _CalleeLibrary(self.state.targetctx.codegen(), "callee")
+        return super().define_pipelines()
+
+
+_CALLEE = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _CalleeCompiler}
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_CALLEE)(function))
 
 
 def inlined(function: Function) -> Function:
     """Compile a small or hot kernel into each of its callers."""
-    compile_inline = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, compile_inline(function))
+    return cast(Function, numba.njit(forceinline=True, **_CALLEE)(function))
 
 
 def entry(function: Function) -> Function:

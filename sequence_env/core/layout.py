@@ -12,7 +12,7 @@ MAX_CELLS = 128
 MAX_TEAMS = 4
 MAX_PLAYERS = 12
 MAX_LINE = 16
-MAX_CARDS = 224  # in the whole deck
+MAX_CARDS = 216  # in the whole deck
 MAX_HELD = 120  # players x hand size
 MAX_FACES = MAX_CELLS + 2  # different cards: the board's, then the wild and the remove card
 DIRECTIONS = 4  # across, down, down to the right, down to the left
@@ -27,8 +27,7 @@ PLAYING, DRAWING, DRAWING_LATE = range(3)
 RUNNING, WON, DRAWN, TRUNCATED, FORFEITED = range(5)
 
 # Fifteen cache lines, the busiest first. At sixteen, all games would share a few cache sets.
-STATE_BYTES = 960
-_STATE_FIELDS = np.dtype(
+STATE = np.dtype(
     [
         ("legal", BITBOARD, 4),  # cells for CARD, WILD and REMOVE; faces for DEAD
         ("locked", BITBOARD),
@@ -52,14 +51,16 @@ _STATE_FIELDS = np.dtype(
         ("sequence_counts", "u1", MAX_TEAMS),
         ("unused", "u1", 3),
         ("chips", BITBOARD, MAX_TEAMS),
-        ("hands", "u1", MAX_HELD),  # seat s from s * hand_size; the card drawn last is last
+        ("dead_faces", BITBOARD),  # the board's cards whose cells are all covered
+        # Seat s from s * hand_size; the card drawn last is last. Eight are read at a time.
+        ("hands", "u1", MAX_HELD + 6),
         ("undiscarded", "u1", MAX_FACES),  # copies of each face in the deck and the hands
         ("pile", "u1", MAX_CARDS),  # the deck from the front, top last; discards from the back
         ("discarded_by", "u1", MAX_CARDS),  # the seat, for each discard in `pile`
         ("sequence_starts", BITBOARD, DIRECTIONS),  # first cells; the chips tell the team
     ]
 )
-STATE = np.dtype([*_STATE_FIELDS.descr, ("padding", "u1", STATE_BYTES - _STATE_FIELDS.itemsize)])
+STATE_BYTES = STATE.itemsize
 
 # A window is `line` cells in a row. Windows are numbered by direction, then by first cell.
 TABLE = np.dtype(
@@ -82,6 +83,7 @@ TABLE = np.dtype(
                 "ranked",  # whether the cards have ranks to cut with
                 "max_turns",
                 "window_count",
+                "alignment",
             )
         ],
         ("free", BITBOARD),
@@ -94,9 +96,16 @@ TABLE = np.dtype(
         ("copies", "u1", MAX_FACES),
         ("rank", "u1", MAX_FACES),
         ("new_deck", "u1", MAX_CARDS),
-        ("alignment", "u1", 4),
+        ("special", "u1", MAX_FACES),  # the kind of play of the wild and the remove card; else 0
+        ("padding", "u1", 2),
+        ("steps", "<i8", DIRECTIONS),  # from one cell of a window to the next; 0 with no window
+        ("starts", BITBOARD, DIRECTIONS),  # the first cells of the windows
+        ("starts_end", "<i8", DIRECTIONS),  # beyond the last of them
         ("cells_of", BITBOARD, MAX_FACES),
         ("face_bit", BITBOARD, MAX_FACES),  # empty for the two cards that are never dead
+        ("marks", "<u8", (MAX_FACES, 4)),  # those two side by side, to be read as one vector
+        ("cell_bit", BITBOARD, MAX_CELLS),  # quicker than a shift across two words
+        ("ones", "u1", 32),
         ("rays", BITBOARD, (MAX_CELLS, DIRECTIONS)),  # the union of a cell's windows
         ("windows", BITBOARD, MAX_WINDOWS),
         ("clashes", BITBOARD, MAX_WINDOWS),  # first cells of the windows sharing two cells with it
@@ -116,11 +125,16 @@ state_at = accessor("State", STATE)
 table_at = accessor("Table", TABLE)
 
 
-def new_states(size: int) -> Bytes:
-    """Zeroed states, [size, STATE_BYTES], each starting on a cache line."""
-    memory = np.zeros(size * STATE_BYTES + 63, np.uint8)
+def aligned_bytes(rows: int, columns: int) -> Bytes:
+    """A matrix of zeros that starts on a cache line."""
+    memory = np.zeros(rows * columns + 63, np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + size * STATE_BYTES].reshape(size, STATE_BYTES)
+    return memory[start : start + rows * columns].reshape(rows, columns)
+
+
+def new_states(size: int) -> Bytes:
+    """Zeroed states, [size, STATE_BYTES]."""
+    return aligned_bytes(size, STATE_BYTES)
 
 
 def fields(states: Bytes) -> NDArray[np.void]:

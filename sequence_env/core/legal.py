@@ -1,8 +1,9 @@
 """The legal actions. They are worked out once a move and kept in the state, as bitboards."""
 
 import numpy as np
+from numba import types
 
-from sequence_env.core.bitboard import EMPTY, Bitboard, count, has, nth, only_if
+from sequence_env.core.bitboard import Bitboard, count, either, has, nth, only_if
 from sequence_env.core.jit import inlined
 from sequence_env.core.layout import (
     CARD,
@@ -19,6 +20,9 @@ from sequence_env.core.layout import (
 )
 from sequence_env.core.records import clear
 from sequence_env.core.rng import below
+from sequence_env.core.vectors import board_in, makers
+
+_load_marks, _splat_marks, _ = makers(types.uint64, 4)
 
 MAY_PASS = 1
 MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)
@@ -50,6 +54,14 @@ def split_action(rules: Table, action: int) -> tuple[int, int]:
 
 
 @inlined
+def refresh_dead(rules: Table, game: State, face: int) -> None:
+    """Once a chip has come to, or gone from, a cell that shows `face`."""
+    is_dead = not rules.cells_of[face] & ~covered(game)
+    others = game.dead_faces & ~rules.face_bit[face]
+    game.dead_faces = others | only_if(is_dead, rules.face_bit[face])
+
+
+@inlined
 def refresh_legal(rules: Table, game: State) -> None:
     if game.status != RUNNING or game.phase != PLAYING:
         clear(game.legal)
@@ -59,25 +71,22 @@ def refresh_legal(rules: Table, game: State) -> None:
     team = rules.team_of[seat]
     chips = covered(game)
     open_cells = rules.spaces & ~chips
-    playable, dead = EMPTY, EMPTY
-    holds_wild, holds_remove = False, False
+    marks, specials = _splat_marks(0), 0
     first = seat * rules.hand_size
     for slot in range(first, first + game.hand_sizes[seat]):
         face = game.hands[slot]
-        cells = rules.cells_of[face] & open_cells
-        playable |= cells
-        dead |= only_if(not cells, rules.face_bit[face])
-        holds_wild |= face == rules.board_faces
-        holds_remove |= face > rules.board_faces
+        marks |= _load_marks(rules.marks[face], 0)
+        specials |= rules.special[face]
+    shown, faces = board_in(marks, 0), board_in(marks, 1)
     has_chips = game.chips_left[team] > 0
     may_exchange = (game.exchanged < rules.exchanges) & (game.deck_size + rules.reshuffle > 0)
-    playable = only_if(has_chips, playable)
-    wild = only_if(has_chips & holds_wild, open_cells)
-    removable = only_if(holds_remove, chips & ~(game.chips[team] | game.locked))
+    playable = only_if(has_chips, shown & open_cells)
+    wild = only_if(has_chips & (specials & WILD != 0), open_cells)
+    removable = only_if(specials & REMOVE != 0, chips & ~(game.chips[team] | game.locked))
     game.legal[CARD] = playable
     game.legal[WILD] = wild
     game.legal[REMOVE] = removable
-    game.legal[DEAD] = only_if(may_exchange, dead)
+    game.legal[DEAD] = only_if(may_exchange, faces & game.dead_faces)
     game.legal_other = 0 if playable | wild | removable else MAY_PASS
 
 
@@ -109,5 +118,7 @@ def random_action(rules: Table, game: State, bits: np.uint64) -> int:
     else:
         rank = below(bits, total)
     kind = (rank >= cards) + (rank >= wilds) + (rank >= plays)
-    before = max(cards * (rank >= cards), wilds * (rank >= wilds), plays * (rank >= plays))
+    before = either(
+        rank >= wilds, either(rank >= plays, plays, wilds), either(rank >= cards, cards, 0)
+    )
     return action_number(rules, kind, nth(game.legal[kind], rank - before))

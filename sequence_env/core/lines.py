@@ -1,6 +1,8 @@
 """Finding and locking sequences."""
 
-from sequence_env.core.bitboard import bit, count, lowest, without_lowest
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from sequence_env.core.bitboard import Bitboard, bit, count, lowest, without_lowest
 from sequence_env.core.jit import inlined, kernel
 from sequence_env.core.layout import DIRECTIONS, State, Table
 
@@ -18,6 +20,18 @@ def overlaps_sequence(rules: Table, game: State, team: int, window: int) -> bool
 
 
 @inlined
+def open_starts(rules: Table, game: State, team: int, direction: int) -> Bitboard:
+    """The first cells of the windows that overlap none of the team's sequences."""
+    starts, sequences = rules.starts[direction], game.sequence_starts[direction]
+    while sequences:
+        window = rules.window_from[direction][lowest(sequences)]
+        if rules.windows[window] & game.chips[team]:
+            starts &= ~rules.clashes[window]
+        sequences = without_lowest(sequences)
+    return starts
+
+
+@inlined
 def can_claim(rules: Table, game: State, team: int, window: int) -> bool:
     """Whether the window is complete and would be a new sequence."""
     missing = rules.windows[window] & ~(game.chips[team] | rules.free)
@@ -32,19 +46,23 @@ def lock(rules: Table, game: State, team: int, window: int) -> None:
 
 
 @kernel
-def _claim_along(rules: Table, game: State, team: int, cell: int, direction: int) -> None:
+def _claim_along(rules: Table, game: State, team: int, cell: int, directions: int) -> None:
     # In reading order, the first window is the ruling's choice, and never spoils a second.
     bounds = rules.through_bounds[cell]
-    for index in range(bounds[direction], bounds[direction + 1]):
-        window = rules.through[cell][index]
-        if can_claim(rules, game, team, window):
-            lock(rules, game, team, window)
+    while directions:
+        direction = trailing_zeros(directions)
+        directions &= directions - 1
+        for index in range(bounds[direction], bounds[direction + 1]):
+            window = rules.through[cell][index]
+            if can_claim(rules, game, team, window):
+                lock(rules, game, team, window)
 
 
 @inlined
 def claim_sequences(rules: Table, game: State, team: int, cell: int) -> None:
     """Lock every sequence that the team's new chip on `cell` makes."""
-    own = game.chips[team] | rules.free
+    own, crowded = game.chips[team] | rules.free, 0
     for direction in range(DIRECTIONS):
-        if count(own & rules.rays[cell][direction]) >= rules.line:
-            _claim_along(rules, game, team, cell, direction)
+        crowded |= (count(own & rules.rays[cell][direction]) >= rules.line) << direction
+    if crowded:
+        _claim_along(rules, game, team, cell, crowded)

@@ -1,6 +1,8 @@
 """Writing a seat's observation and action mask. `sequence_env.observation` names the bytes."""
 
-from sequence_env.core.bitboard import EMPTY, only_if
+import numpy as np
+
+from sequence_env.core.bitboard import EMPTY, Bitboard, only_if
 from sequence_env.core.jit import inlined
 from sequence_env.core.layout import (
     CARD,
@@ -12,6 +14,7 @@ from sequence_env.core.layout import (
     PASS,
     PLAYING,
     REMOVE,
+    RUNNING,
     WAIT,
     WILD,
     Bytes,
@@ -19,70 +22,85 @@ from sequence_env.core.layout import (
     Table,
 )
 from sequence_env.core.legal import covered
-from sequence_env.core.spread import spread
+from sequence_env.core.spread import CHUNK, fill_chunk, has_room, load_chunk, put, spread
+from sequence_env.core.vectors import store
 
 
 @inlined
-def _write_cards(rules: Table, game: State, seat: int, row: Bytes, at: int) -> int:
-    """The playable plane, then the copies of each face that are held and that are unseen."""
-    faces = rules.board_faces + 2
-    held = at + rules.cells
-    unseen = held + faces
-    for face in range(faces):
-        row[held + face] = 0
-    for face in range(faces):
-        row[unseen + face] = game.undiscarded[face]
+def _playable(rules: Table, game: State, seat: int) -> Bitboard:
+    if seat == game.to_move and game.phase == PLAYING and game.status == RUNNING:
+        return game.legal[CARD]
     shown = EMPTY
     first = seat * rules.hand_size
     for slot in range(first, first + game.hand_sizes[seat]):
+        shown |= rules.cells_of[game.hands[slot]]
+    return only_if(game.chips_left[rules.team_of[seat]] > 0, shown & ~covered(game))
+
+
+@inlined
+def _write_cards(rules: Table, game: State, seat: int, row: Bytes, held: int) -> int:
+    """The copies of each face that are held, then those that are unseen."""
+    faces = rules.board_faces + 2
+    unseen = held + faces
+    if faces <= 2 * CHUNK and has_room(row, unseen, CHUNK):
+        store(row, held, fill_chunk(0))
+        store(row, held + CHUNK, fill_chunk(0))
+        store(row, unseen, load_chunk(game.undiscarded, 0))
+        store(row, unseen + CHUNK, load_chunk(game.undiscarded, CHUNK))
+    else:
+        for face in range(faces):
+            put(row, held + face, 0)
+            put(row, unseen + face, game.undiscarded[face])
+    first = seat * rules.hand_size
+    for slot in range(first, first + game.hand_sizes[seat]):
         face = game.hands[slot]
-        shown |= rules.cells_of[face]
-        row[held + face] += 1
-        row[unseen + face] -= 1
-    has_chips = game.chips_left[rules.team_of[seat]] > 0
-    spread(row, at, only_if(has_chips, shown & ~covered(game)), rules.cells)
+        row[np.uint64(held + face)] += 1
+        row[np.uint64(unseen + face)] -= 1
     return unseen + faces
 
 
 @inlined
 def write_observation(rules: Table, game: State, seat: int, row: Bytes) -> None:
     """Teams and seats are listed in playing order, from the observer's own."""
-    teams, players = rules.teams, rules.players
+    teams, players, cells = rules.teams, rules.players, rules.cells
     at = 0
     team = rules.team_of[seat]
     for _ in range(teams):
-        at = spread(row, at, game.chips[team], rules.cells)
+        at = spread(rules, row, at, game.chips[team], cells)
         team = rules.next_team[team]
-    at = spread(row, at, game.locked, rules.cells)
-    at = spread(row, at, rules.free, rules.cells)
+    at = spread(rules, row, at, game.locked, cells)
+    at = spread(rules, row, at, rules.free, cells)
+    at = spread(rules, row, at, _playable(rules, game, seat), cells)
     at = _write_cards(rules, game, seat, row, at)
-    for index in range(teams):
-        row[at + index] = min(game.sequence_counts[team], rules.sequences_to_win)
-        row[at + teams + index] = game.chips_left[team]
+    for index in range(at, at + teams):
+        put(row, index, min(game.sequence_counts[team], rules.sequences_to_win))
+        put(row, index + teams, game.chips_left[team])
         team = rules.next_team[team]
     at += 2 * teams
-    for index in range(players):
-        row[at + index] = game.hand_sizes[seat]
-        row[at + players + index] = seat == game.to_move
+    for index in range(at, at + players):
+        put(row, index, game.hand_sizes[seat])
+        put(row, index + players, seat == game.to_move)
         seat = rules.next_seat[seat]
     at += 2 * players
-    row[at] = game.phase == PLAYING
-    row[at + 1] = game.phase == DRAWING
-    row[at + 2] = game.phase == DRAWING_LATE
-    row[at + 3] = game.deck_size
-    row[at + 4] = rules.exchanges - game.exchanged
-    row[at + 5] = game.passes
-    row[at + 6] = game.waiting != NOBODY
+    phase = game.phase
+    put(row, at, phase == PLAYING)
+    put(row, at + 1, phase == DRAWING)
+    put(row, at + 2, phase == DRAWING_LATE)
+    put(row, at + 3, game.deck_size)
+    put(row, at + 4, rules.exchanges - game.exchanged)
+    put(row, at + 5, game.passes)
+    put(row, at + 6, game.waiting != NOBODY)
 
 
 @inlined
 def write_mask(rules: Table, game: State, row: Bytes) -> None:
     """The legal actions of the seat to move."""
-    at = spread(row, 0, game.legal[CARD], rules.cells)
-    at = spread(row, at, game.legal[WILD], rules.cells)
-    at = spread(row, at, game.legal[REMOVE], rules.cells)
-    at = spread(row, at, game.legal[DEAD], rules.board_faces)
-    row[at] = game.legal_other & 1
+    cells = rules.cells
+    at = spread(rules, row, 0, game.legal[CARD], cells)
+    at = spread(rules, row, at, game.legal[WILD], cells)
+    at = spread(rules, row, at, game.legal[REMOVE], cells)
+    at = spread(rules, row, at, game.legal[DEAD], rules.board_faces)
+    put(row, at, game.legal_other & 1)
     if rules.manual_draw:
-        row[at + DRAW - PASS] = game.legal_other >> (DRAW - PASS) & 1
-        row[at + WAIT - PASS] = game.legal_other >> (WAIT - PASS) & 1
+        put(row, at + DRAW - PASS, game.legal_other >> (DRAW - PASS) & 1)
+        put(row, at + WAIT - PASS, game.legal_other >> (WAIT - PASS) & 1)

@@ -153,6 +153,36 @@ def accessor(name: str, layout: np.dtype) -> Any:
     return at
 
 
+def scratch(name: str, layout: np.dtype) -> Any:
+    """Make `new()`, which gives a record on the calling kernel's stack, with any content."""
+
+    @intrinsic
+    def new(typing: Any) -> Any:
+        def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+            with builder.goto_entry_block():
+                memory = builder.alloca(ir.IntType(8), layout.itemsize)
+            memory.align = 64
+            return memory
+
+        return Reference(name, layout)(), build
+
+    return new
+
+
+@intrinsic
+def prefetch(typing: Any, record: Any, offset: Any) -> Any:
+    """Start to load a cache line. It is only a hint, so any offset is safe."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [args[0].type, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [builder.gep(args[0], [args[1]]), word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(record, types.int64), build
+
+
 @intrinsic
 def copy_record(typing: Any, target: Any, source: Any) -> Any:
     """Overwrite a record, or an array in one, with another of the same layout."""

@@ -9,7 +9,13 @@ from sequence_env.core.deal import cut_once, deal, open_box
 from sequence_env.core.hidden import redact, sample
 from sequence_env.core.jit import entry
 from sequence_env.core.layout import DEAD, NOBODY, PASS, WAIT, Bytes, state_at, table_at
-from sequence_env.core.legal import action_number, is_legal, pass_action, refresh_legal
+from sequence_env.core.legal import (
+    action_number,
+    is_legal,
+    pass_action,
+    refresh_dead,
+    refresh_legal,
+)
 from sequence_env.core.lines import can_claim, lock
 from sequence_env.core.observe import write_mask, write_observation
 from sequence_env.core.turn import apply_action, forfeit, reward
@@ -39,7 +45,11 @@ def shuffle_one(state: Bytes, size: int) -> None:
 
 @entry
 def refresh_one(table: Bytes, state: Bytes) -> None:
-    refresh_legal(table_at(table, 0), state_at(state, 0))
+    """Work out what follows from a position that was written field by field."""
+    rules, game = table_at(table, 0), state_at(state, 0)
+    for face in range(rules.board_faces):
+        refresh_dead(rules, game, face)
+    refresh_legal(rules, game)
 
 
 @entry

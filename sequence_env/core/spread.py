@@ -1,63 +1,94 @@
-"""Turning bits into bytes, 32 at a time where the CPU has vectors that wide."""
+"""Writing rows of bytes, 32 at a time where the CPU has vectors that wide.
+
+A row is written from left to right, and a write may spill up to 63 bytes beyond its own, though
+never beyond the array that it is given. `rows_from` gives room for that, if the rows
+are written in rising order.
+"""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
-from sequence_env.core.bitboard import I64, I128, Bitboard, bitboard, has
-from sequence_env.core.jit import inlined
-from sequence_env.core.layout import Bytes
-from sequence_env.core.records import check_index
+from sequence_env.core.bitboard import I64, Bitboard, bitboard, lowest, without_lowest
+from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.layout import Bytes, Table
+from sequence_env.core.vectors import call_llvm, makers, pick, store
+
+CHUNK = 32
+load_chunk, fill_chunk, _ = makers(types.uint8, CHUNK)
 
 
-def _spreader(width: int) -> Any:
-    """Make a store of `width` bits as bytes. LLVM picks the instructions for the CPU at hand."""
+@intrinsic
+def rows_from(typing: Any, rows: Any, first: Any) -> Any:
+    """A C-ordered matrix of bytes or bools from row `first` to its end, as flat bytes."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        matrix = context.make_array(rows)(context, builder, args[0])
+        skipped = builder.mul(args[1], builder.extract_value(matrix.shape, 1))
+        flat = context.make_array(sig.return_type)(context, builder)
+        data, size = builder.gep(matrix.data, [skipped]), builder.sub(matrix.nitems, skipped)
+        populate_array(flat, data, [size], [I64(1)], I64(1), meminfo=None)
+        return flat._getvalue()
+
+    return rows.copy(dtype=types.uint8, ndim=1)(rows, types.int64), build
+
+
+def _bits_as_bytes(first: int) -> Any:
+    """Make a function that gives a set's cells from `first` as a chunk of 0s and 1s."""
 
     @intrinsic
-    def store(typing: Any, row: Any, at: Any, board: Any, first: Any) -> Any:
+    def convert(typing: Any, board: Any, ones: Any) -> Any:
         def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-            array = context.make_array(sig.args[0])(context, builder, args[0])
-            check_index(context, builder, builder.add(args[1], I64(width - 1)), array.nitems)
-            bits = builder.lshr(args[2], builder.zext(args[3], I128))
-            flags = builder.bitcast(
-                builder.trunc(bits, ir.IntType(width)), ir.VectorType(ir.IntType(1), width)
-            )
-            spread = builder.zext(flags, ir.VectorType(ir.IntType(8), width))
-            address = builder.gep(array.data, [args[1]])
-            builder.store(spread, builder.bitcast(address, spread.type.as_pointer()), align=1)
-            return context.get_dummy_value()
+            packed = builder.bitcast(args[0], ir.VectorType(ir.IntType(8), 16))
+            repeated = pick(builder, packed, [(first + lane) // 8 for lane in range(CHUNK)])
+            own_bit = builder.and_(repeated, repeated.type([1 << k % 8 for k in range(CHUNK)]))
+            return call_llvm(builder, "umin", own_bit, args[1])
 
-        return types.none(row, types.int64, bitboard, types.int64), build
+        return ones(bitboard, ones), build
 
-    return store
+    return convert
 
 
-_store_32, _store_8 = _spreader(32), _spreader(8)
+_from_0, _from_32, _from_64, _from_96 = map(_bits_as_bytes, range(0, 128, CHUNK))
 
 
 @inlined
-def spread(row: Bytes, at: int, board: Bitboard, size: int) -> int:
-    """Write the first `size` bits to `row[at:at + size]`, and return where they end.
+def put(row: Bytes, at: int, value: int) -> None:
+    """`row[at] = value`, without the instructions that allow for a negative index."""
+    row[np.uint64(at)] = value
 
-    The last store overlaps the one before it, so nothing beyond the end is touched.
-    """
-    if size >= 32:
-        _store_32(row, at, board, 0)
+
+@inlined
+def has_room(row: Bytes, at: int, size: int) -> bool:
+    """Whether `size` bytes from `at` may be written as whole chunks."""
+    return at + size + CHUNK <= len(row)
+
+
+@kernel
+def _spread_exactly(row: Bytes, at: int, board: Bitboard, size: int) -> None:
+    for cell in range(size):
+        put(row, at + cell, 0)
+    while board:
+        put(row, at + lowest(board), 1)
+        board = without_lowest(board)
+
+
+@inlined
+def spread(rules: Table, row: Bytes, at: int, board: Bitboard, size: int) -> int:
+    """Write a set within `range(size)` to `row[at:at + size]`, and return where it ends."""
+    if not has_room(row, at, size):
+        _spread_exactly(row, at, board, size)
+        return at + size
+    ones = load_chunk(rules.ones, 0)  # As a constant, LLVM would make two instructions of one.
+    store(row, at, _from_0(board, ones))
+    if size > 32:
+        store(row, at + 32, _from_32(board, ones))
         if size > 64:
-            _store_32(row, at + 32, board, 32)
-        if size > 96:
-            _store_32(row, at + 64, board, 64)
-        _store_32(row, at + size - 32, board, size - 32)
-    elif size >= 8:
-        _store_8(row, at, board, 0)
-        if size > 16:
-            _store_8(row, at + 8, board, 8)
-        if size > 24:
-            _store_8(row, at + 16, board, 16)
-        _store_8(row, at + size - 8, board, size - 8)
-    else:
-        for cell in range(size):
-            row[at + cell] = has(board, cell)
+            store(row, at + 64, _from_64(board, ones))
+            if size > 96:
+                store(row, at + 96, _from_96(board, ones))
     return at + size

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sequence_env.core.layout import DIRECTIONS, NOBODY, TABLE, Bytes
+from sequence_env.core.layout import DIRECTIONS, NOBODY, REMOVE, TABLE, WILD, Bytes, aligned_bytes
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from sequence_env.variants.rules import Rules
 
 STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # (rows, columns) of each direction
+_PLAIN_SETTINGS = (
+    *("players", "teams", "hand_size", "line"),
+    *("sequences_to_win", "reshuffle", "exchanges", "max_turns"),
+)
 
 
 def pack(cells: Iterable[int]) -> tuple[int, int]:
@@ -43,11 +47,12 @@ def list_windows(rows: int, columns: int, line: int) -> list[tuple[int, tuple[in
 @lru_cache(maxsize=64)
 def build_table(rules: Rules) -> Bytes:
     """One TABLE record, as a row of bytes."""
-    table = np.zeros(1, TABLE)
+    row = aligned_bytes(1, TABLE.itemsize)
+    table = row.view(TABLE)[0]
     _fill_settings(table[0], rules)
     _fill_cards(table[0], rules)
     _fill_windows(table[0], rules)
-    return table.view(np.uint8).reshape(1, -1)
+    return row
 
 
 def _fill(array: Any, values: Iterable[int]) -> None:
@@ -56,10 +61,9 @@ def _fill(array: Any, values: Iterable[int]) -> None:
 
 
 def _fill_settings(table: Any, rules: Rules) -> None:
-    for (
-        key
-    ) in ["players", "teams", "hand_size", "line", "sequences_to_win", "reshuffle", "exchanges", "max_turns"]:
+    for key in _PLAIN_SETTINGS:
         table[key] = getattr(rules, key)
+    table["ones"] = 1
     table["manual_draw"] = rules.draw == "manual"
     table["first"] = NOBODY if rules.first == "cut" else rules.first
     _fill(table["team_of"], (seat % rules.teams for seat in range(rules.players)))
@@ -80,14 +84,25 @@ def _fill_cards(table: Any, rules: Rules) -> None:
     _fill(table["face_at"], (face or 0 for face in cell_faces))
     _fill(table["copies"], rules.copies)
     _fill(table["new_deck"], np.repeat(range(len(rules.cards)), rules.copies))
+    _fill(table["special"][len(rules.board_cards) :], (WILD, REMOVE))
     for face in range(len(rules.board_cards)):
         table["cells_of"][face] = pack(c for c, shown in enumerate(cell_faces) if shown == face)
         table["face_bit"][face] = pack([face])
+        table["marks"][face] = (*table["cells_of"][face].item(), *pack([face]))
+    for cell in range(len(cell_faces)):
+        table["cell_bit"][cell] = pack([cell])
 
 
 def _fill_windows(table: Any, rules: Rules) -> None:
     windows = list_windows(rules.rows, rules.columns, rules.line)
     table["window_count"] = len(windows)
+    for direction, (down, right) in enumerate(STEPS):
+        if starts := [cells[0] for along, cells in windows if along == direction]:
+            table["steps"][direction] = down * rules.columns + right
+            table["starts"][direction], table["starts_end"][direction] = (
+                pack(starts),
+                starts[-1] + 1,
+            )
     through: list[list[list[int]]] = [[[] for _ in STEPS] for _ in rules.cell_faces]
     for window, (direction, cells) in enumerate(windows):
         table["windows"][window] = pack(cells)

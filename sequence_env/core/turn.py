@@ -1,6 +1,6 @@
 """What an action does, and what a finished game pays."""
 
-from sequence_env.core.bitboard import bit, has
+from sequence_env.core.bitboard import either, has
 from sequence_env.core.cards import can_draw, discard, draw
 from sequence_env.core.jit import inlined, kernel
 from sequence_env.core.layout import (
@@ -21,7 +21,7 @@ from sequence_env.core.layout import (
     State,
     Table,
 )
-from sequence_env.core.legal import pass_action, refresh_legal, split_action
+from sequence_env.core.legal import pass_action, refresh_dead, refresh_legal, split_action
 from sequence_env.core.lines import claim_sequences
 
 
@@ -77,21 +77,22 @@ def _end_turn(rules: Table, game: State, played: bool) -> None:
 @inlined
 def _play_card(rules: Table, game: State, kind: int, cell: int) -> None:
     seat = game.to_move
-    face = rules.face_at[cell] if kind == CARD else rules.board_faces + kind - 1
+    face = either(kind == CARD, rules.face_at[cell], rules.board_faces + kind - 1)
     discard(rules, game, seat, face)
     game.passes = 0
     if kind == REMOVE:
         owner = has(game.chips[1], cell) + 2 * has(game.chips[2], cell)
         owner += 3 * has(game.chips[3], cell)
-        game.chips[owner] ^= bit(cell)
+        game.chips[owner] ^= rules.cell_bit[cell]
         game.chips_left[owner] += 1
-        return
-    team = rules.team_of[seat]
-    game.chips[team] |= bit(cell)
-    game.chips_left[team] -= 1
-    claim_sequences(rules, game, team, cell)
-    if game.sequence_counts[team] >= rules.sequences_to_win:
-        game.status, game.winner = WON, team
+    else:
+        team = rules.team_of[seat]
+        game.chips[team] |= rules.cell_bit[cell]
+        game.chips_left[team] -= 1
+        claim_sequences(rules, game, team, cell)
+        if game.sequence_counts[team] >= rules.sequences_to_win:
+            game.status, game.winner = WON, team
+    refresh_dead(rules, game, rules.face_at[cell])
 
 
 @inlined

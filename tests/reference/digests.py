@@ -34,6 +34,14 @@ def batch_steps(rules):
         step = batch.step([actions[index * 7 % len(actions)] for actions in legal])
 
 
+def random_steps(batch, answers=None):
+    """A child process puts its digest in the queue `answers`."""
+    played = digest(batch.step(batch.random_actions()).observation.tobytes() for _ in range(50))
+    if answers is not None:
+        answers.put(played)
+    return played
+
+
 def promised():
     """What environment version 0 promises never to change."""
     digests = {}

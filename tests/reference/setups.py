@@ -61,8 +61,8 @@ def made_up_rules(rows, columns, faces, line, players, teams, gap=None):
     """A board that repeats `faces` cards, with a free space every `gap` cells, and a full deck."""
     cells = range(rows * columns)
     shown = ["**" if gap and cell % gap == 0 else f"c{cell % faces}x" for cell in cells]
-    copies = min(3, 216 // faces)
-    specials = min(48, (224 - copies * faces) // 2, faces // 2)
+    copies = min(3, 208 // faces)
+    specials = min(48, (216 - copies * faces) // 2, faces // 2)
     return dataclasses.replace(
         se.load_rules("kids"),
         board=tuple(tuple(shown[row * columns :][:columns]) for row in range(rows)),

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from sequence_agents.bots.kernels.mind import MIND
 from sequence_env import Rules
 from sequence_env.core.layout import Bytes
-from sequence_env.core.tables import STEPS, list_windows, pack
 
 PROFILES_FILE = Path(__file__).with_name("profiles.json")
 FORMAT = 1
@@ -44,13 +43,6 @@ def load_profile(name: str) -> Profile:
     return Profile(as_records(stored["weights"]), as_records(np.ravel(stored["model"])))
 
 
-def blank_mind(rules: Rules) -> Bytes:
-    """A MIND record that knows the board's shape. Each call into a kernel needs its own copy."""
-    mind = np.zeros(1, MIND)
-    windows = list_windows(rules.rows, rules.columns, rules.line)
-    for direction, (down, right) in enumerate(STEPS):
-        starts = [cells[0] for along, cells in windows if along == direction]
-        mind["starts"][0, direction] = pack(starts)
-        # With no step, a direction too short for any window reads nothing beyond the arrays.
-        mind["steps"][0, direction] = down * rules.columns + right if starts else 0
-    return mind.view(np.uint8).reshape(1, -1)
+def blank_mind() -> Bytes:
+    """A MIND record. Each call into a kernel needs its own."""
+    return np.zeros((1, MIND.itemsize), np.uint8)

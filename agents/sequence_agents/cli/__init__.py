@@ -5,6 +5,7 @@ heavy imports itself. A `ValueError` or `OSError` from `run` is the user's bad i
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -46,6 +47,10 @@ def main(words: Sequence[str] | None = None) -> int:
         if unknown:
             raise ValueError(_unknown_word(unknown[0], flags))
         import_module(f"{__name__}.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (ValueError, OSError, MemoryError, MissingExtra) as error:
         print(f"sequence {arguments.command}: {error}", file=sys.stderr)
         return BAD_INPUT

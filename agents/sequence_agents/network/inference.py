@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
 from sequence_agents.network.kernels import forward as window
 from sequence_agents.network.kernels.lanes import WIDTH
-from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.network.kernels.layers import Floats, dense
 from sequence_env import Rules, observation_layout
 from sequence_env.core.layout import Bytes
 
 Tensors: TypeAlias = Mapping[str, Floats]  # a policy's state dict
-
-_BLOCK = 32
 
 
 class Network:
@@ -89,7 +87,7 @@ class MlpNetwork(Network):
         def stack(body: str, head: str) -> list[tuple[Floats, Floats]]:
             names = (f"mlp_extractor.{body}.{index}" for index in count(0, 2))
             layers = [*takewhile(lambda name: f"{name}.weight" in tensors, names), head]
-            return [(tensors[f"{name}.weight"].T, tensors[f"{name}.bias"]) for name in layers]
+            return [(tensors[f"{n}.weight"].T.copy(), tensors[f"{n}.bias"]) for n in layers]
 
         self._stacks = stack("policy_net", "action_net"), stack("value_net", "value_net")
         self._scale = observation_layout(rules).scale
@@ -100,16 +98,14 @@ class MlpNetwork(Network):
                 raise ValueError("the layers' shapes do not fit together")
 
     def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        # In blocks of one size: BLAS rounds by shape, and a move must not depend on its batch.
-        size = len(observations)
-        blocks = np.zeros((-(-size // _BLOCK), _BLOCK, self.features), np.float32)
-        blocks.reshape(-1, self.features)[:size] = observations * self._scale
         outputs = []
-        for *hidden, (head, head_bias) in self._stacks:
-            activations = blocks
-            for weight, bias in hidden:
-                activations = np.tanh(activations @ weight + bias)
-            outputs.append((activations @ head + head_bias).reshape(-1, len(head_bias))[:size])
+        for layers in self._stacks:
+            activations = observations * self._scale
+            for depth, (weight, bias) in enumerate(layers):
+                inputs = np.tanh(activations) if depth else activations
+                activations = np.tile(bias, (len(inputs), 1))
+                dense(inputs, weight, activations)
+            outputs.append(activations)
         return np.where(masks, outputs[0], np.float32(-np.inf)), outputs[1][:, 0]
 
 

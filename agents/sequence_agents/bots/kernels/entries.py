@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sequence_agents.bots.kernels.belief import imagine_deal, read_last_plays
+from sequence_agents.bots.kernels.halving import search, search_action
 from sequence_agents.bots.kernels.mind import mind_at, model_at, weights_at
 from sequence_agents.bots.kernels.policy import (
     heuristic_action,
@@ -10,12 +12,16 @@ from sequence_agents.bots.kernels.policy import (
     score_play,
     score_plays,
 )
+from sequence_agents.bots.kernels.rollout import roll_out
 from sequence_agents.bots.kernels.value import win_chance
 from sequence_env.core.bitboard import lowest, without_lowest
 from sequence_env.core.jit import entry
 from sequence_env.core.layout import REMOVE, Bytes, state_at, table_at
 from sequence_env.core.legal import action_number
-from sequence_env.core.rng import mix
+from sequence_env.core.records import copy_record
+from sequence_env.core.rng import mix, stream
+
+_ANALYSIS_KEY = np.uint64(0xC2B2AE3D27D4EB4F)  # fixed, so that a view always gets the same analysis
 
 
 @entry
@@ -56,3 +62,69 @@ def heuristic_values(
                 cells = without_lowest(cells)
                 score = score_play(rules, view, tuned, room, kind, cell, price)
                 scores[row, action_number(rules, kind, cell)] = score
+
+
+@entry
+def chance_after(
+    table: Bytes, weights: Bytes, model: Bytes, mind: Bytes, view: Bytes, action: int, deals: int
+) -> float:
+    """The mover's chance to win after a legal action, as the mean of some rollouts."""
+    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    read_last_plays(rules, state_at(view, 0), tuned, room)
+    total = 0.0
+    for deal in range(deals):
+        imagine_deal(rules, state_at(view, 0), room, stream(_ANALYSIS_KEY, deal))
+        total += roll_out(rules, tuned, model_at(model, 0), room, action)
+    return total / deals
+
+
+@entry
+def imagine_deals(
+    table: Bytes, weights: Bytes, mind: Bytes, view: Bytes, seed: int, first: int, deals: Bytes
+) -> None:
+    """Fill `deals` with the seed's games from number `first`, which fit the view and last plays."""
+    rules, room = table_at(table, 0), mind_at(mind, 0)
+    read_last_plays(rules, state_at(view, 0), weights_at(weights, 0), room)
+    for deal in range(len(deals)):
+        imagine_deal(rules, state_at(view, 0), room, stream(mix(np.uint64(seed)), first + deal))
+        copy_record(state_at(deals, deal), room.deal)
+
+
+@entry
+def search_actions(
+    table: Bytes,
+    weights: Bytes,
+    model: Bytes,
+    mind: Bytes,
+    simulations: int,
+    views: Bytes,
+    seeds: NDArray[np.uint64],
+    actions: NDArray[np.int64],
+) -> None:
+    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    for row in range(len(actions)):
+        view, key = state_at(views, row), mix(seeds[row])
+        actions[row] = search_action(rules, view, tuned, model_at(model, 0), room, simulations, key)
+
+
+@entry
+def search_regrets(
+    table: Bytes,
+    weights: Bytes,
+    model: Bytes,
+    mind: Bytes,
+    simulations: int,
+    view: Bytes,
+    regrets: NDArray[np.float64],
+) -> float:
+    """Write how far each candidate fell behind the best, and return the best's chance to win.
+
+    The mover must have a play.
+    """
+    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    game = state_at(view, 0)
+    best = score_plays(rules, game, tuned, room)
+    chance = search(rules, game, tuned, model_at(model, 0), room, best, simulations, _ANALYSIS_KEY)
+    for index in range(room.candidate_count):
+        regrets[room.candidates[index].action] = room.candidates[index].regret
+    return chance

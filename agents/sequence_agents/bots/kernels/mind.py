@@ -6,7 +6,7 @@ import numpy as np
 
 from sequence_agents.bots.kernels.lanes import LANES
 from sequence_env.core.bitboard import BITBOARD
-from sequence_env.core.layout import DIRECTIONS, MAX_CELLS, MAX_FACES, MAX_TEAMS, STATE
+from sequence_env.core.layout import DIRECTIONS, MAX_CELLS, MAX_FACES, MAX_PLAYERS, MAX_TEAMS, STATE
 from sequence_env.core.records import accessor
 
 NEAR, FAR = range(2)  # the next few turns, and the rest of the game
@@ -57,6 +57,18 @@ WEIGHTS = np.dtype(
 STAGES, TERMS = 4, 16
 MODEL = np.dtype(("<f4", (STAGES, TERMS)))  # the coefficients of the chance to win
 
+# How many plays of a board, a wild and a remove card the search tries, so that each kind gets in.
+QUOTAS = (8, 2, 3)
+MAX_CANDIDATES = sum(QUOTAS)
+CANDIDATE = np.dtype(
+    [
+        ("action", "<i8"),
+        ("total", "<f8"),  # of its rollouts
+        ("handicap", "<f8"),  # what it must make up for the heuristic's doubts
+        ("regret", "<f8"),  # how far behind the leader it was, per deal, when last compared
+    ]
+)
+
 MIND = np.dtype(
     [
         # One float a cell. The two longer arrays have room for windows that leave the board.
@@ -71,17 +83,23 @@ MIND = np.dtype(
         ("sums", "<f4", (HORIZONS, MAX_TEAMS, LANES)),
         ("squares", "<f4", (HORIZONS, MAX_TEAMS, LANES)),
         ("trial", STATE),
-        ("starts", BITBOARD, DIRECTIONS),  # the first cells of the board's windows
-        ("open_starts", BITBOARD, DIRECTIONS),  # less those spoilt by the team's own sequences
+        ("open_starts", BITBOARD, DIRECTIONS),  # of the team in question
         ("held_cells", BITBOARD),
-        ("steps", "<i8", DIRECTIONS),  # from one cell of a window to the next
         ("unseen_cards", "<i8"),
+        ("held", "u1", MAX_FACES),
+        ("terms", "<f4", TERMS),
         # The plays, as `score_plays` lists them: at most one for each cell.
         ("plays", "<i8"),
         ("actions", "<i2", MAX_CELLS),
         ("scores", "<f4", MAX_CELLS),
-        ("terms", "<f4", TERMS),
-        ("held", "u1", MAX_FACES),
+        # The search's own.
+        ("deal", STATE),
+        ("rollout", STATE),
+        ("candidates", CANDIDATE, MAX_CANDIDATES),
+        ("candidate_count", "<i8"),
+        ("ranking", "u1", MAX_CANDIDATES),
+        ("picked", "u1", len(QUOTAS)),  # candidates of each kind of play
+        ("kept", "u1", (MAX_PLAYERS, MAX_FACES)),  # how likely a seat was to keep a card it held
     ]
 )
 

@@ -5,13 +5,15 @@ A cell is worth, to that team, what its windows' chances would add up to if the 
 Only the mover's hand and public facts are read, so a view and its game give the same answer.
 """
 
-from sequence_agents.bots.kernels.lanes import LANES, Lanes, load, root, splat, store, where
+from sequence_agents.bots.kernels.lanes import LANES, load, splat, where
 from sequence_agents.bots.kernels.mind import HORIZONS, NEAR, OWN, RIVAL, Mind, Weights
-from sequence_env.core.bitboard import EMPTY, lowest, without_lowest
+from sequence_env.core.bitboard import EMPTY
 from sequence_env.core.jit import inlined, kernel
 from sequence_env.core.layout import DIRECTIONS, MAX_CELLS, State, Table
 from sequence_env.core.legal import covered
+from sequence_env.core.lines import open_starts
 from sequence_env.core.records import clear
+from sequence_env.core.vectors import Vector, root, store
 
 
 @inlined
@@ -37,18 +39,6 @@ def _count_cards(rules: Table, game: State, mind: Mind) -> None:
     mind.unseen_cards = rules.cards - game.discard_count - size
     for cell in range(rules.cells):
         mind.unseen[cell] = unseen_copies(game, mind, rules.face_at[cell])
-
-
-@inlined
-def _find_open_windows(rules: Table, game: State, mind: Mind, team: int) -> None:
-    for direction in range(DIRECTIONS):
-        starts, sequences = mind.starts[direction], game.sequence_starts[direction]
-        while sequences:
-            window = rules.window_from[direction][lowest(sequences)]
-            if rules.windows[window] & game.chips[team]:
-                starts &= ~rules.clashes[window]
-            sequences = without_lowest(sequences)
-        mind.open_starts[direction] = starts
 
 
 @inlined
@@ -80,7 +70,7 @@ def _judge_windows(rules: Table, mind: Mind, team: int, horizon: int) -> None:
     for first in range(0, rules.cells, LANES):
         for direction in range(DIRECTIONS):
             product = where(mind.open_starts[direction], first, 1.0, 0.0)
-            step = mind.steps[direction]
+            step = rules.steps[direction]
             for index in range(rules.line):
                 product *= load(mind.chance, first + index * step)
             store(mind.window_chance[direction], MAX_CELLS + first, product)
@@ -91,11 +81,11 @@ def _judge_windows(rules: Table, mind: Mind, team: int, horizon: int) -> None:
 
 
 @inlined
-def _worth(rules: Table, mind: Mind, first: int, fork: float) -> tuple[Lanes, Lanes]:
+def _worth(rules: Table, mind: Mind, first: int, fork: float) -> tuple[Vector, Vector]:
     """The cells' worth as a plain sum, and with `fork` applied to lines that cross there."""
     total, squares = splat(0.0), splat(0.0)
     for direction in range(DIRECTIONS):
-        along, step = splat(0.0), mind.steps[direction]
+        along, step = splat(0.0), rules.steps[direction]
         for index in range(rules.line):
             along += load(mind.window_chance[direction], MAX_CELLS + first - index * step)
         total += along
@@ -146,7 +136,8 @@ def survey(rules: Table, game: State, weights: Weights, mind: Mind) -> None:
     clear(mind.keeping)
     mover = rules.team_of[game.to_move]
     for team in range(rules.teams):
-        _find_open_windows(rules, game, mind, team)
+        for direction in range(DIRECTIONS):
+            mind.open_starts[direction] = open_starts(rules, game, team, direction)
         side = OWN if team == mover else RIVAL
         stakes = weights.closing[side] if is_closing(rules, game, team) else 1.0
         if side == RIVAL and team != rules.next_team[mover]:

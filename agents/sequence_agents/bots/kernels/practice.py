@@ -26,11 +26,15 @@ def play_games(
     line_ups: NDArray[np.int64],
     turns: NDArray[np.int64],
 ) -> None:
-    """Deal each game and play it for its `turns` at most. `line_ups` is [games, teams]."""
+    """Deal the games not yet begun, and play each up to its `turns`.
+
+    `line_ups` is [games, teams].
+    """
     rules, room = table_at(table, 0), mind_at(mind, 0)
     for row in range(len(seeds)):
         game = state_at(states, row)
-        deal(rules, game, seeds[row])
+        if game.turns == 0:
+            deal(rules, game, seeds[row])
         while game.status == RUNNING and game.turns < turns[row]:
             player = line_ups[row, rules.team_of[game.to_move]]
             bits = stream(mix(~seeds[row]), game.turns)

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sequence_agents.network.kernels.lanes import WIDTH, Lanes, load, splat, store, total
-from sequence_agents.network.kernels.lanes import where_positive as gated
+from sequence_agents.network.kernels.lanes import WIDTH, load, splat, store
 from sequence_agents.network.kernels.layers import BOARD_BLOCKS, Floats, embed
 from sequence_agents.network.kernels.tokens import (
     MOST_TOKENS,
@@ -19,6 +18,7 @@ from sequence_agents.network.kernels.tokens import (
 from sequence_agents.network.kernels.vocabulary import BOARD_TOKENS, MOVE_TOKENS
 from sequence_env.core.jit import entry, inlined, kernel
 from sequence_env.core.layout import Bytes, Table, table_at
+from sequence_env.core.vectors import Vector, total, where_positive
 
 # The weights are one [rows, WIDTH] matrix. A dense layer is a row for each input, then its bias.
 MOVE_ROWS = BOARD_BLOCKS * BOARD_TOKENS
@@ -48,7 +48,7 @@ def new_workspace() -> Workspace:
 
 
 @inlined
-def _dense(weights: Floats, first: int, activations: Floats, row: int, inputs: int) -> Lanes:
+def _dense(weights: Floats, first: int, activations: Floats, row: int, inputs: int) -> Vector:
     sums = load(weights, first + inputs)
     for index in range(inputs):
         sums += splat(activations[np.uint64(row * WIDTH + index)]) * load(weights, first + index)
@@ -63,9 +63,9 @@ def read_board(rules: Table, weights: Floats, observation: Bytes, work: Workspac
     size = board_tokens(rules, observation, survey, work.tokens, 0)
     for block in range(BOARD_BLOCKS):
         sums = embed(weights, block, BOARD_BLOCKS, work.tokens, 0, size, splat(0))
-        store(work.activations, block, gated(sums, sums))
+        store(work.activations, block, where_positive(sums, sums))
     trunk = _dense(weights, TRUNK_ROWS, work.activations, 0, BOARD_BLOCKS * WIDTH)
-    trunk = gated(trunk, trunk)
+    trunk = where_positive(trunk, trunk)
     store(work.activations, _TRUNK, trunk)
     return total(trunk * load(weights, VALUE_ROWS)) + weights[VALUE_ROWS + 1, 0]
 
@@ -83,7 +83,7 @@ def score_moves(
         if mask[action]:
             size = move_tokens(rules, observation, survey, action, work.tokens, 0)
             sums = embed(weights, MOVE_ROWS, 1, work.tokens, 0, size, load(activations, _SHIFT))
-            logits[action] = total(gated(sums, sums) * load(activations, _QUERY))
+            logits[action] = total(where_positive(sums, sums) * load(activations, _QUERY))
 
 
 @entry

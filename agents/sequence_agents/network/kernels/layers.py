@@ -9,9 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_agents.network.kernels.lanes import Lanes, load, splat, store, total, where_positive
+from sequence_agents.network.kernels.lanes import load, splat, store
 from sequence_agents.network.kernels.tokens import Integers, Tokens
 from sequence_env.core.jit import entry, inlined
+from sequence_env.core.vectors import Vector, total, where_positive
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -22,8 +23,8 @@ NEGLIGIBLE = 1e-4
 
 @inlined
 def embed(
-    matrix: Floats, first: int, stride: int, tokens: Tokens, start: int, stop: int, sums: Lanes
-) -> Lanes:
+    matrix: Floats, first: int, stride: int, tokens: Tokens, start: int, stop: int, sums: Vector
+) -> Vector:
     """Add row `first + stride * token` to `sums` for each token."""
     for index in range(start, stop):
         sums += load(matrix, first + stride * tokens[np.uint64(index)])
@@ -32,11 +33,23 @@ def embed(
 
 @inlined
 def _add_to_rows(
-    matrix: Floats, first: int, stride: int, tokens: Tokens, start: int, stop: int, change: Lanes
+    matrix: Floats, first: int, stride: int, tokens: Tokens, start: int, stop: int, change: Vector
 ) -> None:
     for index in range(start, stop):
         row = first + stride * tokens[np.uint64(index)]
         store(matrix, row, load(matrix, row) + change)
+
+
+@entry
+def dense(inputs: Floats, weight: Floats, outputs: Floats) -> None:
+    """Add `inputs @ weight`. BLAS rounds a row by its place, and a move must not depend on that."""
+    for row in range(len(inputs)):
+        sums = outputs[row]
+        for index in range(len(weight)):
+            factor, weights = inputs[row, index], weight[index]
+            if factor != 0:
+                for unit in range(len(sums)):
+                    sums[unit] += factor * weights[unit]
 
 
 @entry

@@ -1,0 +1,117 @@
+"""The strongest bot: a search that the network guides."""
+
+import math
+import os
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sequence_agents.bots.analysis import Analysis
+from sequence_agents.bots.kernels.entries import imagine_deals
+from sequence_agents.bots.ppo import PpoBot
+from sequence_agents.bots.profiles import blank_mind, load_profile, profile_name
+from sequence_agents.bots.search import check_simulations
+from sequence_agents.network.inference import WindowNetwork
+from sequence_agents.network.kernels import guided
+from sequence_agents.network.kernels.forward import new_workspace
+from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.network.kernels.tokens import Integers
+from sequence_agents.network.weights import Weights
+from sequence_env import Rules, View
+from sequence_env.core.layout import PLAYING, STATE_BYTES, Bytes, fields, new_states
+
+_SIMULATIONS = 256
+_CANDIDATES = 6
+_MARGIN = 12.0  # a move this far below the best logit is not searched
+_PRIOR = 0.002  # the reward that one unit of logit is worth
+_ANALYSIS_DEALS = 8  # at least, for every legal move
+_DEALS_AT_ONCE = 256  # so that Ctrl-C is heard, and memory stays flat
+
+
+class ChampionBot(PpoBot):
+    """Tries the network's best moves in sampled deals, about `simulations` times in all.
+
+    By default fewer at a larger table, where a simulation has more seats to play.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        seed: int | None = 0,
+        simulations: int | None = None,
+        weights: str | os.PathLike[str] | Weights | None = None,
+    ) -> None:
+        super().__init__(rules, seed, weights)
+        if not isinstance(self.network, WindowNetwork):
+            raise ValueError("champion needs the weights of a window network, not of an mlp")
+        self._weights = self.network.weights
+        self._belief_weights = load_profile(profile_name(rules)).weights
+        if simulations is None:
+            turns = rules.players * math.ceil(guided.TURNS / rules.players)
+            simulations = _SIMULATIONS * guided.TURNS // turns
+        self.simulations = check_simulations(simulations)
+
+    def analyse(self, view: View) -> Analysis:
+        """Values are the team's expected score after each move."""
+        packed, moves = self._check_view(view), view.legal_moves()
+        logits = self._evaluate(packed)[0][0]
+        actions = np.array([move.action for move in moves], np.int64)
+        budget = max(self.simulations, _ANALYSIS_DEALS * len(moves) * _rounds(len(moves)))
+        rewards = self._search(packed, 0, actions, logits, budget)
+        scores = {move: self._score(reward) for move, reward in zip(moves, rewards, strict=True)}
+        return Analysis(scores, max(scores.values()))
+
+    def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
+        logits = self._evaluate(views)[0]
+        chosen = logits.argmax(axis=1)
+        is_close = logits > logits.max(axis=1, keepdims=True) - _MARGIN
+        is_unsure = (is_close.sum(axis=1) > 1) & (fields(views)["phase"] == PLAYING)
+        for row in np.flatnonzero(is_unsure):
+            ranked = np.argsort(-logits[row], kind="stable")[: min(_CANDIDATES, self.simulations)]
+            actions, seed = ranked[is_close[row, ranked]], seeds.view(np.int64)[row]
+            rewards = self._search(
+                views[row : row + 1], seed, actions, logits[row], self.simulations
+            )
+            chosen[row] = actions[rewards.argmax()]
+        return chosen
+
+    def _search(
+        self, view: Bytes, seed: int, actions: Integers, logits: Floats, budget: int
+    ) -> NDArray[np.float64]:
+        """Each action's expected reward, by successive halving, with the policy as a prior.
+
+        A dropped action is rated by how far it was behind on the deals that it saw.
+        """
+        work = new_workspace()
+        scratch = guided.Scratch(
+            new_states(guided.STATES),
+            np.empty(self.network.features, np.uint8),
+            np.empty(len(logits), np.uint8),
+            np.empty(len(logits), np.float32),
+        )
+        table, mind = self.rules.table, blank_mind()
+        prior = _PRIOR * np.maximum(logits[actions] - logits.max(), -2 * _MARGIN)
+        alive, totals, gaps = (
+            np.arange(len(actions)),
+            np.zeros(len(actions)),
+            np.zeros(len(actions)),
+        )
+        rounds, seen = _rounds(len(actions)), 0
+        for _ in range(rounds):
+            wanted = seen + max(1, budget // (rounds * len(alive)))
+            while seen < wanted:
+                deals = np.empty((min(wanted - seen, _DEALS_AT_ONCE), STATE_BYTES), np.uint8)
+                imagine_deals(table, self._belief_weights, mind, view, int(seed), seen, deals)
+                guided.try_actions(
+                    table, self._weights, work, scratch, deals, actions[alive], totals
+                )
+                seen += len(deals)
+            merits = totals / seen + prior[alive]
+            gaps[alive] = merits - merits.max()
+            kept = np.argsort(-merits, kind="stable")[: (len(alive) + 1) // 2]
+            alive, totals = alive[kept], totals[kept]
+        return totals[0] / seen + gaps
+
+
+def _rounds(candidates: int) -> int:
+    return max(1, math.ceil(math.log2(candidates)))

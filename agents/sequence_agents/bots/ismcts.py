@@ -1,0 +1,35 @@
+"""OpenSpiel's Python ISMCTS, as an outside rung of the ladder."""
+
+from typing import Any
+
+import numpy as np
+
+from sequence_env import Rules, View
+from sequence_env.adapters.openspiel import load_game
+from sequence_env.arrays import check_count
+from sequence_env.seeds import check_seed
+
+
+class IsmctsBot:
+    """`ISMCTSBot` with UCT and one random rollout a simulation, as in OpenSpiel's examples."""
+
+    def __init__(
+        self, rules: Rules, seed: int | None = 0, simulations: int = 100, exploration: float = 2.0
+    ) -> None:
+        from open_spiel.python.algorithms import ismcts, mcts
+
+        if check_count("simulations", simulations) < 2:
+            raise ValueError("simulations must be 2 or more: the first only opens the root")
+        self._game = load_game(rules)
+        self._random = random = np.random.RandomState(np.random.MT19937(check_seed(seed)))
+        evaluator = mcts.RandomRolloutEvaluator(random_state=random)
+        self._search = ismcts.ISMCTSBot(
+            self._game, evaluator, exploration, simulations, random_state=random
+        )
+        self._search.set_resampler(self._resample)  # its own would take no seed
+
+    def choose(self, view: View) -> int:
+        return int(self._search.step(self._game.state_from_view(view, seed=0)))
+
+    def _resample(self, state: Any, player: int) -> Any:
+        return state.resample_from_infostate(player, self._random.random_sample)

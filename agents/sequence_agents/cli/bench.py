@@ -1,0 +1,31 @@
+"""`sequence bench`"""
+
+import argparse
+import json
+
+from sequence_agents.arena.outputs import as_path, check_paths
+from sequence_agents.bench import report
+from sequence_agents.bench.suite import FULL, GROUPS, QUICK, run_suite
+from sequence_env.files import write_atomically
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It takes a few minutes and 4 GB of memory. Run nothing else meanwhile."
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="time only these")
+    parser.add_argument("--quick", action="store_true", help="few sizes and short, rough timings")
+    parser.add_argument("--json", metavar="FILE", help="write every figure")
+    parser.add_argument("--chart", metavar="FILE", help="draw speed against batch size, as a PNG")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.chart and not arguments.chart.lower().endswith(".png"):
+        raise ValueError(f"--chart writes a PNG, so its name must end in .png: {arguments.chart}")
+    if arguments.chart and {"batch", "threads"}.isdisjoint(arguments.only):
+        raise ValueError("--chart draws the batch's timings; add batch to --only")
+    check_paths([as_path(path) for path in (arguments.json, arguments.chart) if path], [])
+    result = run_suite(arguments.only, QUICK if arguments.quick else FULL)
+    print(report.as_table(result))
+    if arguments.json:
+        write_atomically(as_path(arguments.json), json.dumps(result, indent=2) + "\n")
+    if arguments.chart:
+        write_atomically(as_path(arguments.chart), report.as_chart(result))

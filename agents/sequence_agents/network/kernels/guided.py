@@ -1,0 +1,95 @@
+"""Trying moves in sampled deals, where the network plays each seat from that seat's own view."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sequence_agents.network.kernels.choice import best_action, winning_action
+from sequence_agents.network.kernels.forward import Workspace, read_board, score_moves
+from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.network.kernels.tokens import Integers
+from sequence_env.core.jit import entry, kernel
+from sequence_env.core.layout import (
+    DRAW,
+    NOBODY,
+    PASS,
+    PLAYING,
+    RUNNING,
+    Bytes,
+    State,
+    Table,
+    state_at,
+    table_at,
+)
+from sequence_env.core.legal import pass_action
+from sequence_env.core.observe import write_mask, write_observation
+from sequence_env.core.records import copy_record
+from sequence_env.core.turn import apply_action, reward
+
+_GAME, _TRIAL = range(2)
+STATES = 2
+
+# A simulation's result blends the values on its way, which err less the later they come. Another
+# seat's counts for less, since it cannot know which cards the mover has kept.
+_FIRST_TURN, TURNS = 3, 6
+_OWN_SHARE, _OTHERS_SHARE = 0.4, 0.15
+
+
+class Scratch(NamedTuple):
+    states: Bytes  # [STATES, STATE_BYTES]
+    observation: Bytes
+    mask: Bytes
+    logits: Floats
+
+
+@kernel
+def _simulate(
+    rules: Table, weights: Floats, work: Workspace, scratch: Scratch, deal: State, action: int
+) -> float:
+    """The mover's expected reward for `action` in one deal."""
+    game = state_at(scratch.states, _GAME)
+    copy_record(game, deal)
+    seat, estimate, weight = game.to_move, 0.0, 1.0
+    while True:
+        apply_action(rules, game, action)
+        if game.status != RUNNING:
+            return estimate + weight * reward(rules, game, seat)
+        if game.phase != PLAYING:
+            action = pass_action(rules) + DRAW - PASS
+            continue
+        action = winning_action(rules, game, state_at(scratch.states, _TRIAL))
+        if action != NOBODY:
+            continue
+        write_observation(rules, game, game.to_move, scratch.observation)
+        value = read_board(rules, weights, scratch.observation, work)
+        turns = game.turns - deal.turns
+        if turns >= _FIRST_TURN and not game.exchanged:
+            if game.to_move == seat and turns >= TURNS:
+                return estimate + weight * value
+            share = _OWN_SHARE
+            if game.to_move != seat:  # With more teams, a rival's value says little of ours.
+                share = _OTHERS_SHARE / (rules.players - 1) * (rules.teams == 2)
+                value *= 1 if rules.team_of[game.to_move] == rules.team_of[seat] else -1
+            estimate += weight * share * value
+            weight *= 1 - share
+        write_mask(rules, game, scratch.mask)
+        score_moves(rules, weights, scratch.observation, scratch.mask, work, scratch.logits)
+        action = best_action(scratch.logits)
+
+
+@entry
+def try_actions(
+    table: Bytes,
+    weights: Floats,
+    work: Workspace,
+    scratch: Scratch,
+    deals: Bytes,
+    actions: Integers,
+    totals: NDArray[np.float64],
+) -> None:
+    """Add each legal action's results in the same deals to its total."""
+    rules = table_at(table, 0)
+    for deal in range(len(deals)):
+        for index, action in enumerate(actions):
+            totals[index] += _simulate(rules, weights, work, scratch, state_at(deals, deal), action)

@@ -1,0 +1,79 @@
+"""Play the matches behind docs/bots.md, and keep their results in docs/data/ladder.json.
+
+    python scripts/measure_ladder.py                # all of them: about two hours of CPU time
+    python scripts/measure_ladder.py "kids-2 ppo"   # those whose names match a pattern
+
+No tuning or training has used the seed.
+"""
+
+import argparse
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock
+
+from sequence_agents.arena import evaluate
+from sequence_env import load_rules
+from sequence_env.files import write_atomically
+
+RESULTS = Path(__file__).parents[1] / "docs" / "data" / "ladder.json"
+FORMAT, SEED = 1, 314_159
+SEARCH_GAMES = {"classic": 1000, "kids": 2000, "travel": 1200}
+LARGER_TABLES = {
+    "kids": [(3, 3), (4, 4)],
+    "classic": [(3, 3), (4, 2), (6, 2), (6, 3), (8, 2), (9, 3), (10, 2), (12, 2), (12, 3)],
+}
+
+
+def matches() -> Iterator[tuple[str, int, int, str, str, int]]:
+    """The variant, its players and teams, the two bots, and the number of games."""
+    for variant, games in SEARCH_GAMES.items():
+        for pair in ("random greedy", "heuristic greedy", "ppo greedy", "ppo heuristic"):
+            yield variant, 2, 2, *pair.split(), 20_000
+        for pair in ("search greedy", "search heuristic", "champion greedy", "champion ppo"):
+            yield variant, 2, 2, *pair.split(), games
+    yield "kids", 2, 2, "ismcts", "greedy", 200
+    yield "kids", 2, 2, "ismcts", "random", 200
+    for variant, tables in LARGER_TABLES.items():
+        for players, teams in tables:
+            for bot in ("heuristic", "ppo"):
+                yield variant, players, teams, bot, "greedy", 6000
+            for bot in ("search", "champion"):
+                yield variant, players, teams, bot, "greedy", 300
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("pattern", nargs="?", default="")
+    parser.add_argument("--workers", type=int, default=1)
+    arguments = parser.parse_args()
+    for variant, players, teams, bot, against, games in matches():
+        table = f"{variant}-{players}" + (f"x{teams}" if teams != players else "")
+        if not re.search(arguments.pattern, name := f"{table} {bot} {against}"):
+            continue
+        rules = load_rules(variant, players=players, teams=teams)
+        result = evaluate([bot, against], rules, games=games, seed=SEED, workers=arguments.workers)
+        match = result.matches[0]
+        row = {
+            "games": match.games,
+            "score": round(match.score, 4),
+            "ci95": [round(limit, 4) for limit in match.ci95],
+            "pairing_saves": round(match.pairing_saves or 0, 2),
+            "ms_per_move": round(1000 * (result.timing[0].seconds_per_move or 0), 4),
+        }
+        print(name, row, flush=True)
+        with FileLock(RESULTS.with_suffix(".lock")):  # several copies may share out the matches
+            rows = json.loads(RESULTS.read_text())["matches"] if RESULTS.exists() else {}
+            lines = (
+                f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted((rows | {name: row}).items())
+            )
+            body = ",\n".join(lines)
+            write_atomically(
+                RESULTS, f'{{"format": {FORMAT}, "seed": {SEED}, "matches": {{\n{body}\n}}}}\n'
+            )
+
+
+if __name__ == "__main__":
+    main()

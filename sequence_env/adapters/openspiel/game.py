@@ -1,0 +1,124 @@
+"""The registered game, and its parameters."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import re
+from typing import Any
+
+import pyspiel
+
+from sequence_env.adapters.openspiel.observer import Observer, count_decisions
+from sequence_env.adapters.openspiel.playthrough import Playthrough
+from sequence_env.adapters.openspiel.state import SequenceState
+from sequence_env.core.layout import MAX_PLAYERS
+from sequence_env.errors import RulesError
+from sequence_env.variants import Rules, load_rules, rules_from_dict, rules_to_dict
+from sequence_env.view import View
+
+_NAME = "python_sequence"
+_MOST_DECISIONS = 1_000_000  # the information-state tensor has a row for each
+
+# OpenSpiel gives each parameter one type and fills in every default, so -1 and "" stand for
+# "as the variant says".
+_COUNTS = ("players", "teams", "hand_size", "line", "sequences_to_win", "chip_supply")
+_OVERRIDES = dict.fromkeys((*_COUNTS, "reshuffle", "exchanges", "first", "max_turns"), -1)
+_DEFAULTS = {"variant": "classic", "rules": "", "draw": "", "cut": False, **_OVERRIDES}
+
+_GAME_TYPE = pyspiel.GameType(
+    short_name=_NAME,
+    long_name="Python Sequence",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=MAX_PLAYERS,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=True,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification=_DEFAULTS,
+)
+
+
+class SequenceGame(pyspiel.Game):
+    """Make one with `pyspiel.load_game("python_sequence", {...})`, or with `load_game`."""
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        params = _DEFAULTS | (params or {})
+        self.rules = rules = _read_parameters(params)
+        if not re.fullmatch(r"[^,()=|\n]*[^\W\d][^,()=|\n]*", params["variant"]):
+            params = _DEFAULTS | {"rules": _encode(rules)}  # the path would break a game string
+        decisions = count_decisions(rules)
+        if decisions > _MOST_DECISIONS:
+            raise RulesError(
+                f"max_turns = {rules.max_turns} allows {decisions:,} moves; under OpenSpiel "
+                f"the limit is {_MOST_DECISIONS:,}"
+            )
+        info = pyspiel.GameInfo(
+            num_distinct_actions=rules.action_count,
+            max_chance_outcomes=max(len(rules.cards), rules.players),
+            num_players=rules.players,
+            min_utility=-1 / (rules.teams - 1),
+            max_utility=1.0,
+            utility_sum=0.0,
+            # OpenSpiel takes this as the bound on chance nodes too.
+            max_game_length=decisions + rules.players * rules.hand_size + 1,
+        )
+        super().__init__(_GAME_TYPE, info, params)
+        self._before_deal = Playthrough.before_deal(rules)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_game, (self.rules,)
+
+    def new_initial_state(self) -> SequenceState:
+        return SequenceState(self, self._before_deal.__deepcopy__())
+
+    def state_from_view(self, view: View, seed: int | None = None) -> SequenceState:
+        """A state that fits a view. Its history starts there, with the deal of all hands."""
+        if not isinstance(view, View) or view.rules != self.rules:
+            raise ValueError(f"this needs a view of a game of {self.rules!r}, not {view!r:.80}")
+        sampled = view.sample(seed)
+        state = SequenceState(self, Playthrough.before_hands(sampled))
+        for hand in sampled.hands:
+            for card in hand:
+                state.apply_action(self.rules.cards.index(card))
+        return state
+
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer:
+        if params or (isinstance(kind, dict) and kind):
+            raise ValueError(f"the observer takes no parameters, not {params or kind}")
+        return Observer(self.rules, kind or pyspiel.IIGObservationType(perfect_recall=False))
+
+
+def load_game(variant: str | os.PathLike[str] | Rules = "classic", **overrides: Any) -> Any:
+    """The OpenSpiel game of whatever `load_rules` takes. Its string holds the whole rules."""
+    return pyspiel.load_game(_NAME, {"rules": _encode(load_rules(variant, **overrides))})
+
+
+def _encode(rules: Rules) -> str:
+    return base64.urlsafe_b64encode(json.dumps(rules_to_dict(rules)).encode()).decode().rstrip("=")
+
+
+def _read_parameters(params: dict[str, Any]) -> Rules:
+    given = {key: params[key] for key in (*_OVERRIDES, "draw") if params[key] != _DEFAULTS[key]}
+    if given.get("reshuffle") in (0, 1):
+        given["reshuffle"] = bool(given["reshuffle"])
+    if params["cut"]:
+        if "first" in given:
+            raise RulesError("give either first or cut, not both")
+        given["first"] = "cut"
+    if not params["rules"]:
+        return load_rules(params["variant"], **given)
+    try:
+        written = json.loads(base64.urlsafe_b64decode(params["rules"] + "=="))
+    except ValueError:
+        raise RulesError("the parameter 'rules' is damaged; let load_game write it") from None
+    return load_rules(rules_from_dict(written), **given)
+
+
+pyspiel.register_game(_GAME_TYPE, SequenceGame)

@@ -1,0 +1,119 @@
+"""A game in which every card is dealt by name, with the log of all that has happened."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sequence_env.adapters.openspiel import kernels
+from sequence_env.core.layout import fields, offset_of
+from sequence_env.errors import IllegalMove
+from sequence_env.game import Game
+from sequence_env.moves import Move, notation
+from sequence_env.variants import Rules
+
+CUT = -1  # in `awaited`, the chance node that chooses the first seat
+_HAND_SIZES, _DECK_SIZE, _PILE = map(offset_of, ("hand_sizes", "deck_size", "pile"))
+
+
+class Cut(NamedTuple):
+    seat: int  # that starts
+
+
+class Drawn(NamedTuple):
+    seat: int
+    face: int
+
+
+class Moved(NamedTuple):
+    seat: int
+    move: Move
+    ruled_out: tuple[int, ...]  # the faces that a pass shows the seat not to hold
+
+
+Event = Cut | Drawn | Moved
+
+
+class Playthrough:
+    """The kernels draw as they always do; the card is put back, and awaits a chance node."""
+
+    __slots__ = ("awaited", "events", "game", "origin")
+
+    game: Game  # the order of its deck means nothing
+    awaited: tuple[int, ...]  # the seats that the next chance nodes deal to
+    events: tuple[Event, ...]
+    origin: tuple[Game, tuple[int, ...]]  # `game` and `awaited` before any event
+
+    def __init__(self, game: Game, awaited: tuple[int, ...]) -> None:
+        self.game, self.awaited, self.events = game.clone(), awaited, ()
+        self.origin = game, awaited
+
+    @classmethod
+    def before_deal(cls, rules: Rules) -> Playthrough:
+        first = 0 if rules.first == "cut" else rules.first
+        dealt = Game.from_position(rules, to_move=first)
+        return cls.before_hands(dealt, cut=rules.first == "cut")
+
+    @classmethod
+    def before_hands(cls, game: Game, *, cut: bool = False) -> Playthrough:
+        """A game's public part, with the hands yet to be dealt."""
+        game, awaited = game.clone(), [CUT] * cut
+        for seat in range(game.rules.players):
+            awaited += [seat] * kernels.put_back(game.rules.table, game._state, seat, 0)
+        return cls(game, tuple(awaited))
+
+    def __deepcopy__(self, memo: Any = None) -> Playthrough:
+        twin = object.__new__(Playthrough)
+        twin.game, twin.awaited = self.game.clone(), self.awaited
+        twin.events, twin.origin = self.events, self.origin
+        return twin
+
+    def deck_faces(self) -> list[int]:
+        state = self.game._state
+        return sorted(state[0, _PILE : _PILE + state.item(_DECK_SIZE)].tolist())
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        if not self.awaited:
+            raise ValueError("this is not a chance node")
+        cutting = self.awaited[0] == CUT  # the cut favours no seat, whatever the cards' ranks
+        equally_likely = range(self.game.rules.players) if cutting else self.deck_faces()
+        return [(key, n / len(equally_likely)) for key, n in Counter(equally_likely).items()]
+
+    def apply(self, action: int) -> None:
+        """An illegal action raises `IllegalMove` and changes nothing."""
+        event: Event
+        if not self.awaited:
+            event = self._move(action)
+        else:
+            event = self._cut(action) if self.awaited[0] == CUT else self._draw(action)
+            self.awaited = self.awaited[1:]
+        self.events += (event,)
+
+    def _cut(self, seat: int) -> Cut:
+        if not 0 <= seat < self.game.rules.players:
+            raise IllegalMove(f"chance outcome {seat} is illegal: there is no such seat to start")
+        record = fields(self.game._state)[0]
+        record["to_move"] = record["turn_seat"] = seat
+        return Cut(seat)
+
+    def _draw(self, face: int) -> Drawn:
+        if not kernels.give(self.game.rules.table, self.game._state, self.awaited[0], face):
+            raise IllegalMove(f"chance outcome {face} is illegal: the deck holds no such card")
+        return Drawn(self.awaited[0], face)
+
+    def _move(self, action: int) -> Moved:
+        game = self.game
+        seat, move = game.to_move, notation(game.rules).read(action)
+        ruled_out = self._playable_faces() if move.kind == "pass" else ()
+        kept = game._state.item(_HAND_SIZES + seat) - (move.card is not None)
+        game.play(move)
+        self.awaited = (seat,) * kernels.put_back(game.rules.table, game._state, seat, kept)
+        return Moved(seat, move, ruled_out)
+
+    def _playable_faces(self) -> tuple[int, ...]:
+        rules, state = self.game.rules, self.game._state
+        playable = np.empty(len(rules.cards), np.uint8)
+        kernels.mark_playable(rules.table, state, np.empty_like(state), playable)
+        return tuple(np.flatnonzero(playable).tolist())

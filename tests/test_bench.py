@@ -1,0 +1,59 @@
+"""`sequence bench` runs and reports rightly. No speed is asserted."""
+
+import json
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from sequence_agents.bench import ours, report, startup, timing
+from sequence_agents.cli import main
+
+PUBLISHED = Path(__file__).parents[1] / "docs" / "data" / "speed.json"
+
+
+def test_the_command_times_us_beside_the_peers(tmp_path, capsys):
+    files = ["--json", str(tmp_path / "speed.json"), "--chart", str(tmp_path / "speed.png")]
+    assert main(["bench", "--quick", "--only", "threads", "pettingzoo", "calls", *files]) == 0
+    figures = json.loads((tmp_path / "speed.json").read_text())["figures"]
+    ratio = max(figures["batch1/256"], figures["batch1/1024"]) / figures["pgx1/4096"]
+    printed = capsys.readouterr().out
+    assert f"{ratio:.2f}x Pgx" in printed
+    assert f"{figures['aec/ours'] / figures['aec/peer']:.2f}x connect_four_v3" in printed
+    assert Image.open(tmp_path / "speed.png").width > 500
+
+
+def test_each_job_counts_the_work_that_it_does(monkeypatch):
+    monkeypatch.setattr(ours, "VECTOR_GAMES", 8)
+    assert ours.batch(5000)() == 5000
+    assert 75 < ours.whole_games("random", count_moves=True)() / 4096 < 87
+    assert ours.sb3_vector(native=True)() == ours.sb3_vector(native=False)() == 8
+    for mode in ("sync", "vector_entry_point"):
+        job = ours.gymnasium_vector(mode)
+        moves = [job() for _ in range(40)]
+        assert min(moves) < max(moves) == 8  # restarts are no moves
+    assert 960 < startup.bytes_per_game() < 1000
+
+
+def test_each_job_keeps_its_best_turn(monkeypatch):
+    ticks, units = iter(range(100)), iter([0, 5, 9, 7])
+    monkeypatch.setattr(timing.time, "perf_counter", lambda: next(ticks))
+    assert timing.best_rates({"job": lambda: units.__next__}, 3, 1, "") == {"job": 9}
+
+
+def test_the_docs_give_the_published_figures():
+    table = report.as_table(json.loads(PUBLISHED.read_text()))
+    assert table in (PUBLISHED.parents[1] / "speed.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--chart", "speed.jpg"], "must end in .png"),
+        (["--chart", "speed.png", "--only", "calls"], "add batch"),
+        (["--json", "no/such/folder.json"], "no/such"),
+    ],
+)
+def test_bad_input_is_refused_before_any_timing(flags, cause, capsys):
+    assert main(["bench", *flags]) == 2
+    assert cause in capsys.readouterr().err

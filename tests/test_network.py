@@ -1,0 +1,233 @@
+"""The network plays the same with and without torch, and its weights are guarded."""
+
+import dataclasses
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+
+import sequence_env as se
+from sequence_agents import make_bot
+from sequence_agents.bots import shipped
+from sequence_agents.network import tensor_files
+from sequence_agents.network.embeddings import BOARD, MOVES
+from sequence_agents.network.kernels.choice import sample_actions
+from sequence_agents.network.weights import Weights, load_weights
+from sequence_agents.training import Settings, WindowPolicy, save_policy, sparse
+from sequence_agents.training.learner import Learner
+from sequence_env.adapters.sb3 import SequenceVecEnv
+
+SHIPPED = sorted(shipped.FOLDER.glob("*.safetensors"))
+
+
+def positions(rules, size=96):
+    """Observations and masks from all stages of random games."""
+    batch = se.Batch(rules, size, seed=3)
+    step = batch.reset()
+    for turn in range(size):
+        batch.step(batch.random_actions())
+        step = batch.reset(where=np.arange(size) == turn)
+    return step.observation, step.action_mask
+
+
+def noisy_learner(rules, policy="window"):
+    learner = Learner(rules, Settings(policy=policy))
+    rng = np.random.default_rng(0)
+    weights = learner.weights()
+    learner.load_weights({k: v + rng.normal(0, 0.05, v.shape) for k, v in weights.items()})
+    return learner
+
+
+def assert_agrees(learner, weights):
+    observations, masks = positions(weights.rules)
+    floats = torch.as_tensor(observations * se.observation_layout(weights.rules).scale)
+    with torch.no_grad():
+        expected = learner.policy.get_distribution(floats, masks).distribution.logits.numpy()
+        expected_values = learner.policy.predict_values(floats).numpy()[:, 0]
+    logits, values = weights.network().evaluate(observations, masks)
+    assert np.array_equal(np.isfinite(logits), masks)
+    log_probs = torch.as_tensor(logits).log_softmax(1).numpy()
+    np.testing.assert_allclose(log_probs[masks], expected[masks], rtol=1e-4, atol=1e-3)
+    np.testing.assert_allclose(values, expected_values, atol=1e-4)
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_shipped_weights_agree_with_torch_and_have_their_record(path):
+    weights = load_weights(path)
+    learner = Learner(weights.rules, Settings())
+    learner.load_weights(weights.tensors)
+    assert_agrees(learner, weights)
+    record = json.loads(path.with_suffix(".json").read_text())
+    assert record["steps"] == weights.steps >= record["settings"]["steps"]
+    assert record["commands"][0].startswith("sequence train") and record["cpu_seconds"] > 0
+
+
+def test_shipped_weights_cover_every_variant_in_under_10_mb():
+    assert {load_weights(path).rules.name for path in SHIPPED} == set(se.builtin_variants())
+    assert sum(path.stat().st_size for path in shipped.FOLDER.iterdir()) < 10_000_000
+
+
+@pytest.mark.parametrize("policy", ["window", "mlp"])
+@pytest.mark.parametrize(
+    "rules",
+    [se.load_rules("kids", players=4, draw="manual"), se.load_rules("classic", line=7)],
+    ids=repr,
+)
+def test_any_network_agrees_with_torch(rules, policy):
+    learner = noisy_learner(rules, policy)
+    assert_agrees(learner, Weights(policy, rules, learner.weights()))
+
+
+@pytest.mark.parametrize("policy", ["window", "mlp"])
+def test_a_row_does_not_depend_on_its_batch(policy):
+    rules = se.load_rules("kids")
+    network = Weights(policy, rules, noisy_learner(rules, policy).weights()).network()
+    observations, masks = positions(rules)
+    together = network.evaluate(observations, masks)[0]
+    for row in (0, 41, 95):
+        alone = network.evaluate(observations[row : row + 1], masks[row : row + 1])[0]
+        assert np.array_equal(alone[0], together[row])
+
+
+def test_compiled_gradients_match_stock_torch(monkeypatch):
+    rules = se.load_rules("classic")
+    policy = noisy_learner(rules).policy
+    observations, masks = map(torch.as_tensor, positions(rules))
+    actions = masks.int().argmax(1)
+
+    def gradients():
+        policy.zero_grad()
+        values, log_probs, entropy = policy.evaluate_actions(observations, actions, masks)
+        dense = policy.get_distribution(observations, masks)
+        torch.testing.assert_close(log_probs, dense.log_prob(actions), atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(entropy, dense.entropy(), atol=1e-4, rtol=1e-4)
+        (values.square().mean() + log_probs.mean() + entropy.mean()).backward()
+        return [parameter.grad.clone() for parameter in policy.parameters()]
+
+    compiled = gradients()
+    monkeypatch.setattr(sparse, "_is_compiled_for", lambda table: False)
+    for ours, stock in zip(compiled, gradients(), strict=True):
+        assert stock.norm() > 0 and (ours - stock).norm() < 1e-3 * stock.norm()
+
+
+@pytest.mark.parametrize("players", [2, 3, 12])
+def test_any_bytes_give_tokens_of_the_vocabulary(players):
+    rules = se.load_rules("classic", players=players, draw="manual")
+    rng = np.random.default_rng(players)
+    shape = (60, se.observation_layout(rules).size)
+    density = rng.random((60, 1))
+    observations = (rng.integers(256, size=shape) * (rng.random(shape) < density)).astype(np.uint8)
+    tokens = sparse.tokenize(rules, observations, np.ones((60, rules.action_count), bool))
+    for items, end, embedding in (
+        (tokens.board, tokens.board_starts[-1], BOARD),
+        (tokens.moves, tokens.move_starts[-1], MOVES),
+    ):
+        assert end < len(items)
+        assert items[:end].min() >= 0 and items[:end].max() < len(embedding.scale)
+
+
+def test_sampling_follows_the_softmax():
+    chances = np.array([0.2, 0, 0.5, 0.3, 0])
+    logits = np.tile(np.float32([np.log(p) + 3 if p else -np.inf for p in chances]), (1000, 1))
+    actions, log_probs = np.empty(1000, np.int64), np.empty(1000, np.float32)
+    sample_actions(logits, (np.arange(1000) + 0.5) / 1000, actions, log_probs)
+    assert np.bincount(actions, minlength=5).tolist() == [200, 0, 500, 300, 0]
+    np.testing.assert_allclose(np.exp(log_probs), chances[actions], rtol=1e-5)
+
+
+def test_the_policy_trains_under_stock_maskable_ppo_and_then_plays(tmp_path):
+    rules = se.load_rules("kids")
+    env = SequenceVecEnv(variant="kids", num_envs=16, opponent="random", seed=0)
+    model = MaskablePPO(WindowPolicy, env, n_steps=8, n_epochs=1, policy_kwargs={"rules": rules})
+    before = model.policy.moves.own.clone()
+    model.learn(128)
+    assert not torch.equal(before, model.policy.moves.own)
+    save_policy(model.policy, tmp_path / "mine.safetensors")
+    view = se.Game(rules, seed=1).view()
+    floats = view.observation() * se.observation_layout(rules).scale
+    action, _ = model.predict(floats, deterministic=True, action_masks=view.action_mask())
+    assert make_bot(tmp_path / "mine.safetensors", rules).choose(view).action == action
+
+
+def test_the_policy_refuses_an_environment_of_other_rules():
+    space = spaces.Box(0, 1, (se.observation_layout(se.load_rules("kids")).size,))
+    with pytest.raises(ValueError, match="needs the flat observation of <Rules 'classic'"):
+        WindowPolicy(space, spaces.Discrete(146), lambda _: 0.1, rules=se.load_rules("classic"))
+
+
+def test_the_network_bots_play_without_torch():
+    code = (
+        "import sys, sequence_env as se, sequence_agents as agents\n"
+        "rules = se.load_rules('kids')\n"
+        "for name in ('ppo', 'champion'):\n"
+        "    agents.make_bot(name, rules).choose(se.Game(rules, 0).view())\n"
+        "print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+KIDS = shipped.FOLDER / "kids.safetensors"
+
+
+def flip_a_bit(content):
+    return content[:-9] + bytes([content[-9] ^ 1]) + content[-8:]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda content: content[: len(content) // 2], "damaged"),
+        (lambda content: b"", "damaged"),
+        (flip_a_bit, "checksum"),
+        (lambda content: content.replace(b'hand_size\\": 3', b'hand_size\\": 4'), "checksum"),
+        (lambda content: content.replace(b'format\\": 1', b'format\\": 2'), "format 2.*upgrade"),
+        (lambda content: safetensors.numpy.save({"w": np.ones(3)}), "not written by sequence-env"),
+        (lambda content: tensor_files.encode("training state", {}, {}), "holds a training state"),
+    ],
+)
+def test_damaged_weights_are_refused(tmp_path, damage, cause):
+    (tmp_path / "bad.safetensors").write_bytes(damage(KIDS.read_bytes()))
+    with pytest.raises(ValueError, match=f"bad.safetensors.*{cause}"):
+        make_bot(tmp_path / "bad.safetensors", se.load_rules("kids"))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(lambda bias: bias[:5], "holds no network"), (lambda bias: bias * np.nan, "not finite")],
+)
+def test_wrong_tensors_are_refused(tmp_path, change, cause):
+    weights = load_weights(KIDS)
+    tensors = {**weights.tensors, "trunk.bias": change(weights.tensors["trunk.bias"])}
+    dataclasses.replace(weights, tensors=tensors).save(tmp_path / "bad.safetensors")
+    with pytest.raises(ValueError, match=cause):
+        load_weights(tmp_path / "bad.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        (se.load_rules("classic"), "another board"),
+        (se.load_rules("kids", players=3), "players 2, not 3"),
+        (se.load_rules("kids", hand_size=4), "hand_size 3, not 4"),
+    ],
+)
+def test_weights_for_other_rules_are_refused(rules, cause):
+    with pytest.raises(ValueError, match=f"trained for other rules.*{cause}"):
+        make_bot(KIDS, rules)
+
+
+def test_who_starts_does_not_matter_to_weights():
+    rules = se.load_rules("kids", first="cut", max_turns=50)
+    view = se.Game(rules, seed=2).view()
+    assert make_bot(KIDS, rules).choose(view) in view.legal_moves()
+
+
+def test_shipped_weights_are_refused_for_another_line():
+    with pytest.raises(ValueError, match=r"other rules.*sequence train"):
+        make_bot("ppo", se.load_rules("classic", line=4))

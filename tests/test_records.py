@@ -1,0 +1,136 @@
+"""Records: every kind of game comes back whole, and a damaged one is refused with the move."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference.fuzzing import damaged
+from reference.setups import SAMPLE, everything, finished, label, midgame, random_play
+
+import sequence_env as se
+from sequence_env.record import dumps, load_games, loads, save_games
+
+SAMPLES = Path(__file__).parent / "data" / "records-version-1.jsonl"
+
+
+def kinds_of_game():
+    dealt = midgame("kids", {"players": 3, "first": "cut", "sequences_to_win": 3})
+    placed = se.Game.from_position(se.load_rules("tiny"), {"a1": 0}, hands=[["lion"], ["fox"]])
+    sampled = midgame("travel", {"draw": "manual"}, moves=13).view().sample(seed=2**62)
+    sampled.play(sampled.legal_moves()[0])
+    forfeited = midgame("kids", {}, moves=5, seed=2**60)
+    forfeited.forfeit()
+    return [dealt, placed, sampled, forfeited, finished(se.Game(se.load_rules("kids"), 1), 1)]
+
+
+def test_the_samples_of_version_1_open_and_go_on_identically():
+    for loaded, game in zip(load_games(SAMPLES), kinds_of_game(), strict=True):
+        assert loaded.rules == game.rules and everything(loaded) == everything(game)
+        assert everything(finished(loaded, 3)) == everything(finished(game, 3))
+
+
+@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+def test_a_game_saved_at_any_move_goes_on_identically(variant, overrides, tmp_path):
+    rules, path = se.load_rules(variant, **overrides), tmp_path / "game.json"
+    batch = se.Batch(rules, 1)
+    for step, game in enumerate(random_play(se.Game(rules, 4), seed=4)):
+        if step % 7 == 0:
+            batch.fill(game)
+            for original in (game.clone(), game.view().sample(step), batch.game(0)):
+                original.save(path)
+                loaded = se.Game.load(path)
+                assert everything(finished(loaded, 0)) == everything(finished(original, 0))
+
+
+def test_json_lines_holds_many_and_names_the_line_at_fault(tmp_path):
+    path, games = tmp_path / "games.jsonl", kinds_of_game()
+    save_games(path, games)
+    assert list(map(everything, load_games(path))) == list(map(everything, games))
+    with pytest.raises(TypeError):
+        save_games(path, [games[0], None])
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(se.RecordError, match=r"line 5: the record is cut off after move \d+"):
+        load_games(path)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+GAME = midgame("kids", {}, moves=8)
+TEXT = dumps(GAME, pretty=True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_record_reads_after_another_program_has_saved_it(encoding, tmp_path):
+    text = json.dumps(json.loads(TEXT), indent="\t", sort_keys=True).replace("\n", "\r\n")
+    (tmp_path / "game.json").write_bytes(f"\r\n{text}\r\n\r\n".encode(encoding))
+    assert everything(se.Game.load(tmp_path / "game.json")) == everything(GAME)
+
+
+def another_legal_move(record):
+    before = list(GAME.replay())[2]
+    record["moves"][2] = next(t for t in map(str, before.legal_moves()) if t != record["moves"][2])
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (another_legal_move, "move 3: .* does not match its check"),
+        (lambda record: record["moves"].insert(4, "pass"), "move 5: .*pass"),
+        (lambda record: record["moves"].pop(), "move 8: it is missing"),
+        (lambda record: record["start"].update(seed=1), "before the first move: its seed"),
+        (lambda record: record["rules"].update(max_turns=99), "the rules: they were edited"),
+        (lambda record: record["result"].update(winner=1), "after move 8: it has winner 1"),
+        (lambda record: record.update(version=2), "version 2, which is newer.*upgrade"),
+        (lambda record: record.pop("checks"), "lack the key 'checks'"),
+    ],
+)
+def test_an_edited_record_is_refused_with_the_cause_and_the_move(edit, cause):
+    record = json.loads(TEXT)
+    edit(record)
+    with pytest.raises(se.RecordError, match=cause):
+        loads(json.dumps(record))
+
+
+def test_a_record_cut_off_anywhere_is_refused():
+    text = dumps(GAME)
+    for size in range(1, len(text)):
+        with pytest.raises(se.RecordError, match="cut off"):
+            loads(text[:size])
+    with pytest.raises(se.RecordError, match="cut off after move 3"):
+        loads(text[: text.index(f'"{GAME.history[3][1]}"') + 3])
+
+
+LINES = SAMPLES.read_bytes().splitlines()
+
+
+def assert_refused_or_unchanged(content, line):
+    try:
+        game = loads(content)
+    except se.RecordError:
+        return
+    assert everything(game) == everything(loads(line))
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(LINES), st.data())
+def test_damaged_bytes_are_refused_or_change_nothing(line, data):
+    assert_refused_or_unchanged(data.draw(damaged(line)), line)
+
+
+ODD_VALUES = [None, True, -1, 0, 1, 200, 2**70, 0.5, "", "fox", [], [[]], [0, "x"], {}, {"a1": 9}]
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(LINES), st.data())
+def test_any_value_in_any_place_is_refused_or_changes_nothing(line, data):
+    record = holder = json.loads(line)
+    while True:
+        key = data.draw(
+            st.sampled_from(list(holder) if type(holder) is dict else range(len(holder)))
+        )
+        if not (type(holder[key]) in (dict, list) and holder[key] and data.draw(st.integers(0, 4))):
+            break
+        holder = holder[key]
+    holder[key] = data.draw(st.sampled_from(ODD_VALUES))
+    assert_refused_or_unchanged(json.dumps(record), line)
