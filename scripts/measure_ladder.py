@@ -32,16 +32,17 @@ def matches() -> Iterator[tuple[str, int, int, str, str, int]]:
     for variant, games in SEARCH_GAMES.items():
         for pair in ("random greedy", "heuristic greedy", "ppo greedy", "ppo heuristic"):
             yield variant, 2, 2, *pair.split(), 20_000
-        for pair in ("search greedy", "search heuristic", "champion greedy", "champion ppo"):
+        for pair in ("search greedy", "champion greedy", "champion ppo"):
             yield variant, 2, 2, *pair.split(), games
+    yield "classic", 2, 2, "search", "heuristic", SEARCH_GAMES["classic"]
     yield "kids", 2, 2, "ismcts", "greedy", 200
     yield "kids", 2, 2, "ismcts", "random", 200
     for variant, tables in LARGER_TABLES.items():
         for players, teams in tables:
             for bot in ("heuristic", "ppo"):
                 yield variant, players, teams, bot, "greedy", 6000
-            for bot in ("search", "champion"):
-                yield variant, players, teams, bot, "greedy", 300
+            for bot in ("search@simulations=200", "champion@simulations=48"):
+                yield variant, players, teams, bot, "greedy", 480
 
 
 def main() -> None:

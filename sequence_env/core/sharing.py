@@ -109,7 +109,7 @@ def assist(mailboxes: Bytes, index: int) -> None:
 
 
 def shareable(loop: Callable[..., int]) -> Any:
-    """Turn `loop(start, stop, *arguments)` into `post(mailbox, arguments)`, to come before `lead`."""
+    """Turn `loop(start, stop, *arguments)` into `post(mailbox, arguments)`; then call `lead`."""
     compiled: Any = kernel(loop)
 
     @intrinsic

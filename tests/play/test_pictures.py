@@ -55,7 +55,7 @@ def test_games_and_views_show_themselves_in_notebooks():
 def test_each_animal_has_a_picture_of_its_own():
     pictures = [re.sub("<text.*?</text>|<rect.*?/>", "", tile(KIDS, card)) for card in KIDS.cards]
     assert len(set(pictures)) == 21
-    assert all(picture.count("<") > 10 for picture in pictures)
+    assert all(len(re.findall("<(path|circle|ellipse)", picture)) >= 5 for picture in pictures)
     classic = se.load_rules("classic")
     assert len({hand_card(classic, card) for card in classic.cards}) == 50
 

@@ -18,20 +18,24 @@ from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers
 from sequence_agents.network.weights import Weights
 from sequence_env import Rules, View
-from sequence_env.core.layout import PLAYING, STATE_BYTES, Bytes, fields, new_states
+from sequence_env.core.layout import PLAYING, STATE_BYTES, Bytes, fields
 
-_SIMULATIONS = 256
+Rewards = NDArray[np.float64]
+
+_WORK, _MOST_BY_DEFAULT = 300_000, 1000  # a simulation's work is its turns times the windows
 _CANDIDATES = 6
 _MARGIN = 12.0  # a move this far below the best logit is not searched
-_PRIOR = 0.002  # the reward that one unit of logit is worth
+_PRIOR = 0.002  # the reward that one unit of logit is worth beside a search without noise
+_EVEN_NOISE = 0.02  # the standard error at which it is worth twice that
+_HOPELESS = 3.0  # standard errors behind the leader
 _ANALYSIS_DEALS = 8  # at least, for every legal move
-_DEALS_AT_ONCE = 256  # so that Ctrl-C is heard, and memory stays flat
+_DEALS_AT_ONCE = 256  # so that Ctrl-C is heard between calls
 
 
 class ChampionBot(PpoBot):
-    """Tries the network's best moves in sampled deals, about `simulations` times in all.
+    """Tries the network's best moves in sampled deals, `simulations` times at most in all.
 
-    By default fewer at a larger table, where a simulation has more seats to play.
+    By default fewer on a larger board or at a larger table, where a simulation takes longer.
     """
 
     def __init__(
@@ -48,7 +52,7 @@ class ChampionBot(PpoBot):
         self._belief_weights = load_profile(profile_name(rules)).weights
         if simulations is None:
             turns = rules.players * math.ceil(guided.TURNS / rules.players)
-            simulations = _SIMULATIONS * guided.TURNS // turns
+            simulations = min(_WORK // (turns * len(rules.windows)), _MOST_BY_DEFAULT)
         self.simulations = check_simulations(simulations)
 
     def analyse(self, view: View) -> Analysis:
@@ -77,40 +81,52 @@ class ChampionBot(PpoBot):
 
     def _search(
         self, view: Bytes, seed: int, actions: Integers, logits: Floats, budget: int
-    ) -> NDArray[np.float64]:
+    ) -> Rewards:
         """Each action's expected reward, by successive halving, with the policy as a prior.
 
         A dropped action is rated by how far it was behind on the deals that it saw.
         """
-        work = new_workspace()
-        scratch = guided.Scratch(
-            new_states(guided.STATES),
-            np.empty(self.network.features, np.uint8),
-            np.empty(len(logits), np.uint8),
-            np.empty(len(logits), np.float32),
-        )
-        table, mind = self.rules.table, blank_mind()
         prior = _PRIOR * np.maximum(logits[actions] - logits.max(), -2 * _MARGIN)
-        alive, totals, gaps = (
-            np.arange(len(actions)),
-            np.zeros(len(actions)),
-            np.zeros(len(actions)),
-        )
-        rounds, seen = _rounds(len(actions)), 0
-        for _ in range(rounds):
-            wanted = seen + max(1, budget // (rounds * len(alive)))
-            while seen < wanted:
-                deals = np.empty((min(wanted - seen, _DEALS_AT_ONCE), STATE_BYTES), np.uint8)
-                imagine_deals(table, self._belief_weights, mind, view, int(seed), seen, deals)
-                guided.try_actions(
-                    table, self._weights, work, scratch, deals, actions[alive], totals
-                )
-                seen += len(deals)
-            merits = totals / seen + prior[alive]
+        alive, gaps = np.arange(len(actions)), np.zeros(len(actions))
+        results = np.empty((0, len(actions)))  # [deals, alive]
+        for rounds_left in range(_rounds(len(actions)), 0, -1):
+            deals = range(len(results), len(results) + max(1, budget // (rounds_left * len(alive))))
+            results = np.vstack([results, self._simulate(view, seed, deals, actions[alive])])
+            budget -= len(deals) * len(alive)
+            error = _standard_error(results)
+            merits = results.mean(axis=0) + prior[alive] * (1 + (error / _EVEN_NOISE) ** 2)
             gaps[alive] = merits - merits.max()
             kept = np.argsort(-merits, kind="stable")[: (len(alive) + 1) // 2]
-            alive, totals = alive[kept], totals[kept]
-        return totals[0] / seen + gaps
+            kept = kept[gaps[alive[kept]] >= -_HOPELESS * error]
+            alive, results = alive[kept], results[:, kept]
+            if len(alive) == 1:
+                break
+        return results[:, 0].mean() + gaps
+
+    def _simulate(self, view: Bytes, seed: int, deals: range, actions: Integers) -> Rewards:
+        """[deals, actions]"""
+        table, work, mind = self.rules.table, new_workspace(), blank_mind()
+        scratch = guided.Scratch(
+            np.empty((guided.STATES, STATE_BYTES), np.uint8),
+            np.empty(self.network.features, np.uint8),
+            np.empty(self.rules.action_count, np.uint8),
+            np.empty(self.rules.action_count, np.float32),
+        )
+        results = np.empty((len(deals), len(actions)))
+        for first in range(0, len(deals), _DEALS_AT_ONCE):
+            part = results[first : first + _DEALS_AT_ONCE]
+            games = np.empty((len(part), STATE_BYTES), np.uint8)
+            imagine_deals(table, self._belief_weights, mind, view, int(seed), deals[first], games)
+            guided.try_actions(table, self._weights, work, scratch, games, actions, part)
+        return results
+
+
+def _standard_error(results: Rewards) -> float:
+    """Of the difference between two actions' means, in which the deals' own luck cancels."""
+    if min(results.shape) < 2:
+        return _EVEN_NOISE
+    variance = (results[:, 1:] - results[:, :1]).var(axis=0, ddof=1).mean()
+    return math.sqrt(variance / len(results))
 
 
 def _rounds(candidates: int) -> int:

@@ -14,7 +14,7 @@ from sequence_env.public import check_index
 
 
 def game_value(rules: Rules, peeking: Collection[int] = ()) -> float:
-    """Seat 0's expected reward at equilibrium, if the `peeking` seats are known to see both hands."""
+    """Seat 0's reward at equilibrium, if the `peeking` seats are known to see both hands."""
     for seat in peeking:
         check_index("a peeking seat", seat, 2)
     # A sequence is a seat's own decisions so far; number 0 is the empty one. Each information

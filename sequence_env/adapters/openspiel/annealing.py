@@ -56,7 +56,7 @@ def anneal(
     steps: int,
     seed: int,
 ) -> bool:
-    """Cool for `heated` of the `steps`, and take the rest at zero. Says whether every demand is met.
+    """Cool for `heated` of the `steps`, and take the rest at zero. Says if all demands are met.
 
     The first `drawn` slots are the draws. Swaps are proposed symmetrically, so at zero the
     chain tends to the uniform distribution over the deals that it can reach.

@@ -86,10 +86,11 @@ def try_actions(
     scratch: Scratch,
     deals: Bytes,
     actions: Integers,
-    totals: NDArray[np.float64],
+    results: NDArray[np.float64],
 ) -> None:
-    """Add each legal action's results in the same deals to its total."""
+    """Write how each legal action fares in each deal, [deals, actions]."""
     rules = table_at(table, 0)
     for deal in range(len(deals)):
+        game = state_at(deals, deal)
         for index, action in enumerate(actions):
-            totals[index] += _simulate(rules, weights, work, scratch, state_at(deals, deal), action)
+            results[deal, index] = _simulate(rules, weights, work, scratch, game, action)

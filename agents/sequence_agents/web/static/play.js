@@ -55,10 +55,9 @@ export class Play {
   async act(action, event, fields = {}) {
     if (this.acting || event.detail > 1) return tell(DOUBLED);
     this.acting = true;
+    tell(""); // now, and not with the answer, which would wipe out the word on a doubled click
     try {
-      const state = await post(`${this.path}/${action}`, { version: this.state.version, ...fields });
-      tell("");
-      this.update(state);
+      this.update(await post(`${this.path}/${action}`, { version: this.state.version, ...fields }));
     } catch (error) {
       tell(error.message);
       if (error.status === 409) this.update(await get(this.path));
