@@ -10,6 +10,13 @@ from sequence_env.errors import ActionTypeError
 _INT64 = np.dtype(np.int64)
 
 
+def for_kernel(array: NDArray[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
+    """The array, or a copy that is C-ordered and writable, since each form compiles anew."""
+    if array.flags.carray and (dtype is None or array.dtype is dtype):
+        return array
+    return np.array(array, dtype, order="C")
+
+
 def check_count(what: str, value: Any) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{what} must be a whole number, not {value!r}")
@@ -25,8 +32,7 @@ def as_actions(actions: ArrayLike, size: int) -> NDArray[np.int64]:
         raise ValueError(f"actions must have shape ({size},), not {array.shape}")
     if array.dtype.kind not in "iu" and size:
         raise ActionTypeError(f"actions must be integers, not {array.dtype}")
-    is_usual = array.dtype is _INT64 and array.flags.carray  # `require` takes a microsecond
-    return array if is_usual else np.require(array, np.int64, "CAW")
+    return for_kernel(array, _INT64)
 
 
 def as_indices(what: str, values: ArrayLike, limit: int) -> NDArray[np.int64]:
@@ -37,7 +43,7 @@ def as_indices(what: str, values: ArrayLike, limit: int) -> NDArray[np.int64]:
     if array.size and not 0 <= array.min() <= array.max() < limit:
         wrong = array[(array < 0) | (array >= limit)][0]
         raise ValueError(f"{what} must be from 0 to {limit - 1}, not {wrong}")
-    return np.require(array, np.int64, "CAW")
+    return for_kernel(array, _INT64)
 
 
 def as_seeds(seeds: ArrayLike, size: int) -> NDArray[np.uint64]:
@@ -46,7 +52,7 @@ def as_seeds(seeds: ArrayLike, size: int) -> NDArray[np.uint64]:
         raise ValueError(f"seeds must be {size} integers, not {array.dtype} {array.shape}")
     if array.dtype.kind == "i" and (array < 0).any():
         raise ValueError(f"seeds must be 0 or more, not {array.min()}")
-    return np.require(array, np.uint64, "CAW")
+    return for_kernel(array, np.dtype(np.uint64))
 
 
 def check_output(name: str, array: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:

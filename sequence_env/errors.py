@@ -33,7 +33,9 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """The end of an error message: the nearest of `known`, or else all of them."""
     by_folded = {choice.casefold(): choice for choice in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
-    nearest = nearest or [choice for choice in by_folded if name and choice.startswith(name.casefold())]
+    nearest = nearest or [
+        choice for choice in by_folded if name and choice.startswith(name.casefold())
+    ]
     if nearest:
         return f"did you mean {by_folded[nearest[0]]!r}?"
     return f"choose from {', '.join(by_folded.values())}"

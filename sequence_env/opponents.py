@@ -11,7 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.arrays import as_seeds
+from sequence_env.arrays import as_seeds, for_kernel
 from sequence_env.core import batched
 from sequence_env.core.layout import STATE_BYTES, Bytes
 from sequence_env.errors import IllegalMove
@@ -48,7 +48,7 @@ class CompiledBot:
         """An action for each row of `Batch.views()`. Finished games get `pass`."""
         if getattr(views, "dtype", None) != np.uint8 or views.shape[1:] != (STATE_BYTES,):
             raise ValueError("views must come from Batch.views() or View.packed")
-        return self._choose_many(np.require(views, None, "CW"), as_seeds(seeds, len(views)))
+        return self._choose_many(for_kernel(views), as_seeds(seeds, len(views)))
 
     def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
         raise NotImplementedError

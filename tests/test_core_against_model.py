@@ -1,9 +1,7 @@
 """The compiled core against the plain model in `reference/`, move by move."""
 
-import contextlib
 import random
 from collections import Counter
-from itertools import product
 
 import numpy as np
 import pytest
@@ -166,21 +164,17 @@ def test_greedy_and_random_choose_uniformly(variant, overrides):
 
 
 def test_greedy_tells_apart_scores_too_high_for_its_vectors():
-    rules = se.load_rules("classic", chip_supply=99)
-    # Either gap completes windows in three directions.
-    gaps = {"e5": (4, 4), "f5": (4, 5)}
-    stars = {
-        rules.cells[10 * row + column]
-        for row, column in product(range(10), repeat=2)
-        for down, across in gaps.values()
-        if abs(row - down) == abs(column - across) or column == across
-    }
-    chips = {}
-    for cell in sorted(stars - {*gaps, "a1", "j1", "a10", "j10"}):
-        with contextlib.suppress(se.PositionError):  # it would complete a line
-            chips = se.Game.from_position(rules, chips | {cell: 0}).chips
+    rules = se.load_rules("classic")
+    # Two crosses of chips, with gaps at e5 and g7 that would each complete many windows.
+    first = [f"{column}5" for column in "abcdfghi"] + [
+        f"e{row}" for row in (1, 2, 3, 4, 6, 7, 8, 9)
+    ]
+    second = [f"{column}7" for column in "cdefhij"] + [f"g{row}" for row in (3, 4, 5, 6, 8, 9, 10)]
+    chips = dict.fromkeys([*first, *second, "h8", "i9"], 0)
     game = se.Game.from_position(rules, chips, hands=[["J2"], []])
     model = RulesModel(game)
-    scores = sorted(4 * score(model, move) for move in model.plays())
+    scores = sorted(
+        4 * (score(model, move) + 128) for move in model.plays()
+    )  # before the jack's cost
     assert 2**16 < scores[-2] < scores[-1]
     assert_uniform_over(GreedyBot(rules), game, greedy_moves(model))

@@ -49,7 +49,10 @@ def sandbox(tmp_path, monkeypatch):
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     loopback = {
-        "jobqueue.slurm.scheduler-options": {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"},
+        "jobqueue.slurm.scheduler-options": {
+            "host": "127.0.0.1",
+            "dashboard_address": "127.0.0.1:0",
+        },
         "jobqueue.slurm.worker-extra-args": ["--host", "127.0.0.1", "--no-dashboard"],
     }
     with dask.config.set(loopback), contextlib.ExitStack() as background:

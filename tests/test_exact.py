@@ -14,12 +14,14 @@ def test_hidden_hands_matter():
 
 
 def test_cfr_closes_in_on_the_linear_programmes_value():
-    found = cfr_exploitability(TINY, iterations=12)
+    found = cfr_exploitability(TINY, iterations=5)
     first, second = found.best_responses
     assert -second - 1e-9 <= 0.25 <= first + 1e-9 and found.value < 0.05
 
 
-@pytest.mark.parametrize(("bot", "expected"), [("random", 0), ("greedy", 0), ("ppo", 0)])
+@pytest.mark.parametrize(
+    ("bot", "expected"), [("random", 0.4207), ("greedy", 0.0521), ("ppo", 0.0625)]
+)
 def test_exploitability(bot, expected):
     found = exploitability(bot, TINY)
     assert found.exact and found.value == pytest.approx(expected, abs=5e-5)

@@ -11,6 +11,8 @@ from sequence_env import Batch
 from sequence_env.core.layout import NOBODY
 from sequence_env.opponents import CompiledBot
 
+_SECONDS_A_MOVE = 1e-6
+
 
 def deal_batch(plan: Plan, games: range) -> Batch:
     batch = Batch(plan.rules, len(games), autoreset=False)
@@ -20,7 +22,6 @@ def deal_batch(plan: Plan, games: range) -> Batch:
 
 def play_batch(plan: Plan, bots: Mapping[int, CompiledBot], games: range, clock: Clock) -> Played:
     """Raises on any fault, for whose game it was shows only when they are played one by one."""
-    began = clock.now()
     clock.begin_game()
     batch = deal_batch(plan, games)
     seeds, seatings = plan.move_seeds(games), plan.seatings(games)
@@ -50,4 +51,6 @@ def play_batch(plan: Plan, bots: Mapping[int, CompiledBot], games: range, clock:
     outcomes["winner"], outcomes["forfeiter"] = batch.winner, NOBODY
     outcomes["truncated"], outcomes["turns"] = batch.truncated, batch.turns
     kept = history[history != NOBODY].tobytes() if plan.keeps_moves else b""
-    return Played(games.start, outcomes.tobytes(), kept, [], thinking, moves, clock.now() - began)
+    # Only what grows with the batch. Its longest game's rounds would keep the next batch small.
+    seconds = sum(thinking) + _SECONDS_A_MOVE * sum(moves)
+    return Played(games.start, outcomes.tobytes(), kept, [], thinking, moves, seconds)

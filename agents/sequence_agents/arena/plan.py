@@ -105,7 +105,8 @@ class Plan:
         """The compiled bots' seed for each game's first move; each later move adds 1."""
         fixture, first = divmod(games.start, self.games)
         indices = np.arange(first, first + len(games), dtype=np.uint64)
-        return (indices * _SPREAD + np.uint64(derive_seed(self.seed, "moves", fixture))) >> 1
+        key = np.uint64(derive_seed(self.seed, "moves", fixture))
+        return (indices * _SPREAD + key) >> np.uint64(1)
 
     def seatings(self, games: range) -> NDArray[np.int64]:
         """[games, seats]"""

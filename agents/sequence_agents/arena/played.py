@@ -48,7 +48,7 @@ class Played(NamedTuple):
     faults: list[Fault]
     thinking: list[float]  # seconds, by entrant
     moves: list[int]  # by entrant
-    seconds: float  # that these games took, compiling aside
+    seconds: float  # of work, by which later pieces are sized
 
     @property
     def outcomes(self) -> NDArray[np.void]:

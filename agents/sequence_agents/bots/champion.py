@@ -94,10 +94,13 @@ class ChampionBot(PpoBot):
             results = np.vstack([results, self._simulate(view, seed, deals, actions[alive])])
             budget -= len(deals) * len(alive)
             error = _standard_error(results)
-            merits = results.mean(axis=0) + prior[alive] * (1 + (error / _EVEN_NOISE) ** 2)
-            gaps[alive] = merits - merits.max()
+            estimates = results.mean(axis=0) + prior[alive]
+            merits = estimates + prior[alive] * (error / _EVEN_NOISE) ** 2
+            behind = merits - merits.max()
+            # Caution should order the moves, without swelling the gaps that a coach shows.
+            gaps[alive] = np.minimum(estimates - estimates[merits.argmax()], behind / 10)
             kept = np.argsort(-merits, kind="stable")[: (len(alive) + 1) // 2]
-            kept = kept[gaps[alive[kept]] >= -_HOPELESS * error]
+            kept = kept[behind[kept] >= -_HOPELESS * error]
             alive, results = alive[kept], results[:, kept]
             if len(alive) == 1:
                 break

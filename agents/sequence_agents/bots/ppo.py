@@ -16,6 +16,7 @@ from sequence_env.moves import notation
 from sequence_env.opponents import CompiledBot
 
 _CERTAIN = 20.0  # a lead in logits that leaves the other moves no probability
+_NEVER = -100.0
 
 
 class PpoBot(CompiledBot):
@@ -40,11 +41,10 @@ class PpoBot(CompiledBot):
         self._never_waits = rules.draw == "manual" and loaded.rules.draw != "manual"
 
     def analyse(self, view: View) -> Analysis:
-        """Values are the policy's probabilities."""
+        """Values are the logarithms of the policy's probabilities."""
         logits, values = self._evaluate(self._check_view(view))
-        odds = np.exp(logits[0] - logits.max(), dtype=np.float64)
-        chances = odds / odds.sum()
-        moves = {move: float(chances[move.action]) for move in view.legal_moves()}
+        logs = np.maximum(logits[0] - np.logaddexp.reduce(logits[0]), _NEVER)
+        moves = {move: float(logs[move.action]) for move in view.legal_moves()}
         return Analysis(moves, self._score(values[0]))
 
     def _score(self, reward: float) -> float:

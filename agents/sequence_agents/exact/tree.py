@@ -39,7 +39,8 @@ def build_tree(rules: Rules) -> Tree:
     )
     if _fewest_deals(rules) > MAX_NODES:
         raise too_large
-    game, views, size = load_game(rules), {}, 0
+    game, size = load_game(rules), 0
+    views: dict[str, View] = {}
 
     def expand(state: Any) -> Node:
         nonlocal size

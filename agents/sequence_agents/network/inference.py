@@ -12,6 +12,7 @@ from sequence_agents.network.kernels import forward as window
 from sequence_agents.network.kernels.lanes import WIDTH
 from sequence_agents.network.kernels.layers import Floats, dense
 from sequence_env import Rules, observation_layout
+from sequence_env.arrays import for_kernel
 from sequence_env.core.layout import Bytes
 
 Tensors: TypeAlias = Mapping[str, Floats]  # a policy's state dict
@@ -27,7 +28,7 @@ class Network:
     def evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """Logits [n, actions], minus infinity where illegal, and expected rewards [n]."""
         check_inputs(self.rules, self.features, observations, masks)
-        return self._evaluate(np.require(observations, None, "CW"), np.require(masks, None, "CW"))
+        return self._evaluate(for_kernel(observations), for_kernel(masks))
 
     def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         raise NotImplementedError

@@ -20,7 +20,7 @@ Factory: TypeAlias = Callable[[Rules, int], Any]
 
 PERSON = "person"
 _OPPONENTS = ("heuristic", "greedy")
-_COACHES = ("ppo", "heuristic")
+_COACHES = ("champion", "search", "heuristic")  # the first two value moves in chances to win
 _TRIAL_SECONDS = 10  # a bot that takes longer to make is offered untried
 
 

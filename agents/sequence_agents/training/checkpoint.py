@@ -75,8 +75,8 @@ class Checkpoint:
         tensors, description = tensor_files.decode("training state", content, source)
 
         def group(prefix: str) -> Tensors:
-            parts = ((*name.split("/"), array) for name, array in tensors.items())
-            return {name: array for owner, name, array in parts if owner == prefix}
+            named = (name for name in tensors if name.startswith(f"{prefix}/"))
+            return {name.partition("/")[2]: tensors[name] for name in named}
 
         return cls(
             rules_from_dict(description["rules"]),

@@ -67,7 +67,7 @@ def train(
     return summarise(state)
 
 
-class ScoreBar(tqdm):  # type: ignore[type-arg]
+class ScoreBar(tqdm):
     """The progress and the latest score of one run, or their means over several."""
 
     def __init__(self, states: Sequence[Checkpoint], visible: bool) -> None:

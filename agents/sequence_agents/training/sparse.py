@@ -13,6 +13,7 @@ from sequence_agents.network.kernels import layers, tokens
 from sequence_agents.network.kernels.tokens import Integers, Tokens
 from sequence_agents.network.kernels.vocabulary import COUNTS
 from sequence_env import Rules, observation_layout
+from sequence_env.arrays import for_kernel
 from sequence_env.core.layout import DIRECTIONS, Bytes
 
 
@@ -48,8 +49,8 @@ def tokenize(rules: Rules, observations: Bytes, masks: NDArray[np.bool_]) -> Tok
         np.empty(size + 1, np.int64),
     )
     scratch = np.empty((1, tokens.SURVEY.itemsize), np.uint8)
-    legal = np.require(masks, None, "CW").view(np.uint8)
-    tokens.tokenize(rules.table, np.require(observations, None, "CW"), legal, scratch, *result)
+    legal = for_kernel(masks).view(np.uint8)
+    tokens.tokenize(rules.table, for_kernel(observations), legal, scratch, *result)
     return result
 
 

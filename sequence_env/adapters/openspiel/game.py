@@ -51,7 +51,7 @@ class SequenceGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         params = _DEFAULTS | (params or {})
         self.rules = rules = _read_parameters(params)
-        if not re.fullmatch(r"[^,()=|\n]*[^\W\d][^,()=|\n]*", params["variant"]):
+        if not re.fullmatch(r"[^,()=|\n]*[^\W\d][^,()=|\n]*", str(params["variant"])):
             params = _DEFAULTS | {"rules": _encode(rules)}  # the path would break a game string
         decisions = count_decisions(rules)
         if decisions > _MOST_DECISIONS:

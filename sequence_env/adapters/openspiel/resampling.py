@@ -56,7 +56,8 @@ def _list_slots(playthrough: Playthrough, seat: int) -> tuple[Integers, int]:
     cards = start.rules.cards
     deck = Counter(map(cards.index, start.deck))
     discards = [cards.index(card) for pile in start.discards for card in pile]
-    left, draws = deck.total(), []  # of the current shuffle, as (holder, time)
+    left = deck.total()
+    draws: list[tuple[int, int]] = []  # of the current shuffle, as (holder, time)
     rows: list[tuple[int, ...]] = []
 
     def close_shuffle() -> None:

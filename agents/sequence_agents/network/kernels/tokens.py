@@ -75,7 +75,7 @@ def take_survey(rules: Table, observation: Bytes, survey: Survey) -> None:
     unseen_at = hand_at + rules.board_faces + 2
     for cell in range(cells):
         face = rules.face_at[cell]
-        unseen = np.int64(observation[np.uint64(unseen_at + face)])
+        unseen: Any = np.int64(observation[np.uint64(unseen_at + face)])
         is_held = observation[np.uint64(hand_at + face)] > 0
         prospect = min(unseen, 1) if is_held else v.NONE_UNSEEN + min(unseen, 2)
         is_locked = observation[np.uint64(teams * cells + cell)] > 0
@@ -133,7 +133,8 @@ def _count_tokens(rules: Table, observation: Bytes, survey: Survey, tokens: Toke
     wilds_unseen, deck = observation[unseen_at + faces], observation[phase_at + 3]
     their_sequences, playable = 0, 0
     for team in range(1, teams):
-        their_sequences = max(their_sequences, np.int64(observation[sequences_at + team]))
+        made: Any = np.int64(observation[sequences_at + team])
+        their_sequences = max(their_sequences, made)
     for cell in range(rules.cells):
         playable += observation[np.uint64(hand_at - rules.cells + cell)] > 0
     we_lack = min(max(rules.sequences_to_win - observation[sequences_at], 0), 3)
