@@ -270,6 +270,7 @@ def test_there_must_be_a_whole_run_to_resume(unbroken, tmp_path):
         ("gae_lambda = 2", "at most 1"),
         ("format = 2", "reads format 1"),
         ("players = true", "players must be a whole number"),
+        ('variant = ""', "variant must be a name or a path"),
         ("variant = kids", "not valid TOML"),
     ],
 )

@@ -43,7 +43,7 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
         hint = suggest(key[:70], [*SETTINGS, *_OTHER_KEYS])
         raise ValueError(f"there is no setting {brief(key)}; {hint}")
     kind, wanted = _OTHER_KEYS[key]
-    if not isinstance(value, kind) or isinstance(value, bool):
+    if not isinstance(value, kind) or isinstance(value, bool) or value == "":
         raise ValueError(f"{key} must be {wanted}, not {brief(value)}")
     if key != "variant":
         return value
