@@ -15,13 +15,13 @@ from sequence_env.core.layout import (
     state_at,
     table_at,
 )
-from sequence_env.core.legal import is_legal, random_action
+from sequence_env.core.legal import is_legal, random_action, refresh_legal
 from sequence_env.core.observe import write_mask, write_observation
 from sequence_env.core.records import scratch
 from sequence_env.core.rng import mix, stream
 from sequence_env.core.sharing import lead, mailbox_at, shareable
 from sequence_env.core.spread import rows_from
-from sequence_env.core.turn import apply_action, forfeit, reward
+from sequence_env.core.turn import apply_action, forfeit, make_move, reward
 
 Integers = NDArray[np.int64]
 Seeds = NDArray[np.uint64]
@@ -29,7 +29,7 @@ Flags = NDArray[np.bool_]
 Floats = NDArray[np.float32]
 
 RANDOM_BOT, GREEDY_BOT = range(2)
-_GROUP = 24  # games that fit in the first cache together
+_GROUP = 32  # games that fit in the first cache together
 _new_group = scratch("Group", np.dtype([("slots", "<i8", _GROUP), ("actions", "<i8", _GROUP)]))
 
 
@@ -146,7 +146,7 @@ def _post_play_out(
     start: int, stop: int, table: Bytes, states: Bytes, bot: int, seeds: Seeds
 ) -> int:
     rules = table_at(table, 0)
-    # A move waits on its choice, so a group chooses and then moves, and the CPU overlaps them.
+    # Each part of a move waits on the last, so a group takes each in turn, and its games overlap.
     group = _new_group()
     for first in range(start, stop, _GROUP):
         running, moves = 0, 0
@@ -158,10 +158,12 @@ def _post_play_out(
                 slot = group.slots[index]
                 bits = stream(seeds[np.uint64(slot)], moves)
                 group.actions[index] = bot_action(rules, state_at(states, slot), bot, bits)
-            chosen, running, moves = running, 0, moves + 1
-            for index in range(chosen):
+            for index in range(running):
+                make_move(rules, state_at(states, group.slots[index]), group.actions[index])
+            moved, running, moves = running, 0, moves + 1
+            for index in range(moved):
                 slot = group.slots[running] = group.slots[index]
-                apply_action(rules, state_at(states, slot), group.actions[index])
+                refresh_legal(rules, state_at(states, slot))
                 running += state_at(states, slot).status == RUNNING
     return 0
 

@@ -102,9 +102,9 @@ def _pass(rules: Table, game: State) -> None:
         game.status = DRAWN
 
 
-@kernel
-def apply_action(rules: Table, game: State, action: int) -> None:
-    """Make a legal move."""
+@inlined
+def make_move(rules: Table, game: State, action: int) -> None:
+    """Make a legal move, and leave `refresh_legal` to the caller."""
     beyond = action - pass_action(rules)
     kind, target = split_action(rules, action)
     if beyond > 0:
@@ -119,6 +119,11 @@ def apply_action(rules: Table, game: State, action: int) -> None:
         else:
             _play_card(rules, game, kind, target)
         _end_turn(rules, game, beyond != 0)
+
+
+@kernel
+def apply_action(rules: Table, game: State, action: int) -> None:
+    make_move(rules, game, action)
     refresh_legal(rules, game)
 
 
