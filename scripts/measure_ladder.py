@@ -35,8 +35,7 @@ def matches() -> Iterator[tuple[str, int, int, str, str, int]]:
         for pair in ("search greedy", "champion greedy", "champion ppo"):
             yield variant, 2, 2, *pair.split(), games
     yield "classic", 2, 2, "search", "heuristic", SEARCH_GAMES["classic"]
-    yield "kids", 2, 2, "ismcts", "greedy", 200
-    yield "kids", 2, 2, "ismcts", "random", 200
+    yield "kids", 2, 2, "ismcts", "greedy", 100
     for variant, tables in LARGER_TABLES.items():
         for players, teams in tables:
             for bot in ("heuristic", "ppo"):
@@ -62,7 +61,6 @@ def main() -> None:
             "score": round(match.score, 4),
             "ci95": [round(limit, 4) for limit in match.ci95],
             "pairing_saves": round(match.pairing_saves or 0, 2),
-            "ms_per_move": round(1000 * (result.timing[0].seconds_per_move or 0), 4),
         }
         print(name, row, flush=True)
         with FileLock(RESULTS.with_suffix(".lock")):  # several copies may share out the matches

@@ -76,7 +76,7 @@ class Batch:
         require_memory(f"a batch of {size:,} games", size * (STATE_BYTES + 32) + 2 * step_bytes)
         self._states = new_states(size)
         self._reseed(seed)
-        batched.restart(rules.table, self._states, self._seeds("before reset"), self._slots(None))
+        self.deal(self._seeds("before reset"))
 
     def __len__(self) -> int:
         return self._size
@@ -100,7 +100,7 @@ class Batch:
         slots, step = self._slots(where), self._step_arrays(out)
         if seed is not None:
             self._reseed(seed)
-        batched.restart(self._rules.table, self._states, self._deals, slots)
+        self.restart(slots)
         return self._describe(step)
 
     def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
@@ -197,7 +197,9 @@ class Batch:
 
     def restart(self, where: ArrayLike | None = None) -> None:
         """Deal the next game in those slots, as `reset` does."""
-        batched.restart(self._rules.table, self._states, self._deals, self._slots(where))
+        slots = self._slots(where)
+        batched.next_seeds(self._deals, slots)
+        batched.deal_seeded(self._rules.table, self._states, slots, self._deals[slots])
 
     def deal(self, seeds: ArrayLike, where: ArrayLike | None = None) -> None:
         """Deal in each chosen slot what `Game(rules, seed)` deals, for seeds under 2**63."""

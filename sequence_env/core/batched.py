@@ -48,10 +48,10 @@ def deal_next(rules: Table, game: State, deals: Seeds, slot: int) -> None:
 
 
 @entry
-def restart(table: Bytes, states: Bytes, deals: Seeds, slots: Integers) -> None:
-    rules = table_at(table, 0)
+def next_seeds(deals: Seeds, slots: Integers) -> None:
+    """Move those slots on to their next deals, as `deal_next` does."""
     for slot in slots:
-        deal_next(rules, state_at(states, slot), deals, slot)
+        deals[slot] = stream(deals[slot], 0)
 
 
 @entry

@@ -27,6 +27,7 @@ def deals(rules):
 def batch_steps(rules):
     """Through reshuffles and restarts. No generator picks the actions."""
     batch = se.Batch(rules, size=4, seed=0, version=0)
+    yield batch.observe()[0].tobytes()  # The trainer plays the games that are dealt before a reset.
     step = batch.reset()
     for index in range(250):
         yield step.observation.tobytes() + step.action_mask.tobytes()
