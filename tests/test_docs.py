@@ -60,6 +60,7 @@ def sandbox(tmp_path, monkeypatch):
 
 
 def run_command(line, background):
+    line = line.replace(" agents/", f" {shlex.quote(ROOT.as_posix())}/agents/")
     program, *words = shlex.split(line.replace("\\", "/"), comments=True)
     if program.endswith("python") and words[0] in ("train.py", "evaluate.py"):
         program, words[0] = "sequence", words[0].removesuffix(".py")

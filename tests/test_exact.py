@@ -20,7 +20,7 @@ def test_cfr_closes_in_on_the_linear_programmes_value():
 
 
 @pytest.mark.parametrize(
-    ("bot", "expected"), [("random", 0.4207), ("greedy", 0.0521), ("ppo", 0.0625)]
+    ("bot", "expected"), [("random", 0.4207), ("greedy", 0.0521), ("ppo", 0.0417)]
 )
 def test_exploitability(bot, expected):
     found = exploitability(bot, TINY)

@@ -94,7 +94,8 @@ class _SourceKeyedCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            compiled = super().load_overload(sig, target_context)
+            # Numba's own first imports all that it can compile, which finished code never needs.
+            compiled = self._load_overload(sig, target_context)
         except Exception:  # A damaged cache file costs one compilation.
             with contextlib.suppress(OSError):
                 self.flush()

@@ -90,7 +90,8 @@ def _measure(cores: int, groups: Collection[str], effort: Effort, answer: Connec
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
     try:
         label = "one core" if cores == 1 else f"{cores} cores"
-        figures = best_rates(_jobs(cores, groups, effort), effort.rounds, effort.seconds, label)
+        seconds = effort.seconds * cores  # the system takes a while to spread new threads
+        figures = best_rates(_jobs(cores, groups, effort), effort.rounds, seconds, label)
         if cores == 1 and "startup" in groups:
             starts = [startup.seconds_to_first_step(cold=False) for _ in range(effort.rounds)]
             figures |= {"startup/warm": min(starts), "memory/game": startup.bytes_per_game()}
