@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test pytest lint bench constraints
 
 demo: $(VENV)/.train
 	$(BIN)/python train.py --variant kids --minutes 1 --seed 0 --out $(DEMO_RUN)
@@ -12,7 +12,9 @@ demo: $(VENV)/.train
 # A folder of its own each time, so that no earlier run is overwritten.
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-test: lint
+test: lint pytest
+
+pytest: $(VENV)/.dev
 	$(BIN)/python -m pytest -rs --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev

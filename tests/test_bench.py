@@ -14,7 +14,7 @@ PUBLISHED = Path(__file__).parents[1] / "docs" / "data" / "speed.json"
 
 def test_the_command_times_us_beside_the_peers(tmp_path, capsys):
     files = ["--json", str(tmp_path / "speed.json"), "--chart", str(tmp_path / "speed.png")]
-    assert main(["bench", "--quick", "--only", "threads", "pettingzoo", "calls", *files]) == 0
+    assert main(["bench", "--quick", "--only", "batch", "pettingzoo", "calls", *files]) == 0
     figures = json.loads((tmp_path / "speed.json").read_text())["figures"]
     ratio = max(figures["batch1/256"], figures["batch1/1024"]) / figures["pgx1/4096"]
     printed = capsys.readouterr().out
