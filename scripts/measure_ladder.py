@@ -35,7 +35,7 @@ def matches() -> Iterator[tuple[str, int, int, str, str, int]]:
         for pair in ("search greedy", "champion greedy", "champion ppo"):
             yield variant, 2, 2, *pair.split(), games
     yield "classic", 2, 2, "search", "heuristic", SEARCH_GAMES["classic"]
-    yield "kids", 2, 2, "ismcts", "greedy", 200
+    yield "kids", 2, 2, "ismcts", "greedy", 50
     for variant, tables in LARGER_TABLES.items():
         for players, teams in tables:
             for bot in ("heuristic", "ppo"):
