@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from sequence_agents.bots.shipped import FOLDER
+from sequence_agents.bots.loading.shipped import FOLDER
 from sequence_agents.training.curves import plot_histories
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "curves.png"

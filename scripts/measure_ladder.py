@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from sequence_agents.arena import evaluate
 from sequence_env import load_rules
-from sequence_env.files import write_atomically
+from sequence_env.support.files import write_atomically
 
 RESULTS = Path(__file__).parents[1] / "docs" / "data" / "ladder.json"
 FORMAT, SEED = 1, 314_159

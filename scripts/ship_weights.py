@@ -10,10 +10,10 @@ import json
 import re
 from pathlib import Path
 
-from sequence_agents.bots.shipped import FOLDER
+from sequence_agents.bots.loading.shipped import FOLDER
 from sequence_agents.network.weights import LATEST
 from sequence_agents.training.folder import RunFolder, summarise
-from sequence_env.files import write_atomically
+from sequence_env.support.files import write_atomically
 
 _CURVE = ("steps", "seconds", "score", "ci95_low", "ci95_high")
 

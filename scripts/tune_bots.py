@@ -24,7 +24,7 @@ from sequence_agents.bots.kernels.mind import FAR, NEAR, OWN, RIVAL, STAGES, TER
 from sequence_agents.bots.kernels.practice import GREEDY, list_terms, play_games
 from sequence_agents.bots.profiles import FORMAT, PROFILES_FILE, as_records, blank_mind
 from sequence_env import Rules, load_rules
-from sequence_env.core.layout import NOBODY, RUNNING, Bytes, fields, new_states
+from sequence_env.core.api import NOBODY, RUNNING, Bytes, fields, new_states
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -2,7 +2,14 @@
 
 from sequence_env.adapters.registration import register_environments as _register_environments
 from sequence_env.batch import Batch, Step
-from sequence_env.errors import IllegalMove, PositionError, RecordError, RulesError, UnreadableMove
+from sequence_env.errors import (
+    IllegalMove,
+    InputError,
+    PositionError,
+    RecordError,
+    RulesError,
+    UnreadableMove,
+)
 from sequence_env.game import Game
 from sequence_env.moves import Move
 from sequence_env.observation import (
@@ -20,6 +27,7 @@ __all__ = [
     "Batch",
     "Game",
     "IllegalMove",
+    "InputError",
     "Move",
     "PositionError",
     "RecordError",

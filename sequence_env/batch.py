@@ -9,25 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sequence_env.arrays import as_actions, as_indices, as_seeds, check_count, check_output
-from sequence_env.core import batched, stepping
-from sequence_env.core.layout import (
-    RUNNING,
-    STATE_BYTES,
-    TRUNCATED,
-    Bytes,
-    fields,
-    new_states,
-)
-from sequence_env.crew import Crew
-from sequence_env.errors import IllegalMove
+from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.compiler.thread_pool import ThreadPool
+from sequence_env.core.entries import many_games, stepping
+from sequence_env.core.layout import RUNNING, STATE_BYTES, TRUNCATED, fields, new_states
+from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
-from sequence_env.memory import require_memory
 from sequence_env.observation import observation_layout
 from sequence_env.opponents import CompiledBot, CoreBot, find_bot
-from sequence_env.public import check_index, check_rules
-from sequence_env.seeds import check_seed, derive_seed
-from sequence_env.variants.rules import Rules
+from sequence_env.support.arguments import (
+    as_actions,
+    as_indices,
+    as_seeds,
+    check_count,
+    check_index,
+    check_output,
+)
+from sequence_env.support.memory import require_memory
+from sequence_env.support.seeds import check_seed, derive_seed
+from sequence_env.variants.rules import Rules, check_rules
 from sequence_env.view import View
 
 
@@ -60,7 +60,7 @@ class Batch:
         self._rules = check_rules(rules)
         self._size = size = check_count("size", size)
         self._threads = check_count("threads", threads)
-        self._crew = Crew(self._threads, size)
+        self._pool = ThreadPool(self._threads, size)
         self.autoreset = bool(autoreset)
         self._features = observation_layout(rules, version).size
         self._outputs = (
@@ -107,7 +107,7 @@ class Batch:
         """Play one action in every game. If any is illegal, raise and move none."""
         step, checked = self._step_arrays(out), as_actions(actions, self._size)
         games = self._rules.table, self._states, self._deals
-        slot = self._crew.run(stepping.step_all, *games, checked, self.autoreset, *step)
+        slot = self._pool.run(stepping.step_all, *games, checked, self.autoreset, *step)
         if slot < self._size:
             raise self._illegal(slot, np.asarray(actions)[slot])
         return step
@@ -117,7 +117,7 @@ class Batch:
         actions = np.empty(self._size, np.int64)
         self._action_calls += 1
         stream = self._action_key, self._action_calls
-        self._crew.run(stepping.random_actions, self._rules.table, self._states, *stream, actions)
+        self._pool.run(stepping.random_actions, self._rules.table, self._states, *stream, actions)
         return actions
 
     def game(self, slot: int) -> Game:
@@ -152,7 +152,7 @@ class Batch:
     def rewards(self) -> NDArray[np.float32]:
         """[size, players]; 0 where the game goes on."""
         rewards = np.empty((self._size, self._rules.players), np.float32)
-        batched.write_rewards(self._rules.table, self._states, rewards)
+        many_games.write_rewards(self._rules.table, self._states, rewards)
         return rewards
 
     def observe(
@@ -165,14 +165,14 @@ class Batch:
         seats = as_indices("seats", np.broadcast_to(seats, slots.shape), self._rules.players)
         observations = np.empty((len(slots), self._features), np.uint8)
         masks = np.empty((len(slots), self._rules.action_count), np.uint8)
-        batched.observe(self._rules.table, self._states, slots, seats, observations, masks)
+        many_games.observe(self._rules.table, self._states, slots, seats, observations, masks)
         return observations, masks.view(np.bool_)
 
     def views(self, where: ArrayLike | None = None) -> Bytes:
         """The movers' views, one packed row for each chosen slot, for `bot.choose_many`."""
         slots = self._slots(where)
         views = np.empty((len(slots), STATE_BYTES), np.uint8)
-        batched.redact_movers(self._rules.table, self._states, slots, views)
+        many_games.redact_movers(self._rules.table, self._states, slots, views)
         return views
 
     def is_legal(self, actions: ArrayLike, where: ArrayLike | None = None) -> NDArray[np.bool_]:
@@ -180,7 +180,7 @@ class Batch:
         slots = self._slots(where)
         legal = np.empty(len(slots), np.bool_)
         checked = as_actions(actions, len(slots))
-        batched.check_actions(self._rules.table, self._states, slots, checked, legal)
+        many_games.check_actions(self._rules.table, self._states, slots, checked, legal)
         return legal
 
     # For searches and matches. None of these observes, or restarts an ended game.
@@ -193,22 +193,22 @@ class Batch:
         if not legal.all():
             for index in np.flatnonzero(~legal & ~self.is_over[slots])[:1]:
                 raise self._illegal(slots[index], np.asarray(actions)[index])
-        batched.advance(self._rules.table, self._states, slots, checked)
+        many_games.advance(self._rules.table, self._states, slots, checked)
 
     def restart(self, where: ArrayLike | None = None) -> None:
         """Deal the next game in those slots, as `reset` does."""
         slots = self._slots(where)
-        batched.next_seeds(self._deals, slots)
-        batched.deal_seeded(self._rules.table, self._states, slots, self._deals[slots])
+        many_games.next_seeds(self._deals, slots)
+        many_games.deal_seeded(self._rules.table, self._states, slots, self._deals[slots])
 
     def deal(self, seeds: ArrayLike, where: ArrayLike | None = None) -> None:
         """Deal in each chosen slot what `Game(rules, seed)` deals, for seeds under 2**63."""
         slots = self._slots(where)
-        batched.deal_seeded(self._rules.table, self._states, slots, as_seeds(seeds, len(slots)))
+        many_games.deal_seeded(self._rules.table, self._states, slots, as_seeds(seeds, len(slots)))
 
     def forfeit(self, where: ArrayLike) -> None:
         """End those games against the team of the seat to move."""
-        batched.forfeit_movers(self._rules.table, self._states, self._slots(where))
+        many_games.forfeit_movers(self._rules.table, self._states, self._slots(where))
 
     def fill(
         self, source: View | Game, where: ArrayLike | None = None, *, seed: int | None = None
@@ -217,20 +217,20 @@ class Batch:
         if not isinstance(source, View | Game):
             raise TypeError(f"source must be a View or a Game, not {type(source).__name__}")
         if source.rules != self._rules:
-            raise ValueError(f"the source's rules, {source.rules!r}, differ from the batch's")
+            raise InputError(f"the source's rules, {source.rules!r}, differ from the batch's")
         slots = self._slots(where)
         if isinstance(source, Game):
             self._states[slots] = source._state
         else:
             seeds = self._seeds("fill", seed)
             table = self._rules.table
-            batched.sample_into(table, source._state, source.seat, self._states, slots, seeds)
+            many_games.sample_into(table, source._state, source.seat, self._states, slots, seeds)
 
     def copy_slots(self, source: ArrayLike, target: ArrayLike) -> None:
         """Copy games from one slot, or as many as `target` names, as they all were before."""
         sources, targets = self._slots(source), self._slots(target, distinct=True)
         if len(sources) not in (1, len(targets)):
-            raise ValueError(f"cannot copy {len(sources)} slots into {len(targets)}")
+            raise InputError(f"cannot copy {len(sources)} slots into {len(targets)}")
         self._states[targets] = self._states[sources]
 
     def play_out(
@@ -239,10 +239,12 @@ class Batch:
         """Play every game to its end with a compiled bot in all seats, and return the rewards."""
         player = find_bot(bot, self._rules) if isinstance(bot, str) else bot
         if not isinstance(player, CompiledBot) or player.rules != self._rules:
-            raise ValueError(f"play_out needs a compiled bot for the batch's rules, not {bot!r}")
+            raise InputError(f"play_out needs a compiled bot for the batch's rules, not {bot!r}")
         seeds = self._seeds("play out", seed)
         if isinstance(player, CoreBot):
-            self._crew.run(batched.play_out, self._rules.table, self._states, player.number, seeds)
+            self._pool.run(
+                many_games.play_out, self._rules.table, self._states, player.number, seeds
+            )
         while len(slots := np.flatnonzero(~self.is_over)):
             seeds += np.uint64(1)
             self.advance(player.choose_many(self.views(slots), seeds[slots]), slots)
@@ -262,7 +264,7 @@ class Batch:
         else:
             key, index = derive_seed(check_seed(seed), purpose), 0
         seeds = np.empty(self._size, np.uint64)
-        batched.fill_stream(key, index, seeds)
+        many_games.fill_stream(key, index, seeds)
         return seeds
 
     def _field(self, name: str) -> NDArray[np.int64]:
@@ -274,11 +276,11 @@ class Batch:
         chosen = np.asarray(where)
         if chosen.dtype == np.bool_:
             if chosen.shape != (self._size,):
-                raise ValueError(f"where must have shape ({self._size},), not {chosen.shape}")
+                raise InputError(f"where must have shape ({self._size},), not {chosen.shape}")
             return np.flatnonzero(chosen)
         slots = as_indices("slots", chosen, self._size)
         if distinct and not (slots[1:] > slots[:-1]).all() and len(np.unique(slots)) < len(slots):
-            raise ValueError("a slot is named twice; a mask of slots must have dtype bool")
+            raise InputError("a slot is named twice; a mask of slots must have dtype bool")
         return slots
 
     def _step_arrays(self, out: Step | None) -> Step:
@@ -299,7 +301,7 @@ class Batch:
         step.truncated[:] = self.truncated
         step.terminated[:] = self.is_over & ~step.truncated
         slots, mask = self._slots(None), step.action_mask.view(np.uint8)
-        batched.observe(
+        many_games.observe(
             self._rules.table, self._states, slots, step.to_move, step.observation, mask
         )
         return step
@@ -311,3 +313,8 @@ class Batch:
         except IllegalMove as error:
             return type(error)(f"slot {slot}: {error}; no game has moved")
         return IllegalMove(f"slot {slot}: its action changed during the step")
+
+
+def raw_states(batch: Batch) -> Bytes:
+    """The very memory of a batch's games, [size, STATE_BYTES], for kernels to read or change."""
+    return batch._states

@@ -1,23 +1,27 @@
-"""The errors that bad input raises. All are `ValueError`s."""
+"""The errors that bad input raises. All are `InputError`s, and so `ValueError`s."""
 
 import difflib
 import reprlib
 from collections.abc import Collection, Iterable, Mapping
 
 
-class RulesError(ValueError):
+class InputError(ValueError):
+    """Something that the caller gave cannot be used. Any other `ValueError` is a fault of ours."""
+
+
+class RulesError(InputError):
     """A variant or a setting that cannot be played."""
 
 
-class PositionError(ValueError):
+class PositionError(InputError):
     """A position that cannot exist under its rules."""
 
 
-class RecordError(ValueError):
+class RecordError(InputError):
     """A game record that cannot be replayed."""
 
 
-class IllegalMove(ValueError):
+class IllegalMove(InputError):
     """A move that may not be made now. The game is unchanged."""
 
 

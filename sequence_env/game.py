@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from sequence_env.core import single
-from sequence_env.core.layout import NOBODY, STATE_BYTES, Bytes, fields
+from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.entries import one_game
+from sequence_env.core.layout import NOBODY, STATE_BYTES, fields
 from sequence_env.errors import IllegalMove
-from sequence_env.explain import explain_illegal
 from sequence_env.moves import MoveLike, notation
-from sequence_env.position import Piles, Sequences, build_position
-from sequence_env.public import ACTION_BITS, TO_MOVE, PublicState, check_index, check_rules
-from sequence_env.seeds import kernel_seed
-from sequence_env.variants.rules import Rules
+from sequence_env.position.building import Piles, Sequences, build_position
+from sequence_env.position.illegal_moves import explain_illegal
+from sequence_env.position.shared_facts import ACTION_BITS, TO_MOVE, PublicState
+from sequence_env.support.arguments import check_index
+from sequence_env.support.seeds import kernel_seed
+from sequence_env.variants.rules import Rules, check_rules
 from sequence_env.view import View
 
 
@@ -34,7 +36,7 @@ class Game(PublicState):
         self.rules = check_rules(rules)
         self._seed = kernel_seed(seed)
         self._state = np.empty((1, STATE_BYTES), np.uint8)
-        single.deal_one(rules.table, self._state, self._seed)
+        one_game.deal_one(rules.table, self._state, self._seed)
         self._start, self._start_log, self._log = self._state.tobytes(), b"", b""
 
     @classmethod
@@ -99,18 +101,18 @@ class Game(PublicState):
         if self._seed is None or rules.first != "cut" or rules.ranks is None:
             return []
         state = np.empty_like(self._state)
-        single.open_one(rules.table, state, self._seed)
+        one_game.open_one(rules.table, state, self._seed)
         rounds, cutting = [], (1 << rules.players) - 1
         while cutting.bit_count() > 1:
             seats = [seat for seat in range(rules.players) if cutting >> seat & 1]
-            cutting = single.cut_one(rules.table, state, cutting)
+            cutting = one_game.cut_one(rules.table, state, cutting)
             rounds.append({seat: rules.cards[fields(state)[0]["pile"][seat]] for seat in seats})
         return rounds
 
     def play(self, move: MoveLike) -> None:
         """Play a `Move`, its text or its number. `IllegalMove` leaves the game unchanged."""
         known = notation(self.rules).read(move)
-        seat = single.play_one(self.rules.table, self._state, known.action)
+        seat = one_game.play_one(self.rules.table, self._state, known.action)
         if seat == NOBODY:
             raise IllegalMove(explain_illegal(self.view(), known))
         self._log += (seat << ACTION_BITS | known.action).to_bytes(2, "little")
@@ -120,7 +122,7 @@ class Game(PublicState):
         seat = self.to_move if seat is None else check_index("seat", seat, self.rules.players)
         if self.is_over:
             raise IllegalMove("cannot forfeit: the game is over")
-        single.forfeit_one(self.rules.table, self._state, seat)
+        one_game.forfeit_one(self.rules.table, self._state, seat)
 
     def view(self, seat: int | None = None) -> View:
         """All that a seat may know and nothing else; by default the seat to move."""
@@ -129,7 +131,7 @@ class Game(PublicState):
         else:
             seat = check_index("seat", seat, self.rules.players)
         state = np.empty((1, STATE_BYTES), np.uint8)
-        single.redact_one(self.rules.table, self._state, seat, state)
+        one_game.redact_one(self.rules.table, self._state, seat, state)
         return View(self.rules, state, self._log, seat, Game)
 
     def clone(self) -> Game:
@@ -159,7 +161,7 @@ class Game(PublicState):
 
     def replay(self) -> Iterator[Game]:
         """The game as it began, and then after each move (and after a forfeit)."""
-        game = self._rewound()
+        game = rewound(self)
         yield game.clone()
         for _, move in self.history[len(game.history) :]:
             game.play(move)
@@ -167,8 +169,15 @@ class Game(PublicState):
         if self.forfeiter is not None and not game.is_over:
             yield self.clone()
 
-    def _rewound(self) -> Game:
-        game = self.clone()
-        game._state = np.frombuffer(bytearray(self._start), np.uint8).reshape(1, STATE_BYTES)
-        game._log = self._start_log
-        return game
+
+def game_from_state(rules: Rules, state: Bytes, log: bytes = b"") -> Game:
+    """A game that owns `state`, [1, STATE_BYTES], and starts from it. Nothing is checked."""
+    return Game._from_state(rules, state, log)
+
+
+def rewound(game: Game) -> Game:
+    """A copy of the game as it began."""
+    game = game.clone()
+    game._state = np.frombuffer(bytearray(game._start), np.uint8).reshape(1, STATE_BYTES)
+    game._log = game._start_log
+    return game

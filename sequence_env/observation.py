@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sequence_env.errors import InputError
 from sequence_env.variants.rules import Rules
 
 VERSIONS = (0,)
@@ -32,7 +33,7 @@ class ObservationLayout:
 
 def check_version(version: int) -> None:
     if isinstance(version, bool) or version not in VERSIONS:
-        raise ValueError(f"there is no environment version {version!r}; choose from {VERSIONS}")
+        raise InputError(f"there is no environment version {version!r}; choose from {VERSIONS}")
 
 
 @lru_cache(maxsize=64)
@@ -123,7 +124,7 @@ def observation_planes(
 def _as_flat(rules: Rules, observation: ArrayLike, version: int) -> NDArray[Any]:
     flat, size = np.asarray(observation), observation_layout(rules, version).size
     if flat.shape[-1:] != (size,):
-        raise ValueError(
+        raise InputError(
             f"an observation of {rules!r} has {size} features, but the shape is {flat.shape}"
         )
     return flat

@@ -11,14 +11,14 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.arrays import as_seeds, for_kernel
-from sequence_env.core import batched
-from sequence_env.core.layout import STATE_BYTES, Bytes
-from sequence_env.errors import IllegalMove
+from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.entries import many_games
+from sequence_env.core.layout import STATE_BYTES
+from sequence_env.errors import IllegalMove, InputError
 from sequence_env.moves import Move, MoveLike, notation
-from sequence_env.public import check_rules
-from sequence_env.seeds import derive_seed, kernel_seed
-from sequence_env.variants.rules import Rules
+from sequence_env.support.arguments import as_seeds, for_kernel
+from sequence_env.support.seeds import derive_seed, kernel_seed
+from sequence_env.variants.rules import Rules, check_rules
 from sequence_env.view import View
 
 
@@ -47,7 +47,7 @@ class CompiledBot:
     def choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
         """An action for each row of `Batch.views()`. Finished games get `pass`."""
         if getattr(views, "dtype", None) != np.uint8 or views.shape[1:] != (STATE_BYTES,):
-            raise ValueError("views must come from Batch.views() or View.packed")
+            raise InputError("views must come from Batch.views() or View.packed")
         return self._choose_many(for_kernel(views), as_seeds(seeds, len(views)))
 
     def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
@@ -57,7 +57,7 @@ class CompiledBot:
         if not isinstance(view, View):
             raise TypeError(f"a bot takes game.view(), not {type(view).__name__}")
         if view.rules is not self.rules and view.rules != self.rules:
-            raise ValueError(f"this bot was made for other rules than the view's {view.rules!r}")
+            raise InputError(f"this bot was made for other rules than the view's {view.rules!r}")
         if view.is_over:
             raise IllegalMove("there is no move to choose: the game is over")
         if view.seat != view.to_move:
@@ -72,20 +72,20 @@ class CoreBot(CompiledBot):
 
     def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
         actions = np.empty(len(views), np.int64)
-        batched.bot_actions(self.rules.table, views, self.number, seeds, actions)
+        many_games.bot_actions(self.rules.table, views, self.number, seeds, actions)
         return actions
 
 
 class RandomBot(CoreBot):
     """Plays a uniformly random legal action."""
 
-    number = batched.RANDOM_BOT
+    number = many_games.RANDOM_BOT
 
 
 class GreedyBot(CoreBot):
     """The fixed yardstick; docs/rules.md defines it."""
 
-    number = batched.GREEDY_BOT
+    number = many_games.GREEDY_BOT
 
 
 CORE_BOTS = {"random": RandomBot, "greedy": GreedyBot}
@@ -97,4 +97,4 @@ def find_bot(name: str, rules: Rules, seed: int = 0) -> Any:
         return CORE_BOTS[name](rules, seed)
     for resolver in entry_points(group="sequence_env.bot_resolvers"):
         return resolver.load()(name, rules, seed)
-    raise ValueError(f"bot {name!r} needs sequence-env to be installed; try 'pip install -e .'")
+    raise InputError(f"bot {name!r} needs sequence-env to be installed; try 'pip install -e .'")

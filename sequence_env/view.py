@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core import single
-from sequence_env.core.layout import STATE_BYTES, Bytes
+from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.entries import one_game
+from sequence_env.core.layout import STATE_BYTES
 from sequence_env.observation import observation_layout
-from sequence_env.public import PublicState
-from sequence_env.seeds import kernel_seed
+from sequence_env.position.shared_facts import PublicState
+from sequence_env.support.seeds import kernel_seed
 from sequence_env.variants.rules import Rules
 
 if TYPE_CHECKING:
@@ -65,17 +66,17 @@ class View(PublicState):
     def observation(self) -> Bytes:
         """The seat's observation, as `Batch` writes it."""
         observation = np.empty(observation_layout(self.rules).size, np.uint8)
-        single.observe_one(self.rules.table, self._state, self.seat, observation)
+        one_game.observe_one(self.rules.table, self._state, self.seat, observation)
         return observation
 
     def action_mask(self) -> NDArray[np.bool_]:
         """All false unless the seat is to move."""
         mask = np.empty(self.rules.action_count, np.uint8)
-        single.mask_one(self.rules.table, self._state, mask)
+        one_game.mask_one(self.rules.table, self._state, mask)
         return mask.view(np.bool_)
 
     def sample(self, seed: int | None = None) -> Game:
         """A game that fits this view, with the unseen cards dealt uniformly at random."""
         state = np.empty((1, STATE_BYTES), np.uint8)
-        single.sample_one(self.rules.table, self._state, self.seat, kernel_seed(seed), state)
+        one_game.sample_one(self.rules.table, self._state, self.seat, kernel_seed(seed), state)
         return self._game_type._from_state(self.rules, state, self._log)

@@ -14,8 +14,8 @@ from reference.digests import digest, random_steps
 from reference.setups import BOARDS, SAMPLE, everything, label, made_up_rules, midgame
 
 import sequence_env as se
-from sequence_env import memory
 from sequence_env.core.layout import STATE_BYTES
+from sequence_env.support import memory
 
 KIDS = se.load_rules("kids")
 

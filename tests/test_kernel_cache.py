@@ -14,7 +14,7 @@ import sequence_env as se
 
 ONE_KERNEL = """
 import numpy, sequence_env as se
-from sequence_env.core.batched import fill_stream
+from sequence_env.core.entries.many_games import fill_stream
 seeds = numpy.empty(1, numpy.uint64)
 fill_stream(1, 2, seeds)
 print(seeds[0], sum(fill_stream.stats.cache_hits.values()), se.__file__)
@@ -37,7 +37,7 @@ def run_in(package, **environment):
     return number, int(cache_hits)
 
 
-def test_an_upgrade_to_a_callee_in_another_file_takes_effect(installed):
+def test_an_upgrade_to_a_callee_in_another_folder_takes_effect(installed):
     number, _ = run_in(installed)
     assert run_in(installed) == (number, 1)
     callee = installed / "core" / "rng.py"

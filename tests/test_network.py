@@ -14,7 +14,7 @@ from sb3_contrib import MaskablePPO
 
 import sequence_env as se
 from sequence_agents import make_bot
-from sequence_agents.bots import shipped
+from sequence_agents.bots.loading import shipped
 from sequence_agents.network import tensor_files
 from sequence_agents.network.embeddings import BOARD, MOVES
 from sequence_agents.network.kernels.choice import sample_actions

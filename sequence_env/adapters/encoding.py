@@ -7,10 +7,10 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from sequence_env.adapters.kernels import scale_rows
-from sequence_env.core import single
-from sequence_env.core.layout import Bytes
+from sequence_env.core.api import Bytes, mask_one, observe_one
 from sequence_env.game import Game
 from sequence_env.observation import observation_layout, observation_planes
+from sequence_env.position.shared_facts import raw_state
 from sequence_env.variants import Rules
 
 LAYOUTS = ("flat", "channels_first", "channels_last")
@@ -52,11 +52,11 @@ class Encoding:
 
     def bytes_of(self, game: Game, seat: int) -> Bytes:
         flat = np.empty(self._features, np.uint8)
-        single.observe_one(game.rules.table, game._state, seat, flat)
+        observe_one(game.rules.table, raw_state(game), seat, flat)
         return flat
 
     def mask_of(self, game: Game, seat: int) -> NDArray[np.int8]:
         mask = np.zeros(self._actions, np.uint8)
         if seat == game.to_move:
-            single.mask_one(game.rules.table, game._state, mask)
+            mask_one(game.rules.table, raw_state(game), mask)
         return mask.view(np.int8)

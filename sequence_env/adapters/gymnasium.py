@@ -10,10 +10,11 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
+from sequence_env.adapters.keywords import RENDER_FPS, RENDER_MODES, Keywords, Variant
 from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating
-from sequence_env.adapters.settings import RENDER_FPS, RENDER_MODES, Settings, Variant
+from sequence_env.errors import InputError
 from sequence_env.game import Game
-from sequence_env.seeds import check_seed
+from sequence_env.support.seeds import check_seed
 
 _ONLY_SLOT = np.zeros(1, np.int64)
 
@@ -32,7 +33,7 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        self._settings = Settings(variant, render_mode, **settings)
+        self._settings = Keywords(variant, render_mode, **settings)
         self.rules, self.render_mode = self._settings.rules, render_mode
         self.observation_space = self._settings.encoding.space()
         self.action_space = Discrete(self.rules.action_count)
@@ -102,7 +103,7 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
             self._let_bots_move(self._game)
             if not self._game.is_over:
                 return
-        raise ValueError(NEVER_MOVES)
+        raise InputError(NEVER_MOVES)
 
     def _let_bots_move(self, game: Game) -> None:
         while game.to_move != self._seat and not game.is_over:

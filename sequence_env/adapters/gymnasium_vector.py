@@ -12,10 +12,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from sequence_env.adapters.keywords import RENDER_FPS, RENDER_MODES, Keywords, Variant
+from sequence_env.adapters.learner_games import Flags, LearnerGames, Outcome
 from sequence_env.adapters.seating import Opponent, Slots
-from sequence_env.adapters.settings import RENDER_FPS, RENDER_MODES, Settings, Variant
-from sequence_env.adapters.tables import Flags, Outcome, Tables
-from sequence_env.errors import suggest
+from sequence_env.errors import InputError, suggest
 from sequence_env.game import Game
 
 Infos = dict[str, Any]
@@ -39,10 +39,12 @@ class SequenceVectorEnv(VectorEnv):
     ) -> None:
         self.autoreset_mode = _read_autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._tables = Tables(Settings(variant, render_mode, **settings), num_envs, opponent, seat)
-        self.rules, self.render_mode = self._tables.settings.rules, render_mode
-        self.num_envs = len(self._tables.slots)
-        self.single_observation_space: Box = self._tables.settings.encoding.space()
+        self._games = LearnerGames(
+            Keywords(variant, render_mode, **settings), num_envs, opponent, seat
+        )
+        self.rules, self.render_mode = self._games.settings.rules, render_mode
+        self.num_envs = len(self._games.slots)
+        self.single_observation_space: Box = self._games.settings.encoding.space()
         self.single_action_space = Discrete(self.rules.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -54,74 +56,74 @@ class SequenceVectorEnv(VectorEnv):
         options: dict[str, Any] | None = None,
     ) -> tuple[NDArray[Any], Infos]:
         """Deal every game, or those in `options["reset_mask"]`."""
-        slots = self._tables.slots
+        slots = self._games.slots
         if options and "reset_mask" in options:
             mask = np.asarray(options["reset_mask"])
             if mask.dtype != np.bool_ or mask.shape != slots.shape:
-                raise ValueError(
+                raise InputError(
                     f"reset_mask must be bool {slots.shape}, not {mask.dtype} {mask.shape}"
                 )
             slots = slots[mask]
-        self._tables.reset(slots, seed)
+        self._games.reset(slots, seed)
         if isinstance(seed, int):
             super().reset(seed=seed)
         return self._report()
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[Any], NDArray[Any], Flags, Flags, Infos]:
-        tables, mode = self._tables, self.autoreset_mode
-        was_over = np.flatnonzero(tables.batch.is_over)
+        games, mode = self._games, self.autoreset_mode
+        was_over = np.flatnonzero(games.batch.is_over)
         if mode is AutoresetMode.DISABLED and len(was_over):
             raise ResetNeeded(
                 f"game {was_over[0]} is over, and autoreset is disabled; "
                 "call reset(options={'reset_mask': terminated | truncated})"
             )
-        outcome = tables.step(actions)
+        outcome = games.step(actions)
         endings = _endings(outcome)
         if mode is AutoresetMode.SAME_STEP and endings:
             ended = outcome.terminated | outcome.truncated
             endings = self._final_infos(ended, endings)
-            tables.deal(np.flatnonzero(ended))
+            games.deal(np.flatnonzero(ended))
         else:
-            tables.deal(was_over)
+            games.deal(was_over)
         observations, infos = self._report()
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos | endings
 
     def action_masks(self) -> Flags:
         """[num_envs, actions]; all false where the game is over."""
-        return self._tables.masks()
+        return self._games.masks()
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for each learner."""
-        return self._tables.random_actions()
+        return self._games.random_actions()
 
     def game(self, index: int) -> Game:
         """A copy of one game, hidden cards and all."""
-        return self._tables.game(index)
+        return self._games.game(index)
 
     def render(self) -> Any:
         """A frame for each game. `"human"` shows the first game alone."""
         if self.render_mode in (None, "human"):
-            return self._tables.render(0)
-        return tuple(map(self._tables.render, range(self.num_envs)))
+            return self._games.render(0)
+        return tuple(map(self._games.render, range(self.num_envs)))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._tables.settings.close()
+        self._games.settings.close()
 
     def _report(self) -> tuple[NDArray[Any], Infos]:
-        observations, masks = self._tables.observe(self._tables.slots)
+        observations, masks = self._games.observe(self._games.slots)
         if self.render_mode == "human":
             self.render()
         everywhere = np.ones(self.num_envs, np.bool_)
-        seats = self._tables.seats.copy()
+        seats = self._games.seats.copy()
         return observations, _infos(everywhere, action_mask=masks.view(np.int8), seat=seats)
 
     def _final_infos(self, ended: Flags, endings: Infos) -> Infos:
         slots: Slots = np.flatnonzero(ended)
         final_obs = np.full(self.num_envs, None, object)
-        for slot, observation in zip(slots.tolist(), self._tables.observe(slots)[0], strict=True):
+        for slot, observation in zip(slots.tolist(), self._games.observe(slots)[0], strict=True):
             final_obs[slot] = observation
         no_moves = np.zeros((self.num_envs, self.rules.action_count), np.int8)
-        final_info = _infos(ended, action_mask=no_moves, seat=self._tables.seats * ended) | endings
+        final_info = _infos(ended, action_mask=no_moves, seat=self._games.seats * ended) | endings
         return _infos(ended, final_obs=final_obs, final_info=final_info)
 
 
@@ -144,4 +146,4 @@ def _read_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
         return AutoresetMode(mode)
     except ValueError:
         hint = suggest(str(mode), [known.value for known in AutoresetMode])
-        raise ValueError(f"autoreset_mode cannot be {mode!r}; {hint}") from None
+        raise InputError(f"autoreset_mode cannot be {mode!r}; {hint}") from None

@@ -3,11 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.batched import Flags, Integers, Seeds, bot_action
-from sequence_env.core.jit import entry
-from sequence_env.core.layout import RUNNING, Bytes, state_at, table_at
-from sequence_env.core.rng import mix
-from sequence_env.core.turn import apply_action
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, Flags, Integers, Seeds, entry
 
 
 @entry
@@ -15,13 +12,13 @@ def play_until_seats(
     table: Bytes, states: Bytes, seats: Integers, bot: int, seeds: Seeds, over: Flags
 ) -> None:
     """A core bot plays each game until its seat is to move, as its `choose_many` would."""
-    rules = table_at(table, 0)
+    rules = core.table_at(table, 0)
     for slot in range(len(seats)):
-        game = state_at(states, slot)
-        while game.to_move != seats[slot] and game.status == RUNNING:
+        game = core.state_at(states, slot)
+        while game.to_move != seats[slot] and game.status == core.RUNNING:
             seeds[slot] += np.uint64(1)
-            apply_action(rules, game, bot_action(rules, game, bot, mix(seeds[slot])))
-        over[slot] = game.status != RUNNING
+            core.apply_action(rules, game, core.bot_action(rules, game, bot, core.mix(seeds[slot])))
+        over[slot] = game.status != core.RUNNING
 
 
 @entry

@@ -10,9 +10,9 @@ from gymnasium.spaces import Box, Dict, Discrete
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from sequence_env.adapters.settings import RENDER_FPS, RENDER_MODES, Settings, Variant
+from sequence_env.adapters.keywords import RENDER_FPS, RENDER_MODES, Keywords, Variant
 from sequence_env.game import Game
-from sequence_env.seeds import check_seed, derive_seed
+from sequence_env.support.seeds import check_seed, derive_seed
 
 Observation = dict[str, NDArray[Any]]
 
@@ -47,7 +47,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
     def __init__(
         self, variant: Variant = "classic", *, render_mode: str | None = None, **settings: Any
     ) -> None:
-        self._settings = Settings(variant, render_mode, **settings)
+        self._settings = Keywords(variant, render_mode, **settings)
         self._encoding = encoding = self._settings.encoding
         self.rules, self.render_mode = self._settings.rules, render_mode
         self._seats = {f"player_{seat}": seat for seat in range(self.rules.players)}

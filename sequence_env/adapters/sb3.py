@@ -9,12 +9,12 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sequence_env.adapters.keywords import Keywords, Variant
+from sequence_env.adapters.learner_games import Flags, LearnerGames, Outcome
 from sequence_env.adapters.seating import Opponent
-from sequence_env.adapters.settings import Settings, Variant
-from sequence_env.adapters.tables import Flags, Outcome, Tables
-from sequence_env.extras import require_extra
 from sequence_env.game import Game
-from sequence_env.seeds import check_seed
+from sequence_env.support.extras import require_extra
+from sequence_env.support.seeds import check_seed
 
 require_extra("train", "stable_baselines3")
 
@@ -38,17 +38,19 @@ class SequenceVecEnv(VecEnv):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        self._tables = Tables(Settings(variant, render_mode, **settings), num_envs, opponent, seat)
-        self.rules, self.render_mode = self._tables.settings.rules, render_mode
+        self._games = LearnerGames(
+            Keywords(variant, render_mode, **settings), num_envs, opponent, seat
+        )
+        self.rules, self.render_mode = self._games.settings.rules, render_mode
         self._attributes: dict[tuple[str, int], Any] = {}  # from `set_attr`, by name and game
         self._next_seed: int | None = check_seed(seed)
         self._actions: Any = None
         self._masks: Flags | None = None
         self._lengths = np.zeros(num_envs, np.int64)
         self._began = time.monotonic()
-        self.num_envs = len(self._tables.slots)
+        self.num_envs = len(self._games.slots)
         action_space = gymnasium.spaces.Discrete(self.rules.action_count)
-        super().__init__(self.num_envs, self._tables.settings.encoding.space(), action_space)
+        super().__init__(self.num_envs, self._games.settings.encoding.space(), action_space)
 
     def seed(self, seed: int | None = None) -> list[int]:
         """Seed the next `reset`. Unlike with `seed + index`, neighbouring seeds share no games."""
@@ -56,7 +58,7 @@ class SequenceVecEnv(VecEnv):
         return [seed] * self.num_envs
 
     def reset(self) -> NDArray[Any]:
-        self._tables.reset(self._tables.slots, self._next_seed)
+        self._games.reset(self._games.slots, self._next_seed)
         self._next_seed = None
         self._lengths[:] = 0
         return self._observe()
@@ -65,7 +67,7 @@ class SequenceVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[NDArray[Any], NDArray[np.float32], Flags, list[dict[str, Any]]]:
-        outcome = self._tables.step(self._actions)
+        outcome = self._games.step(self._actions)
         self._lengths += 1
         dones = outcome.terminated | outcome.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -73,22 +75,22 @@ class SequenceVecEnv(VecEnv):
             slots = np.flatnonzero(dones)
             self._describe_endings(slots, outcome, infos)
             self._lengths[slots] = 0
-            self._tables.deal(slots)
+            self._games.deal(slots)
         return self._observe(), outcome.rewards, dones, infos
 
     def action_masks(self) -> Flags:
         """[num_envs, actions], never all false in a row."""
         # The last step's masks are given away, so that no two callers share an array.
         masks, self._masks = self._masks, None
-        return self._tables.masks() if masks is None else masks
+        return self._games.masks() if masks is None else masks
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for each learner."""
-        return self._tables.random_actions()
+        return self._games.random_actions()
 
     def game(self, index: int) -> Game:
         """A copy of one game, hidden cards and all."""
-        return self._tables.game(index)
+        return self._games.game(index)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -98,7 +100,7 @@ class SequenceVecEnv(VecEnv):
             return list(masks if indices is None else masks[self._chosen(indices)])
         if method_name == "render":
             shown = self._chosen(indices)[: 1 if self.render_mode == "human" else None]
-            return list(map(self._tables.render, shown))
+            return list(map(self._games.render, shown))
         raise AttributeError(f"the games have no method {method_name!r}: only action_masks, render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -122,14 +124,14 @@ class SequenceVecEnv(VecEnv):
         return self.env_method("render")
 
     def close(self) -> None:
-        self._tables.settings.close()
+        self._games.settings.close()
 
     def _chosen(self, indices: VecEnvIndices) -> list[int]:
         return [range(self.num_envs)[index] for index in self._get_indices(indices)]
 
     def _attribute(self, name: str, slot: int) -> Any:
         if name == "seat":
-            return int(self._tables.seats[slot])
+            return int(self._games.seats[slot])
         if name == "game":
             return self.game(slot)
         if (name, slot) in self._attributes:
@@ -137,19 +139,19 @@ class SequenceVecEnv(VecEnv):
         return getattr(self, name)
 
     def _observe(self) -> NDArray[Any]:
-        observations, self._masks = self._tables.observe(self._tables.slots)
+        observations, self._masks = self._games.observe(self._games.slots)
         if self.render_mode == "human":
-            self._tables.render(0)
+            self._games.render(0)
         return observations
 
     def _describe_endings(
         self, slots: NDArray[np.int64], outcome: Outcome, infos: list[dict[str, Any]]
     ) -> None:
         elapsed = round(time.monotonic() - self._began, 6)
-        columns = (outcome.results, self._lengths, outcome.truncated, self._tables.seats)
+        columns = (outcome.results, self._lengths, outcome.truncated, self._games.seats)
         for slot, observation, result, length, truncated, seat in zip(
             slots.tolist(),
-            self._tables.observe(slots)[0],
+            self._games.observe(slots)[0],
             *(column[slots].tolist() for column in columns),
             strict=True,
         ):

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.errors import IllegalMove
+from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
 from sequence_env.moves import MoveLike
 from sequence_env.opponents import Bot, CompiledBot, find_bot
-from sequence_env.public import check_index
-from sequence_env.seeds import check_seed, derive_seed
+from sequence_env.support.arguments import check_index
+from sequence_env.support.seeds import check_seed, derive_seed
 from sequence_env.variants import Rules
 
 Opponent: TypeAlias = str | os.PathLike[str] | Bot | type[Bot]
@@ -44,7 +44,7 @@ class Seating:
             )
         self.compiled = bot if isinstance(bot, CompiledBot) else None
         if self.compiled is not None and self.compiled.rules != rules:
-            raise ValueError("the opponent was made for other rules than this environment's")
+            raise InputError("the opponent was made for other rules than this environment's")
         self._bots: dict[int, dict[int, Bot]] = {}  # plain Python ones, by slot and seat
         self._deals = np.zeros(size, np.uint64)
         self.bot_seeds = np.zeros(size, np.uint64)  # each counts up by one a move

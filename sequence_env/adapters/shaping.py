@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sequence_env.core.layout import Bytes
+from sequence_env.core.api import Bytes
 from sequence_env.observation import split_observation
 from sequence_env.variants import Rules
 

@@ -1,17 +1,16 @@
 """Moving cards between the deck, the hands and the discard piles."""
 
 import numpy as np
-from numba import types
 
-from sequence_env.core.bitboard import lowest
-from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.compiler.bitboard import lowest
+from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.records import copy_record
+from sequence_env.core.compiler.vectors import makers, matches
 from sequence_env.core.layout import MAX_CARDS, State, Table
-from sequence_env.core.records import copy_record
 from sequence_env.core.rng import below, next_bits
-from sequence_env.core.vectors import makers, matches
 
 _AT_ONCE = 8
-_load_cards = makers(types.uint8, _AT_ONCE).load
+_load_cards = makers(np.uint8, _AT_ONCE).load
 
 
 @inlined

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sequence_env.core.cards import shuffle
-from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.records import clear, copy_record
 from sequence_env.core.layout import NOBODY, State, Table
 from sequence_env.core.legal import refresh_legal
-from sequence_env.core.records import clear, copy_record
 from sequence_env.core.rng import below, mix, next_bits
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from sequence_env.core.cards import shuffle
+from sequence_env.core.compiler.decorators import kernel
+from sequence_env.core.compiler.records import clear, copy_record
 from sequence_env.core.deal import fill_hand
-from sequence_env.core.jit import kernel
 from sequence_env.core.layout import MAX_CARDS, State, Table
 from sequence_env.core.legal import refresh_legal
-from sequence_env.core.records import clear, copy_record
 from sequence_env.core.rng import mix
 
 _SAMPLING = np.uint64(0x5A3D1E0F7C2B4968)  # so that sample(seed) never echoes the deal of `seed`

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.bitboard import BITBOARD
-from sequence_env.core.records import accessor
+from sequence_env.core.compiler.bitboard import BITBOARD
+from sequence_env.core.compiler.records import Bytes, accessor, aligned_bytes
 
 MAX_CELLS = 128
 MAX_TEAMS = 4
@@ -117,19 +117,11 @@ TABLE = np.dtype(
     ]
 )
 
-Bytes: TypeAlias = NDArray[np.uint8]
 State: TypeAlias = Any  # a STATE record inside a kernel
 Table: TypeAlias = Any  # a TABLE record inside a kernel
 
 state_at = accessor("State", STATE)
 table_at = accessor("Table", TABLE)
-
-
-def aligned_bytes(rows: int, columns: int) -> Bytes:
-    """A matrix of zeros that starts on a cache line."""
-    memory = np.zeros(rows * columns + 63, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + rows * columns].reshape(rows, columns)
 
 
 def new_states(size: int) -> Bytes:

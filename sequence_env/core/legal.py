@@ -1,10 +1,11 @@
 """The legal actions. They are worked out once a move and kept in the state, as bitboards."""
 
 import numpy as np
-from numba import types
 
-from sequence_env.core.bitboard import Bitboard, count, either, has, nth, only_if
-from sequence_env.core.jit import inlined
+from sequence_env.core.compiler.bitboard import Bitboard, count, either, has, nth, only_if
+from sequence_env.core.compiler.decorators import inlined
+from sequence_env.core.compiler.records import clear
+from sequence_env.core.compiler.vectors import board_in, makers
 from sequence_env.core.layout import (
     CARD,
     DEAD,
@@ -18,11 +19,9 @@ from sequence_env.core.layout import (
     State,
     Table,
 )
-from sequence_env.core.records import clear
 from sequence_env.core.rng import below
-from sequence_env.core.vectors import board_in, makers
 
-_load_marks, _splat_marks, _ = makers(types.uint64, 4)
+_load_marks, _splat_marks, _ = makers(np.uint64, 4)
 
 MAY_PASS = 1
 MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)

@@ -1,9 +1,7 @@
 """Finding and locking sequences."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
-from sequence_env.core.bitboard import Bitboard, bit, count, lowest, without_lowest
-from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.compiler.bitboard import Bitboard, bit, count, lowest, without_lowest
+from sequence_env.core.compiler.decorators import inlined, kernel
 from sequence_env.core.layout import DIRECTIONS, State, Table
 
 
@@ -49,9 +47,9 @@ def lock(rules: Table, game: State, team: int, window: int) -> None:
 def _claim_along(rules: Table, game: State, team: int, cell: int, directions: int) -> None:
     # In reading order, the first window is the ruling's choice, and never spoils a second.
     bounds = rules.through_bounds[cell]
-    while directions:
-        direction = trailing_zeros(directions)
-        directions &= directions - 1
+    for direction in range(DIRECTIONS):
+        if not directions >> direction & 1:
+            continue
         for index in range(bounds[direction], bounds[direction + 1]):
             window = rules.through[cell][index]
             if can_claim(rules, game, team, window):

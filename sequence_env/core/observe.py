@@ -2,8 +2,18 @@
 
 import numpy as np
 
-from sequence_env.core.bitboard import EMPTY, Bitboard, only_if
-from sequence_env.core.jit import inlined
+from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, only_if
+from sequence_env.core.compiler.byte_rows import (
+    CHUNK,
+    fill_chunk,
+    has_room,
+    load_chunk,
+    put,
+    spread,
+)
+from sequence_env.core.compiler.decorators import inlined
+from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.compiler.vectors import store
 from sequence_env.core.layout import (
     CARD,
     DEAD,
@@ -17,13 +27,10 @@ from sequence_env.core.layout import (
     RUNNING,
     WAIT,
     WILD,
-    Bytes,
     State,
     Table,
 )
 from sequence_env.core.legal import covered
-from sequence_env.core.spread import CHUNK, fill_chunk, has_room, load_chunk, put, spread
-from sequence_env.core.vectors import store
 
 
 @inlined
@@ -66,11 +73,11 @@ def write_observation(rules: Table, game: State, seat: int, row: Bytes) -> None:
     at = 0
     team = rules.team_of[seat]
     for _ in range(teams):
-        at = spread(rules, row, at, game.chips[team], cells)
+        at = spread(rules.ones, row, at, game.chips[team], cells)
         team = rules.next_team[team]
-    at = spread(rules, row, at, game.locked, cells)
-    at = spread(rules, row, at, rules.free, cells)
-    at = spread(rules, row, at, _playable(rules, game, seat), cells)
+    at = spread(rules.ones, row, at, game.locked, cells)
+    at = spread(rules.ones, row, at, rules.free, cells)
+    at = spread(rules.ones, row, at, _playable(rules, game, seat), cells)
     at = _write_cards(rules, game, seat, row, at)
     for index in range(at, at + teams):
         put(row, index, min(game.sequence_counts[team], rules.sequences_to_win))
@@ -96,10 +103,10 @@ def write_observation(rules: Table, game: State, seat: int, row: Bytes) -> None:
 def write_mask(rules: Table, game: State, row: Bytes) -> None:
     """The legal actions of the seat to move."""
     cells = rules.cells
-    at = spread(rules, row, 0, game.legal[CARD], cells)
-    at = spread(rules, row, at, game.legal[WILD], cells)
-    at = spread(rules, row, at, game.legal[REMOVE], cells)
-    at = spread(rules, row, at, game.legal[DEAD], rules.board_faces)
+    at = spread(rules.ones, row, 0, game.legal[CARD], cells)
+    at = spread(rules.ones, row, at, game.legal[WILD], cells)
+    at = spread(rules.ones, row, at, game.legal[REMOVE], cells)
+    at = spread(rules.ones, row, at, game.legal[DEAD], rules.board_faces)
     put(row, at, game.legal_other & 1)
     if rules.manual_draw:
         put(row, at + DRAW - PASS, game.legal_other >> (DRAW - PASS) & 1)

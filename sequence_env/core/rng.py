@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sequence_env.core.jit import inlined
+from sequence_env.core.compiler.decorators import inlined
 from sequence_env.core.layout import State
 
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sequence_env.core.layout import DIRECTIONS, NOBODY, REMOVE, TABLE, WILD, Bytes, aligned_bytes
+from sequence_env.core.compiler.records import Bytes, aligned_bytes
+from sequence_env.core.layout import DIRECTIONS, NOBODY, REMOVE, TABLE, WILD
 
 if TYPE_CHECKING:
     from collections.abc import Iterable

@@ -1,8 +1,8 @@
-"""What an action does, and what a finished game pays."""
+"""What an action does."""
 
-from sequence_env.core.bitboard import either, has
 from sequence_env.core.cards import can_draw, discard, draw
-from sequence_env.core.jit import inlined, kernel
+from sequence_env.core.compiler.bitboard import either, has
+from sequence_env.core.compiler.decorators import inlined, kernel
 from sequence_env.core.layout import (
     CARD,
     DEAD,
@@ -133,13 +133,3 @@ def forfeit(rules: Table, game: State, seat: int) -> None:
     game.status, game.forfeiter = FORFEITED, seat
     game.winner = 1 - rules.team_of[seat] if rules.teams == 2 else NOBODY
     refresh_legal(rules, game)
-
-
-@inlined
-def reward(rules: Table, game: State, seat: int) -> float:
-    team = rules.team_of[seat]
-    if game.status == WON:
-        return 1.0 if team == game.winner else -1.0 / (rules.teams - 1)
-    if game.status == FORFEITED:
-        return -1.0 if team == rules.team_of[game.forfeiter] else 1.0 / (rules.teams - 1)
-    return 0.0

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from sequence_env.errors import RecordError, brief, key_fault
-from sequence_env.game import Game
+from sequence_env.errors import InputError, RecordError, brief, key_fault
+from sequence_env.game import Game, game_from_state, rewound
 from sequence_env.moves import Move, notation
-from sequence_env.public import ACTION_BITS
-from sequence_env.record.snapshot import describe, read_pairs, restore
+from sequence_env.position.shared_facts import ACTION_BITS
+from sequence_env.position.snapshot import describe, read_pairs, restore
 from sequence_env.variants import Rules, rules_from_dict, rules_to_dict
 
 FORMAT, VERSION = "sequence-env record", 1
@@ -23,7 +23,7 @@ _EXACT_IN_JSON = 2**53  # JavaScript and jq round larger numbers
 
 
 def to_document(game: Game) -> dict[str, Any]:
-    start, history = game._rewound(), game.history
+    start, history = rewound(game), game.history
     rules, earlier = rules_to_dict(game.rules), len(start.history)
     return {
         "format": FORMAT,
@@ -104,7 +104,7 @@ def _blaming(place: str) -> Iterator[None]:
 
 def _confirm(holds: bool, cause: str) -> None:
     if not holds:
-        raise ValueError(cause)
+        raise InputError(cause)
 
 
 def _check_outline(record: Any) -> None:
@@ -141,16 +141,16 @@ def _read_move(rules: Rules, text: Any) -> Move:
 
 def _confirm_move(move_checks: list[str], number: int, seat: int, move: Move) -> None:
     if number > len(move_checks):
-        raise ValueError(f"{move} was added by an edit; {len(move_checks)} moves have a check")
+        raise InputError(f"{move} was added by an edit; {len(move_checks)} moves have a check")
     if move_checks[number - 1] != _move_check(number, seat, move):
-        raise ValueError(f"{move} does not match its check; the record was edited")
+        raise InputError(f"{move} does not match its check; the record was edited")
 
 
 def _read_start(rules: Rules, start: Any, move_checks: list[str]) -> Game:
     with _blaming("the start, before the first move"):
         dealt = isinstance(start, dict) and "seed" in start
         if fault := key_fault(start, ("seed",) if dealt else ("position", "history")):
-            raise ValueError(f"its fields {fault}")
+            raise InputError(f"its fields {fault}")
         if dealt:
             seed = start["seed"]
             if isinstance(seed, str) and re.fullmatch("[0-9]{1,19}", seed):
@@ -165,18 +165,18 @@ def _read_start(rules: Rules, start: Any, move_checks: list[str]) -> Game:
             move = _read_move(rules, text)
             _confirm_move(move_checks, number, seat, move)
         log += (seat << ACTION_BITS | move.action).to_bytes(2, "little")
-    return Game._from_state(rules, state, bytes(log))
+    return game_from_state(rules, state, bytes(log))
 
 
 def _finish(game: Game, result: Any, check: str) -> None:
     if fault := key_fault(result, _RESULT_KEYS):
-        raise ValueError(f"its fields {fault}")
+        raise InputError(f"its fields {fault}")
     if result["forfeiter"] is not None and game.forfeiter is None:
         game.forfeit(result["forfeiter"])
     replayed = _result(game)
     for key, value in replayed.items():
         if result[key] != value or type(result[key]) is not type(value):
-            raise ValueError(
+            raise InputError(
                 f"it has {key} {brief(result[key])}, but the replay gives {value!r}; "
                 "the record was edited or cut off"
             )

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from sequence_env.errors import RecordError
-from sequence_env.files import text_encoding, write_atomically
 from sequence_env.game import Game
 from sequence_env.record.text import dumps, loads
+from sequence_env.support.files import text_encoding, write_atomically
 
 MAX_RECORD = 2**24  # characters, about half a million moves
 

@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from sequence_env.errors import RecordError, brief
-from sequence_env.files import text_encoding
 from sequence_env.game import Game
 from sequence_env.record.document import from_document, to_document
+from sequence_env.support.files import text_encoding
 
 _WIDTH = 100
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'

@@ -7,7 +7,7 @@ import math
 from html import escape
 from typing import NamedTuple
 
-from sequence_env.public import PublicState
+from sequence_env.position.shared_facts import PublicState
 from sequence_env.render import scene
 from sequence_env.render.cards import CARD_HEIGHT, hand_card, tile
 from sequence_env.render.chips import GOLD, chip, last_move_mark, sequence_band, team_colours, veil

@@ -14,12 +14,13 @@ import resvg_py
 from numpy.typing import NDArray
 from PIL import Image
 
-from sequence_env.files import write_atomically
+from sequence_env.errors import InputError
 from sequence_env.game import Game
-from sequence_env.public import PublicState
+from sequence_env.position.shared_facts import PublicState
 from sequence_env.render.lettering import document, font_file
 from sequence_env.render.picture import PIXELS_PER_UNIT, TABLE, Picture, Stamp, to_svg
 from sequence_env.render.scene import Shown
+from sequence_env.support.files import write_atomically
 
 FORMATS = (".svg", ".png", ".gif")
 _LAST_FRAME_MS = 3000
@@ -55,13 +56,13 @@ def save_picture(
 def check_format(path: str | os.PathLike[str]) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:
-        raise ValueError(f"cannot draw to {path}: the name must end in .svg, .png or .gif")
+        raise InputError(f"cannot draw to {path}: the name must end in .svg, .png or .gif")
     return suffix
 
 
 def to_gif(states: Iterable[PublicState], seat: Shown, seconds_per_move: float) -> bytes:
     if not 0.02 <= seconds_per_move <= 60:
-        raise ValueError(f"the seconds per move must be from 0.02 to 60, not {seconds_per_move}")
+        raise InputError(f"the seconds per move must be from 0.02 to 60, not {seconds_per_move}")
     frames = [_image(state, seat).quantize(method=Image.Quantize.FASTOCTREE) for state in states]
     durations = [round(1000 * seconds_per_move)] * len(frames)
     durations[-1] = max(durations[-1], _LAST_FRAME_MS)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.errors import suggest
-from sequence_env.public import PublicState
+from sequence_env.errors import InputError, suggest
+from sequence_env.position.shared_facts import PublicState
 from sequence_env.render.console import show, wants_colour
 from sequence_env.render.picture import to_svg
 from sequence_env.render.raster import to_pixels
@@ -28,7 +28,7 @@ class Renderer:
 
     def __init__(self, mode: str) -> None:
         if mode not in MODES:
-            raise ValueError(f"there is no render mode {mode!r}; {suggest(str(mode), MODES)}")
+            raise InputError(f"there is no render mode {mode!r}; {suggest(str(mode), MODES)}")
         self.mode = mode
         self._screen: _Notebook | _Window | _Console | None = None
 

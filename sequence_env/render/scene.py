@@ -5,9 +5,11 @@ from __future__ import annotations
 import unicodedata
 from typing import Literal, TypeAlias
 
+from sequence_env.errors import InputError
 from sequence_env.game import Game
 from sequence_env.moves import Move
-from sequence_env.public import PublicState, check_index
+from sequence_env.position.shared_facts import PublicState
+from sequence_env.support.arguments import check_index
 from sequence_env.view import View
 
 # Whose cards to show. `None` is a view's own seat, or in a game the seat to move.
@@ -21,7 +23,7 @@ def shown_hands(state: PublicState, seat: Shown) -> dict[int, list[str]]:
         return {}
     if isinstance(state, View):
         if seat not in (None, state.seat):
-            raise ValueError(f"this view holds only the hand of seat {state.seat}")
+            raise InputError(f"this view holds only the hand of seat {state.seat}")
         return {state.seat: state.hand}
     if seat == "all":
         return dict(enumerate(state.hands))

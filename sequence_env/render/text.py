@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wcwidth import wcswidth
 
-from sequence_env.public import PublicState
+from sequence_env.position.shared_facts import PublicState
 from sequence_env.render import scene
 from sequence_env.render.cards import playing_card
 from sequence_env.render.chips import Rgb, is_light, team_colours

@@ -6,7 +6,7 @@ from typing import Any
 from sequence_env.errors import brief, suggest
 from sequence_env.variants.checks import SettingError
 from sequence_env.variants.names import JACKS, fold_card
-from sequence_env.variants.settings import SETTINGS
+from sequence_env.variants.overrides import SETTINGS
 
 _GENERAL = ("copies", "wild", "remove")
 

@@ -11,8 +11,8 @@ from sequence_env.variants.checks import SettingError, check_name
 from sequence_env.variants.deck import count_copies
 from sequence_env.variants.grid import read_board
 from sequence_env.variants.names import MAX_NAME, list_board_cards, name_fault, spell_card
+from sequence_env.variants.overrides import DEFAULTS, SETTINGS, resolve, tidy
 from sequence_env.variants.rules import Rules
-from sequence_env.variants.settings import DEFAULTS, SETTINGS, resolve, tidy
 from sequence_env.variants.source import Source
 
 FORMAT = 1

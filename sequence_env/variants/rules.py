@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
-from sequence_env.core.layout import Bytes
+from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.tables import build_table, list_windows
 from sequence_env.variants.checks import check_whole
 from sequence_env.variants.names import FREE, PLAYING_CARD, list_board_cards
@@ -115,6 +115,12 @@ class Rules:
 
 
 FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
+
+
+def check_rules(rules: Any) -> Rules:
+    if not isinstance(rules, Rules):
+        raise TypeError(f"rules must come from load_rules(...), not {rules!r:.60}")
+    return rules
 
 
 @lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sequence_env.errors import RulesError, brief
-from sequence_env.files import text_encoding
+from sequence_env.support.files import text_encoding
 
 MAX_BYTES = 1_000_000
 

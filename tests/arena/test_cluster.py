@@ -11,7 +11,8 @@ import numpy as np
 import psutil
 import pytest
 
-from sequence_agents.arena import cluster, evaluate
+from sequence_agents.arena import evaluate
+from sequence_agents.arena.workers import cluster
 
 pytest.importorskip("distributed")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sequence_agents.arena import evaluate, tournament
-from sequence_agents.arena.text import percent
+from sequence_agents.arena.reports.text import percent
 from sequence_agents.cli import main
 from sequence_env import Game, load_rules
 from sequence_env.record import load_games
@@ -72,7 +72,7 @@ def test_a_near_perfect_score_is_not_rounded_to_a_perfect_one():
 
 @pytest.mark.parametrize("second", ["random", "Faulty@fault=cheat", "Faulty@fault=construct"])
 def test_arrays_hold_what_each_mover_saw_did_and_earned(second, players, monkeypatch):
-    monkeypatch.setattr("sequence_agents.arena.export._GAMES_AT_ONCE", 3)
+    monkeypatch.setattr("sequence_agents.arena.reports.arrays._GAMES_AT_ONCE", 3)
     rules = load_rules("kids", players=3, draw="manual")
     bots = ["greedy", "random", second if second == "random" else f"{players}:{second}"]
     result = evaluate(bots, rules, games=12, workers=0, records="all.jsonl", arrays="all.npz")

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from sequence_agents.arena import evaluate
-from sequence_agents.arena.journal import Journal
+from sequence_agents.arena.store.journal import Journal
 from sequence_agents.cli import main
 
 

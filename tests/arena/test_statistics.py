@@ -7,9 +7,9 @@ from scipy.stats import binomtest
 
 from sequence_agents.arena import Sprt
 from sequence_agents.arena.calibration import Duel, coverage, rating_coverage, sprt_outcomes
-from sequence_agents.arena.ratings import ELO, Pairing, expected_score, rate
-from sequence_agents.arena.sprt import SequentialTest
-from sequence_agents.arena.statistics import interval, mean_score, pairing_saves, surprise
+from sequence_agents.arena.stats.intervals import interval, mean_score, pairing_saves, surprise
+from sequence_agents.arena.stats.ratings import ELO, Pairing, expected_score, rate
+from sequence_agents.arena.stats.sprt import SequentialTest
 
 
 @pytest.mark.parametrize("deals", [2, 10, 1000, 10**9])

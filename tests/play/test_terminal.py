@@ -5,7 +5,7 @@ import pytest
 
 import sequence_env as se
 from sequence_agents.cli import main
-from sequence_agents.play.table import Table
+from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.terminal import Terminal
 from sequence_env.opponents import GreedyBot
 
@@ -35,7 +35,9 @@ def test_a_whole_game_and_its_review(variant, draw, lobby, monkeypatch, capsys, 
         "builtins.input",
         lambda: next(afterwards) if game.is_over else str(helper.choose(game.view())).swapcase(),
     )
-    Terminal(Table(game, ["person", "random"], lobby.menu.factories, 0), lobby.menu, tmp_path).run()
+    Terminal(
+        CardTable(game, ["person", "random"], lobby.menu.factories, 0), lobby.menu, tmp_path
+    ).run()
     said = capsys.readouterr().out
     assert f"Cut for deal: You {game.cut[0][0]}, random {game.cut[0][1]}" in said
     assert "You won, playing blue!" in said and "the chance to win before each move" in said

@@ -1,7 +1,7 @@
 """Matches between bots, with intervals and ratings; docs/arena.md is the manual."""
 
-from sequence_agents.arena.results import Result
-from sequence_agents.arena.sprt import Sprt
+from sequence_agents.arena.result import Result
+from sequence_agents.arena.stats.sprt import Sprt
 from sequence_agents.arena.tournament import evaluate, play_game
 
 __all__ = ["Result", "Sprt", "evaluate", "play_game"]

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_agents.arena.ratings import Pairing, expected_score, rate
-from sequence_agents.arena.sprt import SequentialTest, Sprt
-from sequence_agents.arena.statistics import interval
+from sequence_agents.arena.stats.intervals import interval
+from sequence_agents.arena.stats.ratings import Pairing, expected_score, rate
+from sequence_agents.arena.stats.sprt import SequentialTest, Sprt
+from sequence_env.errors import InputError
 
 
 class Duel(NamedTuple):
@@ -30,7 +31,7 @@ class Duel(NamedTuple):
 
         contested = (self.score - self.luck / self.teams) / (1 - self.luck)
         if not 0 <= contested <= 1:
-            raise ValueError(f"no bot can score {self.score} with so much luck")
+            raise InputError(f"no bot can score {self.score} with so much luck")
         chances = (1 - self.sweep) * binom.pmf(range(self.teams + 1), self.teams, contested)
         chances[[0, -1]] += self.sweep * np.array([1 - contested, contested])
         chances *= 1 - self.luck

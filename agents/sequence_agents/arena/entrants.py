@@ -14,13 +14,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sequence_agents.arena.sources import DECISIVE_SUFFIXES, needed_files
-from sequence_agents.bots.registry import Recipe, find_recipe
-from sequence_agents.bots.settings import bind_settings
+from sequence_agents.bots.loading.arguments import bind_settings
+from sequence_agents.bots.loading.needed_files import DECISIVE_SUFFIXES, needed_files
+from sequence_agents.bots.loading.registry import Recipe, find_recipe
 from sequence_env import Rules
-from sequence_env.extras import MissingExtra
+from sequence_env.errors import InputError
 from sequence_env.opponents import CompiledBot
-from sequence_env.seeds import derive_seed
+from sequence_env.support.extras import MissingExtra
+from sequence_env.support.seeds import derive_seed
 
 Bots = Iterable[Any] | Mapping[str, Any]
 Factory = Callable[[Rules, int], Any]
@@ -46,7 +47,7 @@ class Entrant:
         try:
             return dataclasses.replace(self, supplied=_pickle(self.supplied))
         except Exception as error:
-            raise ValueError(
+            raise InputError(
                 f"{self.name} cannot be sent to a worker process ({error}); put it in a file and "
                 "name it as file.py:Class, or pass workers=0 to play in this process"
             ) from error
@@ -58,14 +59,14 @@ class Entrant:
         except (ValueError, MissingExtra) as error:
             named = self.name.partition("@")[0].rpartition(":")[0] or self.name.partition("@")[0]
             known = Path(named).name in str(error)
-            raise ValueError(str(error) if known else f"{self.name}: {error}") from error
+            raise InputError(str(error) if known else f"{self.name}: {error}") from error
         except Exception as error:
-            raise ValueError(f"cannot load {self.name}: {type(error).__name__}: {error}") from error
+            raise InputError(f"cannot load {self.name}: {type(error).__name__}: {error}") from error
 
     def _load(self, rules: Rules) -> CompiledBot | Factory:
         for path, digest in self.digests.items():
             if (self.is_built_in or path.endswith(".py")) and _digest(Path(path)) != digest:
-                raise ValueError(f"{path} changed during the tournament; play with a copy of it")
+                raise InputError(f"{path} changed during the tournament; play with a copy of it")
         source = self.recipe.load() if self.recipe else self.supplied
         if isinstance(source, bytes):
             source = pickle.loads(source)  # made by `packed`, in this very tournament
@@ -82,7 +83,7 @@ class Entrant:
             bot, factory = source, lambda rules, seed: copy.deepcopy(source)
         _check_chooses(type(bot))
         if isinstance(bot, CompiledBot) and bot.rules != rules:
-            raise ValueError(f"it was made for other rules, {bot.rules!r}")
+            raise InputError(f"it was made for other rules, {bot.rules!r}")
         return bot if _plays_batches(type(bot)) else factory
 
 
@@ -117,7 +118,7 @@ def _digest(path: Path) -> str:
 
 def _check_chooses(kind: type) -> None:
     if not callable(getattr(kind, "choose", None)):
-        raise ValueError(f"{kind.__name__} has no method choose(self, view)")
+        raise InputError(f"{kind.__name__} has no method choose(self, view)")
 
 
 def _plays_batches(kind: type) -> bool:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from sequence_agents.arena.entrants import Entrant
 from sequence_env import Rules
-from sequence_env.seeds import derive_seed
+from sequence_env.errors import InputError
+from sequence_env.support.seeds import derive_seed
 
 _SPREAD = np.uint64(0xD1342543DE82EF95)  # odd, and with multiples that lie far apart
 
@@ -29,7 +30,7 @@ class Fixture:
 def round_robin(rules: Rules, entrants: int) -> tuple[Fixture, ...]:
     """For each pair, the first bot plays each team in turn, and the second all the others."""
     if entrants < 2:
-        raise ValueError("name at least two bots, as in: greedy random")
+        raise InputError("name at least two bots, as in: greedy random")
     teams, seats = range(rules.teams), range(rules.players)
     return tuple(
         Fixture(
@@ -44,7 +45,7 @@ def round_robin(rules: Rules, entrants: int) -> tuple[Fixture, ...]:
 def mixed_table(rules: Rules, entrants: int) -> Fixture:
     """One bot a team or one a seat. The teams sit in every order, and partners swap places."""
     if entrants not in (rules.teams, rules.players):
-        raise ValueError(
+        raise InputError(
             f"a mixed table takes one bot for each of the {rules.players} seats"
             + (f" or of the {rules.teams} teams" if rules.teams != rules.players else "")
             + f", not {entrants}; change the bots or the number of players"

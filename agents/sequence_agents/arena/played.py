@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sequence_agents.arena.plan import Plan
 from sequence_env import Game
-from sequence_env.core.layout import NOBODY
+from sequence_env.core.api import NOBODY
 
 OUTCOME = np.dtype(
     [

@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Callable
 
-from sequence_agents.arena.journal import Journal
 from sequence_agents.arena.plan import Plan
 from sequence_agents.arena.played import Played
+from sequence_agents.arena.store.journal import Journal
 from sequence_agents.arena.tally import Tally
-from sequence_agents.arena.workers import Pool
+from sequence_agents.arena.workers.pools import Pool
 
 _LARGEST_PIECE = 2048  # games; a larger batch is no faster
 _FASTEST_GROWTH = 4

@@ -11,31 +11,27 @@ from numpy.typing import NDArray
 
 from sequence_agents.arena.plan import Fixture, Plan
 from sequence_agents.arena.played import OUTCOME, Fault, Played
-from sequence_agents.arena.ratings import Pairing, rate
-from sequence_agents.arena.results import (
+from sequence_agents.arena.result import (
     Cause,
     Match,
+    MixedTable,
     Rating,
     Result,
     Standing,
-    Table,
     Timing,
     Verdict,
 )
-from sequence_agents.arena.sprt import SequentialTest, Sprt
-from sequence_agents.arena.statistics import interval, mean_score, pairing_saves
-from sequence_env.core.layout import NOBODY
+from sequence_agents.arena.stats.intervals import interval, mean_score, pairing_saves
+from sequence_agents.arena.stats.ratings import Pairing, rate
+from sequence_agents.arena.stats.sprt import SequentialTest, Sprt
+from sequence_env.core.api import NOBODY, WIN, points
 
-WIN = 12  # points, so that a share among 2, 3 or 4 teams is a whole number
 Outcomes = NDArray[np.void]  # [deals, rotations]
 
 
-def points(outcomes: Outcomes, team: NDArray[Any], teams: int) -> NDArray[np.int64]:
+def _earned(outcomes: Outcomes, team: NDArray[Any], teams: int) -> NDArray[np.int64]:
     """What `team` earned in each game."""
-    winner, forfeiter = outcomes["winner"], outcomes["forfeiter"]
-    played_out = np.where(winner == NOBODY, WIN // teams, WIN * (winner == team))
-    forfeited = WIN // (teams - 1) * (forfeiter % teams != team)
-    return np.where(forfeiter == NOBODY, played_out, forfeited)
+    return points(teams, team, outcomes["winner"], outcomes["forfeiter"])
 
 
 class _Scores:
@@ -63,13 +59,13 @@ class _FixtureTally:
         self._games = self._draws = self._truncations = self._turns = 0
 
     def side_points(self, outcomes: Outcomes, side: int) -> NDArray[np.int64]:
-        return points(outcomes, np.array(self.fixture.teams)[:, side], self._plan.rules.teams)
+        return _earned(outcomes, np.array(self.fixture.teams)[:, side], self._plan.rules.teams)
 
     def add(self, outcomes: Outcomes) -> None:
         teams = self._plan.rules.teams
         for side, scores in enumerate(self._sides):
             scores.add(self.side_points(outcomes, side))
-        self._starters.add(points(outcomes, outcomes["starter"] % teams, teams))
+        self._starters.add(_earned(outcomes, outcomes["starter"] % teams, teams))
         self._games += outcomes.size
         self._draws += int(np.sum((outcomes["winner"] == NOBODY) & (outcomes["forfeiter"] < 0)))
         self._truncations += int(outcomes["truncated"].sum())
@@ -80,10 +76,10 @@ class _FixtureTally:
         (second,) = set(self.fixture.seatings[0]) - {first}
         return Match(**self._standing(0, [first, second]) | self._course())
 
-    def table(self) -> Table:
+    def table(self) -> MixedTable:
         sides = enumerate(self.fixture.sides)
         teams = [Standing(**self._standing(side, list(entrants))) for side, entrants in sides]
-        return Table(teams=teams, **self._course())
+        return MixedTable(teams=teams, **self._course())
 
     def _standing(self, side: int, entrants: list[int]) -> dict[str, Any]:
         games, deals = self._sides[side].games, self._sides[side].deals

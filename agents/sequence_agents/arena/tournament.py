@@ -6,22 +6,22 @@ import os
 from collections.abc import Iterable, Mapping
 from numbers import Real
 
-from sequence_agents.arena import resuming
-from sequence_agents.arena.cluster import ClusterPool
 from sequence_agents.arena.entrants import Bots, find_entrants
-from sequence_agents.arena.journal import Journal
-from sequence_agents.arena.outputs import Outputs, PathLike, as_path, check_paths
 from sequence_agents.arena.plan import Plan, mixed_table, round_robin
-from sequence_agents.arena.progress import Progress
-from sequence_agents.arena.results import Result
+from sequence_agents.arena.reports.outputs import Outputs, PathLike, as_path, check_paths
+from sequence_agents.arena.reports.progress import Progress
+from sequence_agents.arena.result import Result
 from sequence_agents.arena.schedule import catch_up, play_missing
-from sequence_agents.arena.sprt import Sprt
+from sequence_agents.arena.stats.sprt import Sprt
+from sequence_agents.arena.store import resuming
+from sequence_agents.arena.store.journal import Journal
 from sequence_agents.arena.tally import Tally
-from sequence_agents.arena.workers import InProcessPool, LocalPool, Pool
+from sequence_agents.arena.workers.cluster import ClusterPool
+from sequence_agents.arena.workers.pools import InProcessPool, LocalPool, Pool
 from sequence_env import Game, Rules, load_rules
-from sequence_env.arrays import check_count
-from sequence_env.public import check_index
-from sequence_env.seeds import check_seed
+from sequence_env.errors import InputError
+from sequence_env.support.arguments import check_count, check_index
+from sequence_env.support.seeds import check_seed
 
 GAMES, SPRT_GAMES = 1000, 1_000_000
 _MOST_GAMES, _MOST_WORKERS = 10**12, 1024
@@ -67,7 +67,7 @@ def evaluate(
         games = SPRT_GAMES if test else GAMES
     plan = make_plan(bots, rules, games, seed, mixed, move_timeout, outputs.need_moves)
     if test and (mixed or len(plan.entrants) != 2):
-        raise ValueError("a sequential test takes exactly two bots, and no mixed table")
+        raise InputError("a sequential test takes exactly two bots, and no mixed table")
     for number in outputs.games:
         check_index("the game to save", number, plan.total)
     sent: list[PathLike] = [send] if isinstance(send, str | os.PathLike) else list(send)
@@ -75,7 +75,7 @@ def evaluate(
     if journal is None and outputs.paths:
         journal = f"{outputs.paths[0]}.resume"
     if journal is None and resume:
-        raise ValueError("resume needs the journal, or the outputs, of the run to be finished")
+        raise InputError("resume needs the journal, or the outputs, of the run to be finished")
     journal_paths = [] if journal is None else [as_path(journal)]
     inputs = [path for entrant in plan.entrants for path in entrant.digests]
     check_paths(
@@ -143,10 +143,10 @@ def make_plan(
     count = len(entrants)
     fixtures = (mixed_table(rules, count),) if mixed else round_robin(rules, count)
     if check_count("games", games) > _MOST_GAMES:
-        raise ValueError(f"games must be at most {_MOST_GAMES:,}, not {games}")
+        raise InputError(f"games must be at most {_MOST_GAMES:,}, not {games}")
     if move_timeout is not None:
         if not isinstance(move_timeout, Real) or not 0 < float(move_timeout) < math.inf:
-            raise ValueError(f"the move timeout must be seconds above 0, not {move_timeout!r}")
+            raise InputError(f"the move timeout must be seconds above 0, not {move_timeout!r}")
         move_timeout = float(move_timeout)
     deals = -(-int(games) // len(fixtures[0].seatings))
     return Plan(rules, entrants, fixtures, deals, check_seed(seed), move_timeout, keeps_moves)
@@ -161,9 +161,9 @@ def _check_sprt(sprt: Sprt | bool | None) -> Sprt | None:
 def _check_workers(workers: int, cluster: str | None, send: list[PathLike]) -> None:
     check_index("workers", workers, _MOST_WORKERS + 1)
     if cluster is not None and workers != 1:
-        raise ValueError("choose workers or a cluster; a cluster uses all the workers that it has")
+        raise InputError("choose workers or a cluster; a cluster uses all the workers that it has")
     if send and cluster is None:
-        raise ValueError("files are sent only to a cluster; local workers read them where they lie")
+        raise InputError("files are sent only to a cluster; local workers read them where they lie")
 
 
 def _open_pool(

@@ -18,7 +18,8 @@ from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers
 from sequence_agents.network.weights import Weights
 from sequence_env import Rules, View
-from sequence_env.core.layout import PLAYING, STATE_BYTES, Bytes, fields
+from sequence_env.core.api import PLAYING, STATE_BYTES, Bytes, fields
+from sequence_env.errors import InputError
 
 Rewards = NDArray[np.float64]
 
@@ -47,7 +48,7 @@ class ChampionBot(PpoBot):
     ) -> None:
         super().__init__(rules, seed, weights)
         if not isinstance(self.network, WindowNetwork):
-            raise ValueError("champion needs the weights of a window network, not of an mlp")
+            raise InputError("champion needs the weights of a window network, not of an mlp")
         self._weights = self.network.weights
         self._belief_weights = load_profile(profile_name(rules)).weights
         if simulations is None:

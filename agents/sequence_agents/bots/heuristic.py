@@ -8,7 +8,7 @@ from sequence_agents.bots.kernels.entries import chance_after, heuristic_actions
 from sequence_agents.bots.kernels.policy import WINNING
 from sequence_agents.bots.profiles import blank_mind, load_profile, profile_name
 from sequence_env import Rules, View
-from sequence_env.core.layout import PLAYING, Bytes, fields
+from sequence_env.core.api import PLAYING, Bytes, fields
 from sequence_env.opponents import CompiledBot
 
 _DRAWING_DEALS = 200

@@ -6,8 +6,9 @@ import numpy as np
 
 from sequence_env import Rules, View
 from sequence_env.adapters.openspiel import load_game
-from sequence_env.arrays import check_count
-from sequence_env.seeds import check_seed
+from sequence_env.errors import InputError
+from sequence_env.support.arguments import check_count
+from sequence_env.support.seeds import check_seed
 
 
 class IsmctsBot:
@@ -19,7 +20,7 @@ class IsmctsBot:
         from open_spiel.python.algorithms import ismcts, mcts
 
         if check_count("simulations", simulations) < 2:
-            raise ValueError("simulations must be 2 or more: the first only opens the root")
+            raise InputError("simulations must be 2 or more: the first only opens the root")
         self._game = load_game(rules)
         self._random = random = np.random.RandomState(np.random.MT19937(check_seed(seed)))
         evaluator = mcts.RandomRolloutEvaluator(random_state=random)

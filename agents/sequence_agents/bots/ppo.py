@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_agents.bots.analysis import Analysis
-from sequence_agents.bots.shipped import shipped_weights
+from sequence_agents.bots.loading.shipped import shipped_weights
 from sequence_agents.network.kernels.choice import read_views
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.weights import Weights, check_fit, load_weights
 from sequence_env import Rules, View
-from sequence_env.core.layout import NOBODY, Bytes, new_states
+from sequence_env.core.api import NOBODY, Bytes, new_states
 from sequence_env.moves import notation
 from sequence_env.opponents import CompiledBot
 

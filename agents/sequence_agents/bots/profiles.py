@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sequence_agents.bots.kernels.mind import MIND
 from sequence_env import Rules
-from sequence_env.core.layout import Bytes
+from sequence_env.core.api import Bytes
 
 PROFILES_FILE = Path(__file__).with_name("profiles.json")
 FORMAT = 1

@@ -8,8 +8,9 @@ from sequence_agents.bots.heuristic import HeuristicBot
 from sequence_agents.bots.kernels.entries import search_actions, search_regrets
 from sequence_agents.bots.profiles import blank_mind
 from sequence_env import Rules, View
-from sequence_env.arrays import check_count
-from sequence_env.core.layout import Bytes
+from sequence_env.core.api import Bytes
+from sequence_env.errors import InputError
+from sequence_env.support.arguments import check_count
 
 MAX_SIMULATIONS = 10_000_000  # minutes a move, during which Ctrl-C has to wait
 _REGRET_PER_SCORE = 0.04  # the chance lost by a play that the heuristic scores 1 below its best
@@ -18,7 +19,7 @@ _EXCHANGE_BONUS = 0.001
 
 def check_simulations(simulations: int) -> int:
     if check_count("simulations", simulations) > MAX_SIMULATIONS:
-        raise ValueError(f"simulations must be {MAX_SIMULATIONS:,} at most, not {simulations}")
+        raise InputError(f"simulations must be {MAX_SIMULATIONS:,} at most, not {simulations}")
     return int(simulations)
 
 

@@ -1,7 +1,7 @@
 """The `sequence` command.
 
 Each command is a module here with `add_arguments(parser)` and `run(arguments)`, which makes its
-heavy imports itself. A `ValueError` or `OSError` from `run` is the user's bad input.
+heavy imports itself. An `InputError` or `OSError` from `run` is the user's bad input.
 """
 
 import argparse
@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from sequence_env import __version__
-from sequence_env.errors import suggest
-from sequence_env.extras import MissingExtra
+from sequence_env.errors import InputError, suggest
+from sequence_env.support.extras import MissingExtra
 
 COMMANDS = {
     "train": "train an agent",
@@ -45,13 +45,13 @@ def main(words: Sequence[str] | None = None) -> int:
     arguments, unknown = parser.parse_known_args(words, argparse.Namespace(words=words))
     try:
         if unknown:
-            raise ValueError(_unknown_word(unknown[0], flags))
+            raise InputError(_unknown_word(unknown[0], flags))
         import_module(f"{__name__}.{arguments.command}").run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader has had enough, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (ValueError, OSError, MemoryError, MissingExtra) as error:
+    except (InputError, OSError, MemoryError, MissingExtra) as error:
         print(f"sequence {arguments.command}: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt as interrupt:

@@ -3,10 +3,11 @@
 import argparse
 import json
 
-from sequence_agents.arena.outputs import as_path, check_paths
+from sequence_agents.arena.reports.outputs import as_path, check_paths
 from sequence_agents.bench import report
 from sequence_agents.bench.suite import FULL, GROUPS, QUICK, run_suite
-from sequence_env.files import write_atomically
+from sequence_env.errors import InputError
+from sequence_env.support.files import write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.chart and not arguments.chart.lower().endswith(".png"):
-        raise ValueError(f"--chart writes a PNG, so its name must end in .png: {arguments.chart}")
+        raise InputError(f"--chart writes a PNG, so its name must end in .png: {arguments.chart}")
     if arguments.chart and {"batch", "threads"}.isdisjoint(arguments.only):
-        raise ValueError("--chart draws the batch's timings; add batch to --only")
+        raise InputError("--chart draws the batch's timings; add batch to --only")
     check_paths([as_path(path) for path in (arguments.json, arguments.chart) if path], [])
     result = run_suite(arguments.only, QUICK if arguments.quick else FULL)
     print(report.as_table(result))

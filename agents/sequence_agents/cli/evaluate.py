@@ -12,6 +12,7 @@ from typing import Any
 
 from sequence_agents.cli.rules_options import add_rules_options, chosen_rules
 from sequence_env import Rules
+from sequence_env.errors import InputError
 from sequence_env.variants import rules_to_dict
 
 _OUTPUTS = {
@@ -88,17 +89,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.arena import Sprt, evaluate
-    from sequence_agents.arena.journal import JournalInUse
-    from sequence_agents.arena.outputs import as_path, check_paths
+    from sequence_agents.arena.reports.outputs import as_path, check_paths
+    from sequence_agents.arena.store.journal import JournalInUse
 
     if arguments.mixed and arguments.players is None and len(arguments.bots) > 2:
         arguments.players = len(arguments.bots)
     rules = chosen_rules(arguments)
     if arguments.workers < 1:
-        raise ValueError(f"--workers must be 1 or more, not {arguments.workers}")
+        raise InputError(f"--workers must be 1 or more, not {arguments.workers}")
     test = _given(arguments, _SPRT)
     if test and not arguments.sprt:
-        raise ValueError(f"--{next(iter(test))} needs --sprt")
+        raise InputError(f"--{next(iter(test))} needs --sprt")
     outputs, saved = _given(arguments, _OUTPUTS), _games_to_save(arguments)
     variants = [arguments.variant] if arguments.variant and Path(arguments.variant).exists() else []
     check_paths(map(as_path, [*outputs.values(), *saved.values()]), variants)
@@ -132,9 +133,9 @@ def _games_to_save(arguments: argparse.Namespace) -> dict[int, str]:
     saved = {}
     for number, path in arguments.save_game:
         if not number.isdecimal():
-            raise ValueError(f"--save-game takes a game's number and then a file, not {number!r}")
+            raise InputError(f"--save-game takes a game's number and then a file, not {number!r}")
         if int(number) in saved:
-            raise ValueError(f"--save-game names game {number} twice")
+            raise InputError(f"--save-game names game {number} twice")
         saved[int(number)] = path
     return saved
 
@@ -144,7 +145,7 @@ def _save_alone(
 ) -> None:
     from sequence_agents.arena import play_game
     from sequence_agents.arena.entrants import find_entrants
-    from sequence_agents.arena.outputs import as_path, check_paths
+    from sequence_agents.arena.reports.outputs import as_path, check_paths
     from sequence_agents.arena.tournament import SPRT_GAMES
 
     inputs = [path for entrant in find_entrants(arguments.bots) for path in entrant.digests]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
+from sequence_env.errors import InputError
 
 if TYPE_CHECKING:
     from sequence_agents.play.menu import Menu
@@ -56,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.play.menu import Menu
-    from sequence_env.seeds import check_seed
+    from sequence_env.support.seeds import check_seed
 
     _check(arguments)
     seed = check_seed(arguments.seed)
@@ -73,15 +74,15 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _check(arguments: argparse.Namespace) -> None:
     if not arguments.move_timeout > 0:
-        raise ValueError(f"--move-timeout must be above 0, not {arguments.move_timeout:g}")
+        raise InputError(f"--move-timeout must be above 0, not {arguments.move_timeout:g}")
     if arguments.port is not None and not 0 <= arguments.port <= 65535:
-        raise ValueError(f"--port must be from 0 to 65535, not {arguments.port}")
+        raise InputError(f"--port must be from 0 to 65535, not {arguments.port}")
     if arguments.open and arguments.terminal:
-        raise ValueError("--open needs the page; in a terminal, use: sequence replay FILE")
+        raise InputError("--open needs the page; in a terminal, use: sequence replay FILE")
     if arguments.open and arguments.seats:
-        raise ValueError("--open only shows a record; to play on from one, use --resume")
+        raise InputError("--open only shows a record; to play on from one, use --resume")
     if arguments.resume and (arguments.variant or rule_overrides(arguments)):
-        raise ValueError("a saved game has its own rules; with --resume, leave out the rule flags")
+        raise InputError("a saved game has its own rules; with --resume, leave out the rule flags")
 
 
 def _saved_game(path: Path) -> Game:
@@ -89,7 +90,7 @@ def _saved_game(path: Path) -> Game:
 
     game = RecordFile.read(path).game(0)
     if game.is_over:
-        raise ValueError(f"the game in {path} is over; see it with --open")
+        raise InputError(f"the game in {path} is over; see it with --open")
     return game
 
 
@@ -108,7 +109,7 @@ def _seats(arguments: argparse.Namespace, menu: Menu, rules: Rules) -> list[str]
 def _play_in_terminal(
     arguments: argparse.Namespace, menu: Menu, saved: Game | None, seed: int
 ) -> None:
-    from sequence_agents.play.table import Table
+    from sequence_agents.play.card_table import CardTable
     from sequence_agents.play.terminal import Terminal
     from sequence_env import Game
 
@@ -116,7 +117,7 @@ def _play_in_terminal(
         menu.add_bot(name)
     seats = _seats(arguments, menu, saved.rules if saved else menu.default)
     game = saved or Game(menu.default, seed)
-    table = Table(game, seats, menu.factories, seed, arguments.move_timeout)
+    table = CardTable(game, seats, menu.factories, seed, arguments.move_timeout)
     Terminal(table, menu, arguments.save_folder).run()
 
 

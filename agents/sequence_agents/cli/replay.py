@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from sequence_env.errors import InputError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", type=Path, help="a saved game, or JSON Lines of many")
@@ -35,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     seat: Any = arguments.seat.lower()
     if seat not in ("all", "none"):
         if not seat.isdecimal():
-            raise ValueError(f"--seat takes a number from 0, all or none, not {arguments.seat!r}")
+            raise InputError(f"--seat takes a number from 0, all or none, not {arguments.seat!r}")
         seat = int(seat)
     game = RecordFile.read(arguments.record).game(arguments.game)
     if arguments.move is not None:
@@ -52,6 +54,6 @@ def _check_output(path: Path, force: bool) -> None:
 
     check_format(path)
     if not path.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and not force:
-        raise ValueError(f"{path} exists already; add --force to replace it")
+        raise InputError(f"{path} exists already; add --force to replace it")

@@ -5,6 +5,7 @@ import tomllib
 from typing import Any
 
 from sequence_env import Rules, builtin_variants, load_rules
+from sequence_env.errors import InputError
 
 
 def add_rules_options(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def rule_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     for rule in arguments.rule:
         key, equals, text = (part.strip() for part in rule.partition("="))
         if not equals:
-            raise ValueError(f"--rule takes KEY=VALUE, not {rule!r}")
+            raise InputError(f"--rule takes KEY=VALUE, not {rule!r}")
         try:
             overrides[key.replace("-", "_")] = tomllib.loads(f"value = {text.lower()}")["value"]
         except tomllib.TOMLDecodeError:

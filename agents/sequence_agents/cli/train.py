@@ -10,7 +10,7 @@ from sequence_agents.training import require_training
 from sequence_agents.training.config_file import read_config
 from sequence_agents.training.settings import SETTINGS, merge_settings
 from sequence_env import Rules, load_rules
-from sequence_env.arrays import check_count
+from sequence_env.support.arguments import check_count
 
 
 def _number(text: str) -> int | float:

@@ -7,7 +7,8 @@ from typing import Any
 
 from sequence_env import Rules, View
 from sequence_env.adapters.openspiel import load_game
-from sequence_env.public import check_rules
+from sequence_env.errors import InputError
+from sequence_env.variants.rules import check_rules
 
 MAX_NODES = 1_000_000
 
@@ -32,8 +33,8 @@ class Tree:
 @lru_cache(maxsize=2)
 def build_tree(rules: Rules) -> Tree:
     if check_rules(rules).players != 2:
-        raise ValueError(f"exact answers are for two players, not {rules.players}")
-    too_large = ValueError(
+        raise InputError(f"exact answers are for two players, not {rules.players}")
+    too_large = InputError(
         f"{rules.name} is too large for an exact answer: its game tree has more than "
         f"{MAX_NODES:,} nodes; try the variant tiny"
     )

@@ -10,7 +10,7 @@ from scipy.sparse import dok_array, hstack
 
 from sequence_agents.exact.tree import Node, build_tree
 from sequence_env import Rules
-from sequence_env.public import check_index
+from sequence_env.support.arguments import check_index
 
 
 def game_value(rules: Rules, peeking: Collection[int] = ()) -> float:

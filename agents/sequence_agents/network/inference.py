@@ -12,8 +12,9 @@ from sequence_agents.network.kernels import forward as window
 from sequence_agents.network.kernels.lanes import WIDTH
 from sequence_agents.network.kernels.layers import Floats, dense
 from sequence_env import Rules, observation_layout
-from sequence_env.arrays import for_kernel
-from sequence_env.core.layout import Bytes
+from sequence_env.core.api import Bytes
+from sequence_env.errors import InputError
+from sequence_env.support.arguments import for_kernel
 
 Tensors: TypeAlias = Mapping[str, Floats]  # a policy's state dict
 
@@ -39,12 +40,12 @@ def check_inputs(
 ) -> None:
     size = len(observations)
     if observations.shape != (size, features) or observations.dtype != np.uint8:
-        raise ValueError(
+        raise InputError(
             f"observations must be uint8 [n, {features}], "
             f"not {observations.dtype} {observations.shape}"
         )
     if masks.shape != (size, rules.action_count) or masks.dtype != np.bool_:
-        raise ValueError(
+        raise InputError(
             f"masks must be bool [{size}, {rules.action_count}], not {masks.dtype} {masks.shape}"
         )
 
@@ -63,7 +64,7 @@ class WindowNetwork(Network):
         rows += [tensors["value_net.weight"], np.resize(tensors["value_net.bias"], WIDTH)]
         self.weights = _on_a_cache_line(np.vstack(rows))
         if self.weights.shape != (window.ROWS, WIDTH):
-            raise ValueError("the tensors do not have the window network's shapes")
+            raise InputError("the tensors do not have the window network's shapes")
 
     def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
@@ -96,7 +97,7 @@ class MlpNetwork(Network):
             sizes = [self.features, *(len(bias) for _, bias in layers[:-1]), outputs]
             shapes = [((inputs, units), (units,)) for inputs, units in pairwise(sizes)]
             if shapes != [(weight.shape, bias.shape) for weight, bias in layers]:
-                raise ValueError("the layers' shapes do not fit together")
+                raise InputError("the layers' shapes do not fit together")
 
     def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         outputs = []

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from sequence_agents.network.inference import Tensors
 from sequence_agents.network.kernels.layers import Floats
+from sequence_env.errors import InputError
 
 FORMAT = 1
 _KEY = "sequence_env"  # one key, because safetensors writes several in a random order
@@ -36,16 +37,16 @@ def decode(kind: str, content: bytes, path: object) -> tuple[dict[str, Floats], 
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
         description = json.loads((header.get("__metadata__") or {}).get(_KEY, "null"))
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path} is damaged, or is not a safetensors file: {error}") from None
+        raise InputError(f"{path} is damaged, or is not a safetensors file: {error}") from None
     if not isinstance(description, dict):
-        raise ValueError(f"{path} was not written by sequence-env: it has no description")
+        raise InputError(f"{path} was not written by sequence-env: it has no description")
     if description.get("format") != FORMAT:
-        raise ValueError(
+        raise InputError(
             f"{path} has format {description.get('format')!r}, and this release reads format "
             f"{FORMAT}; upgrade sequence-env"
         )
     if description.pop("sha256", None) != _checksum(tensors, description):
-        raise ValueError(f"{path} is damaged: its checksum does not match its contents")
+        raise InputError(f"{path} is damaged: its checksum does not match its contents")
     if description.get("kind") != kind:
-        raise ValueError(f"{path} holds a {description.get('kind')}, not a {kind}")
+        raise InputError(f"{path} holds a {description.get('kind')}, not a {kind}")
     return tensors, description

@@ -9,7 +9,8 @@ import numpy as np
 from sequence_agents.network import tensor_files
 from sequence_agents.network.inference import NETWORKS, Network, Tensors
 from sequence_env import Rules
-from sequence_env.files import write_atomically
+from sequence_env.errors import InputError
+from sequence_env.support.files import write_atomically
 from sequence_env.variants import rules_from_dict, rules_to_dict
 
 BEST, LATEST = "best.safetensors", "latest.safetensors"
@@ -43,12 +44,12 @@ def resolve(path: str | os.PathLike[str]) -> Path:
     path = Path(path).expanduser()
     if not path.is_dir():
         if not path.is_file():
-            raise ValueError(f"there is no file or folder '{path}'")
+            raise InputError(f"there is no file or folder '{path}'")
         return path
     if not (path / BEST).is_file():
         inside = sorted(found.parent for found in path.glob(f"*/{BEST}"))
         hint = f"; did you mean '{inside[0]}'?" if inside else ""
-        raise ValueError(f"'{path}' is not a training run: it has no {BEST}{hint}")
+        raise InputError(f"'{path}' is not a training run: it has no {BEST}{hint}")
     return path / BEST
 
 
@@ -61,9 +62,9 @@ def load_weights(path: str | os.PathLike[str]) -> Weights:
         weights = Weights(description["policy"], rules, tensors, description["steps"])
         weights.network()
     except (KeyError, ValueError, TypeError) as error:
-        raise ValueError(f"{file} holds no network that this release knows: {error!r}") from None
+        raise InputError(f"{file} holds no network that this release knows: {error!r}") from None
     if not all(np.isfinite(array).all() for array in tensors.values()):
-        raise ValueError(f"{file} is damaged: some weights are not finite numbers")
+        raise InputError(f"{file} is damaged: some weights are not finite numbers")
     return weights
 
 
@@ -79,7 +80,7 @@ def rule_differences(trained: Rules, played: Rules) -> dict[str, str]:
 
 def check_fit(weights: Weights, rules: Rules, source: object) -> None:
     if differences := rule_differences(weights.rules, rules):
-        raise ValueError(
+        raise InputError(
             f"'{source}' was trained for other rules: {weights.rules.name} with "
             f"{weights.rules.players} players, not {rules.name} with {rules.players} "
             f"({differences.get('board') or '; '.join(differences.values())})"

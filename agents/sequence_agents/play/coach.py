@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.play.menu import Factory
 from sequence_env import Game, Move, View
+from sequence_env.errors import InputError
 
 COSTLIEST = 3
 MOST_REVIEWED = 300  # decisions; of a longer game, an even selection
@@ -58,13 +59,13 @@ def review(coach: Factory, game: Game, seat: int) -> Review:
             best, best_value = advice.ranking[0]
             cost = best_value - dict(advice.ranking)[played]
             decisions.append(Decision(step, advice.win_chance, played, best, cost))
-    return Review(decisions, _score(game, seat))
+    return Review(decisions, game.scores[game.rules.team_of(seat)] if game.is_over else None)
 
 
 def position_at(game: Game, step: int) -> Game:
     """The game after so many moves of its record."""
     if not 0 <= step <= last_step(game):
-        raise ValueError(f"the move must be from 0 to {last_step(game)}, not {step}")
+        raise InputError(f"the move must be from 0 to {last_step(game)}, not {step}")
     if step == last_step(game):
         return game  # with its forfeit, if it has one
     return next(itertools.islice(game.replay(), step, None))
@@ -78,14 +79,5 @@ def _checked(analysis: Analysis, view: View) -> Advice:
     """A user's own bot may coach, and its numbers go into JSON."""
     values = [(move, float(analysis.values[move])) for move in view.legal_moves()]
     if not all(math.isfinite(value) for _, value in values) or not 0 <= analysis.win_chance <= 1:
-        raise ValueError("a coach's values must be finite, and its win_chance from 0 to 1")
+        raise InputError("a coach's values must be finite, and its win_chance from 0 to 1")
     return Advice(float(analysis.win_chance), sorted(values, key=lambda pair: -pair[1]))
-
-
-def _score(game: Game, seat: int) -> float | None:
-    rules = game.rules
-    if not game.is_over:
-        return None
-    if game.forfeiter is not None:
-        return max(0.0, game.rewards[seat])
-    return 1 / rules.teams if game.winner is None else float(game.winner == rules.team_of(seat))

@@ -10,11 +10,12 @@ from pathlib import PurePath
 from typing import Any, TypeAlias
 
 from sequence_agents.bots.analysis import Analyst
-from sequence_agents.bots.registry import bot_names, find_recipe
+from sequence_agents.bots.loading.registry import bot_names, find_recipe
 from sequence_agents.play.jobs import Job
 from sequence_env import Rules, RulesError, builtin_variants, load_rules
-from sequence_env.core.layout import MAX_PLAYERS, MAX_TEAMS
-from sequence_env.extras import MissingExtra
+from sequence_env.core.api import MAX_PLAYERS, MAX_TEAMS
+from sequence_env.errors import InputError
+from sequence_env.support.extras import MissingExtra
 
 Factory: TypeAlias = Callable[[Rules, int], Any]
 
@@ -68,15 +69,15 @@ class Menu:
             if not trial.wait(_TRIAL_SECONDS) or trial.error is None:
                 return
             causes.append(f"cannot play {rules.name}: {type(trial.error).__name__}: {trial.error}")
-        raise ValueError(f"{label} {causes[0]}")
+        raise InputError(f"{label} {causes[0]}")
 
     def rules(self, variant: str, players: int, teams: int, manual_draw: bool) -> Rules:
         if variant not in self.variants:
-            raise ValueError(f"choose a variant from {', '.join(self.variants)}")
+            raise InputError(f"choose a variant from {', '.join(self.variants)}")
         for rules in self.variants[variant]:
             if (rules.players, rules.teams) == (players, teams):
                 return dataclasses.replace(rules, draw="manual" if manual_draw else "auto")
-        raise ValueError(f"{variant} is not for that number of players and teams")
+        raise InputError(f"{variant} is not for that number of players and teams")
 
     def offers(self, rules: Rules) -> tuple[list[str], list[str]]:
         """The bots that can play these rules, and those that can coach, the usual choice first."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sequence_env import Game, Move, Rules, View
 from sequence_env.moves import fold_card
-from sequence_env.public import PublicState
+from sequence_env.position.shared_facts import PublicState
 from sequence_env.render.cards import playing_card
 
 _RANKS = {"t": "10", "q": "queen", "k": "king", "a": "ace"}

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from sequence_env import Game, RecordError
+from sequence_env.errors import InputError
 from sequence_env.record import loads
 from sequence_env.record.text import decode
 
@@ -27,7 +28,7 @@ class RecordFile:
         try:
             return cls(path.read_bytes(), path.name)
         except OSError as error:
-            raise ValueError(f"cannot read {path}: {error.strerror}") from None
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
 
     def __len__(self) -> int:
         return len(self._records)
@@ -35,7 +36,7 @@ class RecordFile:
     def game(self, number: int) -> Game:
         """Counted from 0, as the arena counts."""
         if not 0 <= number < len(self):
-            raise ValueError(f"{self.name} has no game {number}; its last is {len(self) - 1}")
+            raise InputError(f"{self.name} has no game {number}; its last is {len(self) - 1}")
         latest = self._latest
         if latest is None or latest[0] != number:
             try:

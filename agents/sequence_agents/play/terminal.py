@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from sequence_agents.play import coach, narration
+from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.jobs import Job, report_failure
 from sequence_agents.play.menu import Factory, Menu
 from sequence_agents.play.records import save_under_new_name
-from sequence_agents.play.table import Table
 from sequence_env import IllegalMove, View
-from sequence_env.errors import suggest
+from sequence_env.errors import InputError, suggest
 from sequence_env.moves import fold_card
 from sequence_env.render.console import show, wants_colour
 from sequence_env.render.scene import printable
@@ -41,7 +41,7 @@ def say(text: str = "") -> None:
 
 
 class Terminal:
-    def __init__(self, table: Table, menu: Menu, save_folder: Path) -> None:
+    def __init__(self, table: CardTable, menu: Menu, save_folder: Path) -> None:
         self.table, self.game, self.menu, self.save_folder = table, table.game, menu, save_folder
 
     def run(self) -> None:
@@ -151,7 +151,7 @@ class Terminal:
 
     def _view(self) -> View:
         if self.table.stage != "person":
-            raise ValueError("That needs a hand on show; help lists the commands")
+            raise InputError("That needs a hand on show; help lists the commands")
         return self.game.view()
 
     def _board(self) -> None:
@@ -197,13 +197,13 @@ class Terminal:
         coaches = self.menu.offers(self.game.rules)[1]
         label = label or coaches[0]
         if label not in coaches:
-            raise ValueError(f"{label} is no coach for this game; {suggest(label, coaches)}")
+            raise InputError(f"{label} is no coach for this game; {suggest(label, coaches)}")
         job = Job(lambda: work(self.menu.factories[label]))
         say(f"Asking {label}…")
         while not job.wait(0.1):
             pass  # short waits let Ctrl-C through on Windows
         if job.error is not None:
-            raise ValueError(f"{label} failed with {report_failure(label, job.error)}")
+            raise InputError(f"{label} failed with {report_failure(label, job.error)}")
         return job.result
 
     def _hint(self, label: str) -> None:
@@ -215,7 +215,7 @@ class Terminal:
 
     def _review(self, label: str) -> None:
         if not self.game.is_over:
-            raise ValueError("The review comes after the game; try hint")
+            raise InputError("The review comes after the game; try hint")
         seats = self.table.people or range(self.game.rules.players)
         reviews = self._consult(
             label, lambda factory: [coach.review(factory, self.game, seat) for seat in seats]
@@ -232,7 +232,7 @@ class Terminal:
         if name:
             path = Path(name.strip("\"'")).expanduser()
             if path.exists():
-                raise ValueError(f"{path} exists already; choose another name")
+                raise InputError(f"{path} exists already; choose another name")
             self.game.save(path)
         else:
             path = save_under_new_name(self.game, self.save_folder)

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sequence_agents.training.settings import Settings
-from sequence_env.extras import require_extra
+from sequence_env.support.extras import require_extra
 
 if TYPE_CHECKING:
     from sequence_agents.training.policy import WindowPolicy, save_policy

@@ -5,7 +5,7 @@ from typing import Any
 
 from sequence_agents.training.settings import SETTINGS, check_setting
 from sequence_env import builtin_variants
-from sequence_env.errors import brief, suggest
+from sequence_env.errors import InputError, brief, suggest
 from sequence_env.variants import rules_from_dict
 from sequence_env.variants.source import Source
 
@@ -25,14 +25,14 @@ def read_config(path: Path) -> dict[str, Any]:
     source = Source(path)
     values = dict(source.values)
     if (found := values.pop("format", FORMAT)) != FORMAT:
-        raise ValueError(
+        raise InputError(
             f"{source.place('format')}: this release reads format {FORMAT}, not {brief(found)}"
         )
     for key, value in values.items():
         try:
             values[key] = _checked(key, value, path.parent)
         except ValueError as error:
-            raise ValueError(f"{source.place(key)}: {error}") from None
+            raise InputError(f"{source.place(key)}: {error}") from None
     return values
 
 
@@ -41,10 +41,10 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
         return check_setting(key, value)
     if key not in _OTHER_KEYS:
         hint = suggest(key[:70], [*SETTINGS, *_OTHER_KEYS])
-        raise ValueError(f"there is no setting {brief(key)}; {hint}")
+        raise InputError(f"there is no setting {brief(key)}; {hint}")
     kind, wanted = _OTHER_KEYS[key]
     if not isinstance(value, kind) or isinstance(value, bool) or value == "":
-        raise ValueError(f"{key} must be {wanted}, not {brief(value)}")
+        raise InputError(f"{key} must be {wanted}, not {brief(value)}")
     if key != "variant":
         return value
     if isinstance(value, dict):

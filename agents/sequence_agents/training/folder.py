@@ -19,7 +19,8 @@ from sequence_agents.network.weights import BEST, LATEST
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.curves import draw_curves
 from sequence_env import Rules
-from sequence_env.files import write_atomically
+from sequence_env.errors import InputError
+from sequence_env.support.files import write_atomically
 from sequence_env.variants import rules_to_dict
 
 FORMAT = 1
@@ -46,7 +47,7 @@ class RunFolder:
     def is_empty(self) -> bool:
         """Hidden files aside, such as the lock or what a killed write left."""
         if self.path.exists() and not self.path.is_dir():
-            raise ValueError(f"'{self.path}' is a file, and a run needs a folder")
+            raise InputError(f"'{self.path}' is a file, and a run needs a folder")
         return not any(self.path.glob("[!.]*"))
 
     @contextmanager
@@ -56,7 +57,7 @@ class RunFolder:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / _LOCK, timeout=0).acquire()
         except Timeout:
-            raise ValueError(f"another process is training in '{self.path}'") from None
+            raise InputError(f"another process is training in '{self.path}'") from None
         except OSError as error:
             raise OSError(f"cannot write to '{self.path}': {error.strerror}") from None
         with lock:

@@ -17,7 +17,8 @@ from sequence_agents.training.policy import WindowPolicy, policy_tensors
 from sequence_agents.training.selfplay import Experience
 from sequence_agents.training.settings import Settings
 from sequence_env import Rules, observation_layout
-from sequence_env.seeds import derive_seed
+from sequence_env.errors import InputError
+from sequence_env.support.seeds import derive_seed
 
 _MLP_LAYERS = [256, 256]
 _SEEDING = threading.Lock()  # torch's generator is global, and a Dask worker runs tasks on threads
@@ -102,7 +103,7 @@ class Learner(MaskablePPO):
         statistics = {name: float(logged[f"train/{name}"]) for name in names}
         statistics["entropy"] = -float(logged["train/entropy_loss"])
         if not np.isfinite(statistics["value_loss"]):
-            raise ValueError("training has diverged; start again with a lower learning_rate")
+            raise InputError("training has diverged; start again with a lower learning_rate")
         return {name: value for name, value in statistics.items() if np.isfinite(value)}
 
     def weights(self) -> dict[str, Floats]:
@@ -133,4 +134,4 @@ def check_device(name: str) -> None:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0][:200]
-        raise ValueError(f"cannot train on device {name!r}: {cause}") from None
+        raise InputError(f"cannot train on device {name!r}: {cause}") from None

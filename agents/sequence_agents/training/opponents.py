@@ -9,6 +9,7 @@ from sequence_agents.network.inference import Network
 from sequence_agents.network.kernels.tokens import Integers
 from sequence_agents.training.selfplay import Opponent, act
 from sequence_env import Batch
+from sequence_env.errors import InputError
 from sequence_env.opponents import CompiledBot
 
 
@@ -56,7 +57,7 @@ class _PythonOpponent(Opponent):
             trial.play(self._bots[place].choose(trial.view()))
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
-            raise ValueError(f"the opponent {self._name} failed: {cause}") from error
+            raise InputError(f"the opponent {self._name} failed: {cause}") from error
         return trial.history[-1][1].action
 
 

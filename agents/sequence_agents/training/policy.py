@@ -17,6 +17,7 @@ from sequence_agents.network.kernels.layers import BOARD_BLOCKS, Floats
 from sequence_agents.network.weights import Weights
 from sequence_agents.training.sparse import Tokenized, embed_board, score_moves, tokenize
 from sequence_env import Rules, observation_layout
+from sequence_env.errors import InputError
 
 _MASKED = -1e8  # as in sb3-contrib, where minus infinity would make the entropy NaN
 
@@ -60,7 +61,7 @@ class WindowPolicy(MaskableActorCriticPolicy):
         self._scale = observation_layout(rules).scale
         actions = getattr(action_space, "n", None)
         if observation_space.shape != self._scale.shape or actions != rules.action_count:
-            raise ValueError(
+            raise InputError(
                 f"WindowPolicy needs the flat observation of {rules!r}, {self._scale.shape}, and "
                 f"its {rules.action_count} actions, not {observation_space.shape} and {actions}"
             )

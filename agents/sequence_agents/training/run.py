@@ -11,12 +11,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from sequence_agents.training import plan
+from sequence_agents.training import starting
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.folder import RunFolder, summarise
 from sequence_agents.training.settings import check_names
 from sequence_env import Rules
-from sequence_env.public import check_rules
+from sequence_env.variants.rules import check_rules
 
 _SECONDS_BETWEEN_SAVES = 10
 
@@ -38,15 +38,17 @@ def train(
     check_names(settings)
     rules = None if rules is None else check_rules(rules)
     folder = RunFolder(Path(out).expanduser())
-    plan.check_folder(folder, resume=resume, overwrite=overwrite)
-    state = plan.carry_on(folder, rules, settings) if resume else plan.begin(rules, settings)
+    starting.check_folder(folder, resume=resume, overwrite=overwrite)
+    state = (
+        starting.carry_on(folder, rules, settings) if resume else starting.begin(rules, settings)
+    )
     # Only now torch, so that a mistake is refused without the seconds that it takes to import.
     from sequence_agents.training.learner import check_device
     from sequence_agents.training.trainer import Trainer
 
     check_device(state.settings.device)
     with folder.claim():
-        plan.check_folder(folder, resume=resume, overwrite=overwrite)
+        starting.check_folder(folder, resume=resume, overwrite=overwrite)
         if not resume:
             folder.erase()
         state.commands += [command] if command else []

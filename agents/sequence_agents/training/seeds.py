@@ -20,18 +20,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sequence_agents.arena.cluster import connect
 from sequence_agents.arena.entrants import find_entrants
 from sequence_agents.arena.plan import Plan
-from sequence_agents.arena.shipping import Parcel, pack
-from sequence_agents.training import plan
+from sequence_agents.arena.workers.cluster import connect
+from sequence_agents.arena.workers.shipping import Parcel, pack
+from sequence_agents.training import starting
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.curves import draw_curves
 from sequence_agents.training.folder import CURVE, FORMAT, RunFolder
 from sequence_agents.training.run import ScoreBar
 from sequence_agents.training.settings import Settings
 from sequence_env import Rules
-from sequence_env.files import write_atomically
+from sequence_env.errors import InputError
+from sequence_env.support.files import write_atomically
 
 SUMMARY = "seeds.json"
 _STINT_SECONDS = 20
@@ -44,10 +45,10 @@ def saved_seeds(out: Path) -> list[int]:
     try:
         summary = json.loads((out / SUMMARY).read_bytes())
         if summary["format"] != FORMAT:
-            raise ValueError(f"it has format {summary['format']}; upgrade sequence-env")
+            raise InputError(f"it has format {summary['format']}; upgrade sequence-env")
         return [int(seed) for seed in summary["seeds"]]
     except (ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"cannot read {out / SUMMARY}: {error}") from None
+        raise InputError(f"cannot read {out / SUMMARY}: {error}") from None
 
 
 def train_seeds(
@@ -68,11 +69,13 @@ def train_seeds(
     states: list[Checkpoint] = []
     for seed, folder in zip(seeds, folders, strict=True):
         if resume and (folder.has_run or not states):
-            plan.check_folder(folder, resume=True, overwrite=False)
-            states.append(plan.carry_on(folder, rules, {**given, "seed": seed}))
+            starting.check_folder(folder, resume=True, overwrite=False)
+            states.append(starting.carry_on(folder, rules, {**given, "seed": seed}))
         else:
             like = states[0].settings.as_dict() if states else given
-            states.append(plan.begin(states[0].rules if states else rules, {**like, "seed": seed}))
+            states.append(
+                starting.begin(states[0].rules if states else rules, {**like, "seed": seed})
+            )
     if cluster is None:
         from sequence_agents.training.learner import check_device
 
@@ -103,15 +106,15 @@ def _choose_seeds(
 ) -> list[int]:
     saved = saved_seeds(out)
     if not resume and saved and not overwrite:
-        raise ValueError(f"'{out}' already holds runs; choose another --out, or add --resume")
+        raise InputError(f"'{out}' already holds runs; choose another --out, or add --resume")
     if not resume or overwrite:
-        plan.check_folder(RunFolder(out), resume=resume, overwrite=overwrite)
+        starting.check_folder(RunFolder(out), resume=resume, overwrite=overwrite)
         saved = []
     elif RunFolder(out).has_run:
-        raise ValueError(f"'{out}' holds a single run; resume it without --seeds or --cluster")
+        raise InputError(f"'{out}' holds a single run; resume it without --seeds or --cluster")
     first = Settings(seed=given.get("seed", saved[0] if saved else 0)).seed
     if saved and (first != saved[0] or (count or len(saved)) < len(saved)):
-        raise ValueError(f"the runs in '{out}' have the seeds {saved}; resuming can only add more")
+        raise InputError(f"the runs in '{out}' have the seeds {saved}; resuming can only add more")
     return list(range(first, first + (count or len(saved) or 1)))
 
 

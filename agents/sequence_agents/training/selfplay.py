@@ -10,7 +10,7 @@ from sequence_agents.network.kernels.choice import sample_actions
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers
 from sequence_env import Batch
-from sequence_env.core.layout import Bytes
+from sequence_env.core.api import Bytes
 
 
 class Opponent:

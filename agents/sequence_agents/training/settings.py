@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from sequence_env.errors import brief, suggest
+from sequence_env.errors import InputError, brief, suggest
 
 DEFAULT_MINUTES = 10.0
 # These may change when a run is resumed.
@@ -53,9 +53,9 @@ class Settings:
                 object.__setattr__(self, setting.name, check_setting(setting.name, value))
         if self.policy not in ("window", "mlp"):
             hint = suggest(self.policy, ("window", "mlp"))
-            raise ValueError(f"there is no policy {brief(self.policy)}; {hint}")
+            raise InputError(f"there is no policy {brief(self.policy)}; {hint}")
         if self.steps is not None and self.minutes is not None:
-            raise ValueError("give steps or minutes, not both")
+            raise InputError("give steps or minutes, not both")
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
 
@@ -81,21 +81,21 @@ def merge_settings(older: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[s
 def check_names(names: Iterable[str]) -> None:
     for name in names:
         if name not in SETTINGS:
-            raise ValueError(f"there is no setting {brief(name)}; {suggest(name, SETTINGS)}")
+            raise InputError(f"there is no setting {brief(name)}; {suggest(name, SETTINGS)}")
 
 
 def check_setting(name: str, value: Any) -> Any:
     kind, (least, most) = SETTINGS[name].metadata["kind"], SETTINGS[name].metadata["range"]
     if kind is str:
         if not isinstance(value, str) or not value.strip():
-            raise ValueError(f"{name} must be text, not {brief(value)}")
+            raise InputError(f"{name} must be text, not {brief(value)}")
         return value.strip().lower() if name in ("policy", "device") else value.strip()
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if not is_number or not abs(value) < 2**128 or (kind is int and value % 1):
         wanted = "a whole number" if kind is int else "a number"
-        raise ValueError(f"{name} must be {wanted}, not {brief(value)}")
+        raise InputError(f"{name} must be {wanted}, not {brief(value)}")
     if not least <= value <= most:
         lower = "above 0" if least == _TINY else f"at least {least}"
         upper = "" if most == math.inf else f" and at most {most}"
-        raise ValueError(f"{name} must be {lower}{upper}, not {value}")
+        raise InputError(f"{name} must be {lower}{upper}, not {value}")
     return kind(value)

@@ -13,8 +13,8 @@ from sequence_agents.network.kernels import layers, tokens
 from sequence_agents.network.kernels.tokens import Integers, Tokens
 from sequence_agents.network.kernels.vocabulary import COUNTS
 from sequence_env import Rules, observation_layout
-from sequence_env.arrays import for_kernel
-from sequence_env.core.layout import DIRECTIONS, Bytes
+from sequence_env.core.api import DIRECTIONS, Bytes
+from sequence_env.support.arguments import for_kernel
 
 
 class Tokenized(NamedTuple):

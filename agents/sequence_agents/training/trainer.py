@@ -15,7 +15,7 @@ from sequence_agents.training.learner import Learner
 from sequence_agents.training.opponents import NetworkOpponent, bot_opponent
 from sequence_agents.training.selfplay import Experience, Opponent, play_games
 from sequence_env import Batch
-from sequence_env.seeds import derive_seed
+from sequence_env.support.seeds import derive_seed
 
 
 def _read_clocks() -> tuple[float, float]:

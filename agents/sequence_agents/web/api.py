@@ -13,17 +13,18 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from sequence_agents.play import coach
+from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.jobs import Job, report_failure
 from sequence_agents.play.menu import PERSON, Factory
 from sequence_agents.play.records import RecordFile, file_stem, save_under_new_name
-from sequence_agents.play.table import Table
 from sequence_agents.web import payloads
 from sequence_agents.web.guard import MAX_UPLOAD, Fields, query_number, read_body
 from sequence_agents.web.lobby import Lobby, in_play
 from sequence_env import Game, Rules
-from sequence_env.public import check_index
+from sequence_env.errors import InputError
 from sequence_env.record import dumps
 from sequence_env.render.scene import printable, shown_hands
+from sequence_env.support.arguments import check_index
 
 Result = TypeVar("Result")
 
@@ -66,7 +67,7 @@ class Api:
         rules, seats = self._rules(fields), fields.get("seats", list)
         allowed = [PERSON, *(await run_in_threadpool(self.menu.offers, rules))[0]]
         if not all(who in allowed for who in seats):
-            raise ValueError(f"each seat must be one of {', '.join(allowed)}")
+            raise InputError(f"each seat must be one of {', '.join(allowed)}")
         return JSONResponse({"key": self.lobby.open_table(rules, seats)}, 201)
 
     async def upload(self, request: Request) -> Response:
@@ -82,7 +83,7 @@ class Api:
 
     async def state(self, request: Request) -> Response:
         room = self._room(request)
-        if isinstance(room, Table):
+        if isinstance(room, CardTable):
             return JSONResponse(payloads.table(room))
         return JSONResponse({"stage": "over", "people": [], "notices": []})
 
@@ -121,7 +122,7 @@ class Api:
         try:
             path = save_under_new_name(game, self.lobby.save_folder)
         except OSError as error:
-            raise ValueError(f"The game was not saved: {error}") from None
+            raise InputError(f"The game was not saved: {error}") from None
         return JSONResponse({"path": str(path)})
 
     async def record(self, request: Request) -> Response:
@@ -137,13 +138,13 @@ class Api:
         everyone = request.query_params.get("seat") == "all"
         hands = shown_hands(position, "all" if everyone else query_number(request, "seat", 0))
         numbered = [f"Seat {seat}" for seat in range(game.rules.players)]
-        names, games = (room.names, 1) if isinstance(room, Table) else (numbered, len(room))
+        names, games = (room.names, 1) if isinstance(room, CardTable) else (numbered, len(room))
         shown = payloads.position(position, names, hands)
         return JSONResponse({"position": shown, "step": step, "steps": steps, "games": games})
 
     async def advice(self, request: Request) -> Response:
         room = self._room(request)
-        if isinstance(room, Table) and in_play(room):
+        if isinstance(room, CardTable) and in_play(room):
             if query_number(request, "version", room.version) != room.version:
                 raise HTTPException(409, STALE)
             if room.stage != "person":
@@ -153,7 +154,7 @@ class Api:
             game = await self._open_game(request)
             position = coach.position_at(game, query_number(request, "step", 0))
             if position.is_over:
-                raise ValueError("there is no move to advise on: the game is over")
+                raise InputError("there is no move to advise on: the game is over")
         view = position.view()
         advice = await self._consult(request, view.rules, lambda bot: coach.advise(bot, view))
         return JSONResponse(payloads.advice(advice))
@@ -170,13 +171,13 @@ class Api:
         label = request.query_params.get("coach", "")
         _, coaches = await run_in_threadpool(self.menu.offers, rules)
         if label not in coaches:
-            raise ValueError(f"choose a coach from {', '.join(coaches)}")
+            raise InputError(f"choose a coach from {', '.join(coaches)}")
         job = Job(lambda: work(self.menu.factories[label]))
         if not await _finish(job, self.lobby.move_timeout):
-            raise ValueError(f"{label} took more than {self.lobby.move_timeout:g} seconds")
+            raise InputError(f"{label} took more than {self.lobby.move_timeout:g} seconds")
         if job.error is not None:
             kind = report_failure(label, job.error)
-            raise ValueError(f"{label} failed with {kind} (the traceback is in the terminal)")
+            raise InputError(f"{label} failed with {kind} (the traceback is in the terminal)")
         return job.result
 
     def _rules(self, fields: Fields) -> Rules:
@@ -184,18 +185,18 @@ class Api:
         manual_draw = fields.get("manualDraw", bool)
         return self.menu.rules(fields.get("variant", str), players, teams, manual_draw)
 
-    def _room(self, request: Request) -> Table | RecordFile:
+    def _room(self, request: Request) -> CardTable | RecordFile:
         return self.lobby.room(request.path_params["key"])
 
-    def _table(self, request: Request) -> Table:
+    def _table(self, request: Request) -> CardTable:
         room = self._room(request)
-        if not isinstance(room, Table):
-            raise ValueError("a record can only be watched")
+        if not isinstance(room, CardTable):
+            raise InputError("a record can only be watched")
         return room
 
     async def _game(self, request: Request) -> Game:
         room = self._room(request)
-        if isinstance(room, Table):
+        if isinstance(room, CardTable):
             return room.game
         return await run_in_threadpool(room.game, query_number(request, "game", 0))
 

@@ -12,6 +12,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sequence_env.errors import InputError
+
 Value = TypeVar("Value")
 
 MAX_UPLOAD = 8 * 2**20
@@ -73,7 +75,7 @@ class Fields:
         except (ValueError, RecursionError):
             self._values = None
         if not isinstance(self._values, dict):
-            raise ValueError("the request must hold a JSON object")
+            raise InputError("the request must hold a JSON object")
 
     @classmethod
     async def of(cls, request: Request) -> Fields:
@@ -82,12 +84,12 @@ class Fields:
     def get(self, name: str, kind: type[Value]) -> Value:
         value = self._values.get(name)
         if type(value) is not kind:
-            raise ValueError(f"the request needs {name}, of type {kind.__name__}")
+            raise InputError(f"the request needs {name}, of type {kind.__name__}")
         return value
 
 
 def query_number(request: Request, name: str, default: int) -> int:
     text = request.query_params.get(name, str(default))
     if not re.fullmatch("[0-9]{1,9}", text):
-        raise ValueError(f"{name} must be a whole number")
+        raise InputError(f"{name} must be a whole number")
     return int(text)

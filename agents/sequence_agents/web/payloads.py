@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from sequence_agents.play import narration
+from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.coach import Advice, Review
 from sequence_agents.play.records import RecordFile
-from sequence_agents.play.table import Table
 from sequence_agents.web.guard import MAX_UPLOAD
 from sequence_agents.web.lobby import Lobby, in_play
 from sequence_env import Rules, View
-from sequence_env.public import PublicState
+from sequence_env.position.shared_facts import PublicState
 from sequence_env.render import cards, chips, scene
 from sequence_env.render.lettering import document
 
@@ -44,7 +44,7 @@ def _variant(name: str, set_ups: list[Rules]) -> Json:
     }
 
 
-def _room(key: str, room: Table | RecordFile) -> Json:
+def _room(key: str, room: CardTable | RecordFile) -> Json:
     if isinstance(room, RecordFile):
         return {"key": key, "title": room.name, "state": "record", "inPlay": False}
     return {
@@ -128,7 +128,7 @@ def position(state: PublicState, names: Sequence[str], hands: Mapping[int, list[
     }
 
 
-def table(table: Table) -> Json:
+def table(table: CardTable) -> Json:
     game, viewer, stage = table.game, table.viewer, table.stage
     hands = {} if viewer is None else {viewer: game.view(viewer).hand}
     return {
@@ -143,7 +143,7 @@ def table(table: Table) -> Json:
     }
 
 
-def _cut(table: Table) -> Json:
+def _cut(table: CardTable) -> Json:
     """The deck is shuffled again after the cut, so these cards tell nothing of the deal."""
     return {
         "rounds": [list(cut.items()) for cut in table.game.cut],

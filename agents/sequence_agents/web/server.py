@@ -22,6 +22,7 @@ from sequence_agents.web.api import Api
 from sequence_agents.web.guard import OnlyOurPage
 from sequence_agents.web.lobby import Lobby
 from sequence_env import Game, Rules
+from sequence_env.errors import InputError
 from sequence_env.render.console import show
 from sequence_env.render.scene import printable
 
@@ -47,7 +48,7 @@ def make_app(lobby: Lobby) -> Starlette:
     return Starlette(
         routes=[Route("/", page_file), Route("/static/{name}", page_file), *Api(lobby).routes()],
         middleware=[Middleware(OnlyOurPage)],
-        exception_handlers=dict.fromkeys((HTTPException, ValueError, ClientDisconnect), _refuse),
+        exception_handlers=dict.fromkeys((HTTPException, InputError, ClientDisconnect), _refuse),
     )
 
 
@@ -64,7 +65,7 @@ def listen(port: int | None) -> socket.socket:
         if port is None:
             return listen(0)
         cause = str(error.strerror).partition(" (")[0]
-        raise ValueError(f"cannot listen on port {port}: {cause}; try another --port") from None
+        raise InputError(f"cannot listen on port {port}: {cause}; try another --port") from None
 
 
 def serve(lobby: Lobby, listener: socket.socket, key: str | None, *, open_browser: bool) -> None:

@@ -1,6 +1,6 @@
 """Importing this registers `python_sequence` with OpenSpiel; see docs/openspiel.md."""
 
-from sequence_env.extras import require_extra
+from sequence_env.support.extras import require_extra
 
 require_extra("openspiel", "pyspiel")
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.jit import entry, inlined
-from sequence_env.core.rng import below, mix, stream
+from sequence_env.core import api as core
+from sequence_env.core.api import entry, inlined
 
 Integers = NDArray[np.int64]
 
@@ -67,18 +67,21 @@ def anneal(
         unmet += _shortfall(demands, row)
     for slot in range(drawn):
         unmet += _count(slots, demands, lines, slot, 1)
-    key = mix(np.uint64(seed))
+    key = core.mix(np.uint64(seed))
     tolerance, cooling = _HOTTEST, (_COLDEST / _HOTTEST) ** (1 / max(heated, 1))
     for step in range(steps):
         tolerance = tolerance * cooling if step < heated else 0.0
-        bits = stream(key, 2 * step)
-        first = below(bits, drawn)
+        bits = core.stream(key, 2 * step)
+        first = core.below(bits, drawn)
         start = slots[first, START]
-        second = start + below(bits << np.uint64(32), slots[first, STOP] - start)
+        second = start + core.below(bits << np.uint64(32), slots[first, STOP] - start)
         if slots[first, FACE] == slots[second, FACE]:
             continue
         worse = _swap(slots, demands, lines, first, second)
-        if worse > 0 and below(stream(key, 2 * step + 1), _SCALE) >= _SCALE * tolerance**worse:
+        if (
+            worse > 0
+            and core.below(core.stream(key, 2 * step + 1), _SCALE) >= _SCALE * tolerance**worse
+        ):
             _swap(slots, demands, lines, first, second)
         else:
             unmet += worse

@@ -13,8 +13,8 @@ import pyspiel
 from sequence_env.adapters.openspiel.observer import Observer, count_decisions
 from sequence_env.adapters.openspiel.playthrough import Playthrough
 from sequence_env.adapters.openspiel.state import SequenceState
-from sequence_env.core.layout import MAX_PLAYERS
-from sequence_env.errors import RulesError
+from sequence_env.core.api import MAX_PLAYERS
+from sequence_env.errors import InputError, RulesError
 from sequence_env.variants import Rules, load_rules, rules_from_dict, rules_to_dict
 from sequence_env.view import View
 
@@ -81,7 +81,7 @@ class SequenceGame(pyspiel.Game):
     def state_from_view(self, view: View, seed: int | None = None) -> SequenceState:
         """A state that fits a view. Its history starts there, with the deal of all hands."""
         if not isinstance(view, View) or view.rules != self.rules:
-            raise ValueError(f"this needs a view of a game of {self.rules!r}, not {view!r:.80}")
+            raise InputError(f"this needs a view of a game of {self.rules!r}, not {view!r:.80}")
         sampled = view.sample(seed)
         state = SequenceState(self, Playthrough.before_hands(sampled))
         for hand in sampled.hands:
@@ -91,7 +91,7 @@ class SequenceGame(pyspiel.Game):
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer:
         if params or (isinstance(kind, dict) and kind):
-            raise ValueError(f"the observer takes no parameters, not {params or kind}")
+            raise InputError(f"the observer takes no parameters, not {params or kind}")
         return Observer(self.rules, kind or pyspiel.IIGObservationType(perfect_recall=False))
 
 

@@ -3,18 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.cards import shuffle
-from sequence_env.core.jit import entry
-from sequence_env.core.layout import Bytes, state_at, table_at
-from sequence_env.core.legal import refresh_legal
-from sequence_env.core.records import copy_record
-from sequence_env.core.rng import mix
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, entry
 
 
 @entry
 def put_back(table: Bytes, state: Bytes, seat: int, kept: int) -> int:
     """Return to the deck all but the first `kept` cards of a hand, and say how many went."""
-    rules, game = table_at(table, 0), state_at(state, 0)
+    rules, game = core.table_at(table, 0), core.state_at(state, 0)
     returned = game.hand_sizes[seat] - kept
     for _ in range(returned):
         game.hand_sizes[seat] -= 1
@@ -26,14 +22,14 @@ def put_back(table: Bytes, state: Bytes, seat: int, kept: int) -> int:
 @entry
 def give(table: Bytes, state: Bytes, seat: int, face: int) -> bool:
     """Move a card from the deck to a hand with room for it, if the deck holds one."""
-    rules, game = table_at(table, 0), state_at(state, 0)
+    rules, game = core.table_at(table, 0), core.state_at(state, 0)
     for index in range(game.deck_size):
         if game.pile[index] == face:
             game.deck_size -= 1
             game.pile[index] = game.pile[game.deck_size]
             game.hands[seat * rules.hand_size + game.hand_sizes[seat]] = face
             game.hand_sizes[seat] += 1
-            refresh_legal(rules, game)
+            core.refresh_legal(rules, game)
             return True
     return False
 
@@ -41,18 +37,18 @@ def give(table: Bytes, state: Bytes, seat: int, face: int) -> bool:
 @entry
 def reseed(state: Bytes, seed: int) -> None:
     """Shuffle the deck afresh, and give the game a generator for its reshuffles."""
-    game = state_at(state, 0)
-    game.rng = mix(np.uint64(seed))
-    shuffle(game, game.deck_size)
+    game = core.state_at(state, 0)
+    game.rng = core.mix(np.uint64(seed))
+    core.shuffle(game, game.deck_size)
 
 
 @entry
 def mark_playable(table: Bytes, state: Bytes, scratch: Bytes, playable: NDArray[np.uint8]) -> None:
     """Mark each face that, in the mover's hand, would forbid a pass."""
-    rules, trial = table_at(table, 0), state_at(scratch, 0)
-    copy_record(trial, state_at(state, 0))
+    rules, trial = core.table_at(table, 0), core.state_at(scratch, 0)
+    core.copy_record(trial, core.state_at(state, 0))
     trial.hand_sizes[trial.to_move] = 1
     for face in range(len(playable)):
         trial.hands[trial.to_move * rules.hand_size] = face
-        refresh_legal(rules, trial)
+        core.refresh_legal(rules, trial)
         playable[face] = trial.legal_other == 0

@@ -10,8 +10,10 @@ import pyspiel
 from numpy.typing import NDArray
 
 from sequence_env.adapters.openspiel.playthrough import CUT, Cut, Drawn, Moved, Playthrough
+from sequence_env.core.api import fields
 from sequence_env.observation import observation_layout
-from sequence_env.public import check_index
+from sequence_env.position.shared_facts import raw_state
+from sequence_env.support.arguments import check_index
 from sequence_env.variants import Rules
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ def count_decisions(rules: Rules) -> int:
 def describe_table(playthrough: Playthrough) -> str:
     """All that is public now."""
     game, awaited = playthrough.game, playthrough.awaited
-    state = game._fields
+    state = fields(raw_state(game))[0]
     if awaited:
         status = "cutting for deal" if awaited[0] == CUT else f"dealing to seat {awaited[0]}"
     else:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sequence_env.adapters.openspiel import kernels
-from sequence_env.core.layout import fields, offset_of
-from sequence_env.errors import IllegalMove
+from sequence_env.core.api import fields, offset_of
+from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
 from sequence_env.moves import Move, notation
+from sequence_env.position.shared_facts import raw_state
 from sequence_env.variants import Rules
 
 CUT = -1  # in `awaited`, the chance node that chooses the first seat
@@ -61,7 +62,7 @@ class Playthrough:
         """A game's public part, with the hands yet to be dealt."""
         game, awaited = game.clone(), [CUT] * cut
         for seat in range(game.rules.players):
-            awaited += [seat] * kernels.put_back(game.rules.table, game._state, seat, 0)
+            awaited += [seat] * kernels.put_back(game.rules.table, raw_state(game), seat, 0)
         return cls(game, tuple(awaited))
 
     def __deepcopy__(self, memo: Any = None) -> Playthrough:
@@ -71,12 +72,12 @@ class Playthrough:
         return twin
 
     def deck_faces(self) -> list[int]:
-        state = self.game._state
+        state = raw_state(self.game)
         return sorted(state[0, _PILE : _PILE + state.item(_DECK_SIZE)].tolist())
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         if not self.awaited:
-            raise ValueError("this is not a chance node")
+            raise InputError("this is not a chance node")
         cutting = self.awaited[0] == CUT  # the cut favours no seat, whatever the cards' ranks
         equally_likely = range(self.game.rules.players) if cutting else self.deck_faces()
         return [(key, n / len(equally_likely)) for key, n in Counter(equally_likely).items()]
@@ -94,12 +95,12 @@ class Playthrough:
     def _cut(self, seat: int) -> Cut:
         if not 0 <= seat < self.game.rules.players:
             raise IllegalMove(f"chance outcome {seat} is illegal: there is no such seat to start")
-        record = fields(self.game._state)[0]
+        record = fields(raw_state(self.game))[0]
         record["to_move"] = record["turn_seat"] = seat
         return Cut(seat)
 
     def _draw(self, face: int) -> Drawn:
-        if not kernels.give(self.game.rules.table, self.game._state, self.awaited[0], face):
+        if not kernels.give(self.game.rules.table, raw_state(self.game), self.awaited[0], face):
             raise IllegalMove(f"chance outcome {face} is illegal: the deck holds no such card")
         return Drawn(self.awaited[0], face)
 
@@ -107,13 +108,13 @@ class Playthrough:
         game = self.game
         seat, move = game.to_move, notation(game.rules).read(action)
         ruled_out = self._playable_faces() if move.kind == "pass" else ()
-        kept = game._state.item(_HAND_SIZES + seat) - (move.card is not None)
+        kept = raw_state(game).item(_HAND_SIZES + seat) - (move.card is not None)
         game.play(move)
-        self.awaited = (seat,) * kernels.put_back(game.rules.table, game._state, seat, kept)
+        self.awaited = (seat,) * kernels.put_back(game.rules.table, raw_state(game), seat, kept)
         return Moved(seat, move, ruled_out)
 
     def _playable_faces(self) -> tuple[int, ...]:
-        rules, state = self.game.rules, self.game._state
+        rules, state = self.game.rules, raw_state(self.game)
         playable = np.empty(len(rules.cards), np.uint8)
         kernels.mark_playable(rules.table, state, np.empty_like(state), playable)
         return tuple(np.flatnonzero(playable).tolist())

@@ -12,8 +12,8 @@ import numpy as np
 
 from sequence_env.adapters.openspiel.annealing import FACE, START, STOP, Integers, anneal
 from sequence_env.adapters.openspiel.playthrough import Cut, Drawn, Moved, Playthrough
-from sequence_env.core.layout import MAX_CARDS
-from sequence_env.seeds import derive_seed
+from sequence_env.core.api import MAX_CARDS
+from sequence_env.support.seeds import derive_seed
 
 _SWEEPS = 3  # how often, at first, each draw is offered each card of its shuffle
 _ATTEMPTS = 4  # each twice as long as the last

@@ -11,10 +11,12 @@ from sequence_env.adapters.openspiel import kernels
 from sequence_env.adapters.openspiel.observer import describe_table
 from sequence_env.adapters.openspiel.playthrough import CUT, Playthrough
 from sequence_env.adapters.openspiel.resampling import resample_history
-from sequence_env.game import Game
+from sequence_env.errors import InputError
+from sequence_env.game import Game, game_from_state
 from sequence_env.moves import notation
-from sequence_env.public import check_index
-from sequence_env.seeds import kernel_seed
+from sequence_env.position.shared_facts import raw_log, raw_state
+from sequence_env.support.arguments import check_index
+from sequence_env.support.seeds import kernel_seed
 from sequence_env.view import View
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
@@ -68,13 +70,13 @@ class SequenceState(pyspiel.State):
     def to_game(self, seed: int | None = None) -> Game:
         """A `Game` that goes on from here, with its deck shuffled by `seed`."""
         game = self._between_chance_nodes()
-        state = game._state.copy()
+        state = raw_state(game).copy()
         kernels.reseed(state, kernel_seed(seed))
-        return Game._from_state(game.rules, state, game._log)
+        return game_from_state(game.rules, state, raw_log(game))
 
     def _between_chance_nodes(self) -> Game:
         if self._playthrough.awaited:
-            raise ValueError("this is a chance node; apply one of chance_outcomes() first")
+            raise InputError("this is a chance node; apply one of chance_outcomes() first")
         return self._playthrough.game
 
     def _legal_actions(self, player: int) -> list[int]:

@@ -4,13 +4,8 @@ import numpy as np
 
 from sequence_agents.bots.kernels.mind import Mind, Weights
 from sequence_agents.bots.kernels.outlook import survey
-from sequence_env.core.bitboard import Bitboard, bit, count, lowest, without_lowest
-from sequence_env.core.hidden import sample
-from sequence_env.core.jit import inlined, kernel
-from sequence_env.core.layout import MAX_CARDS, NOBODY, State, Table
-from sequence_env.core.legal import covered
-from sequence_env.core.records import copy_record
-from sequence_env.core.rng import below, next_bits
+from sequence_env.core import api as core
+from sequence_env.core.api import Bitboard, State, Table, inlined, kernel
 
 _CERTAIN = 255  # chances here are in 255ths
 _UNLIKELY = 12  # no card is ruled out, since opponents make mistakes
@@ -21,19 +16,23 @@ _REDRAWS = 8
 @inlined
 def _last_cell(rules: Table, view: State, seat: int) -> int:
     """Where the seat last put a chip, if its last discard shows that; otherwise NOBODY."""
-    for index in range(MAX_CARDS - view.discard_count, MAX_CARDS):
+    for index in range(core.MAX_CARDS - view.discard_count, core.MAX_CARDS):
         if view.discarded_by[index] == seat:
             cells = rules.cells_of[view.pile[index]] & view.chips[rules.team_of[seat]]
-            return lowest(cells) if count(cells) == 1 and not cells & view.locked else NOBODY
-    return NOBODY
+            return (
+                core.lowest(cells)
+                if core.count(cells) == 1 and not cells & view.locked
+                else core.NOBODY
+            )
+    return core.NOBODY
 
 
 @inlined
 def _best_placing(mind: Mind, cells: Bitboard) -> float:
     best = 0.0
     while cells:
-        best = max(best, mind.placing[lowest(cells)])
-        cells = without_lowest(cells)
+        best = max(best, mind.placing[core.lowest(cells)])
+        cells = core.without_lowest(cells)
     return best
 
 
@@ -43,15 +42,15 @@ def _read_last_play(rules: Table, view: State, weights: Weights, mind: Mind, sea
     for face in range(rules.board_faces + 2):
         kept[face] = _CERTAIN
     cell = _last_cell(rules, view, seat)
-    if cell == NOBODY:
+    if cell == core.NOBODY:
         return
-    copy_record(before, view)
+    core.copy_record(before, view)
     before.to_move, before.hand_sizes[seat] = seat, 0
-    before.chips[rules.team_of[seat]] ^= bit(cell)
+    before.chips[rules.team_of[seat]] ^= core.bit(cell)
     survey(rules, before, weights, mind)
     played = _EVEN_ODDS * max(mind.placing[cell], 1e-9)
     for face in range(rules.board_faces):
-        cells = rules.cells_of[face] & ~covered(before)
+        cells = rules.cells_of[face] & ~core.covered(before)
         ratio = _best_placing(mind, cells) / played
         chance = int(_CERTAIN / (1.0 + ratio * ratio * ratio)) if cells else 0
         kept[face] = max(chance, _UNLIKELY)
@@ -69,7 +68,7 @@ def read_last_plays(rules: Table, view: State, weights: Weights, mind: Mind) -> 
 def imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64) -> None:
     """Make `mind.deal` a game that fits the view, with hands that fit the last plays."""
     game = mind.deal
-    sample(rules, view, view.to_move, seed, game)
+    core.sample(rules, view, view.to_move, seed, game)
     for seat in range(rules.players):
         if seat == view.to_move or game.deck_size == 0:
             continue
@@ -77,8 +76,8 @@ def imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64) -> None
         # One card was drawn after the play, and could be any.
         for slot in range(first, first + game.hand_sizes[seat] - 1):
             for _ in range(_REDRAWS):
-                bits = next_bits(game)
-                if below(bits, _CERTAIN) < mind.kept[seat][game.hands[slot]]:
+                bits = core.next_bits(game)
+                if core.below(bits, _CERTAIN) < mind.kept[seat][game.hands[slot]]:
                     break
-                other = below(bits << np.uint64(32), game.deck_size)
+                other = core.below(bits << np.uint64(32), game.deck_size)
                 game.hands[slot], game.pile[other] = game.pile[other], game.hands[slot]

@@ -14,12 +14,8 @@ from sequence_agents.bots.kernels.policy import (
 )
 from sequence_agents.bots.kernels.rollout import roll_out
 from sequence_agents.bots.kernels.value import win_chance
-from sequence_env.core.bitboard import lowest, without_lowest
-from sequence_env.core.jit import entry
-from sequence_env.core.layout import REMOVE, Bytes, state_at, table_at
-from sequence_env.core.legal import action_number
-from sequence_env.core.records import copy_record
-from sequence_env.core.rng import mix, stream
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, entry
 
 _ANALYSIS_KEY = np.uint64(0xC2B2AE3D27D4EB4F)  # fixed, so that a view always gets the same analysis
 
@@ -33,9 +29,11 @@ def heuristic_actions(
     seeds: NDArray[np.uint64],
     actions: NDArray[np.int64],
 ) -> None:
-    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
     for row in range(len(actions)):
-        actions[row] = heuristic_action(rules, state_at(views, row), tuned, room, mix(seeds[row]))
+        actions[row] = heuristic_action(
+            rules, core.state_at(views, row), tuned, room, core.mix(seeds[row])
+        )
 
 
 @entry
@@ -49,19 +47,19 @@ def heuristic_values(
     chances: NDArray[np.float64],
 ) -> None:
     """Write the score of each legal play, [views, actions], and each chance to win."""
-    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
     for row in range(len(chances)):
-        view = state_at(views, row)
+        view = core.state_at(views, row)
         best = score_plays(rules, view, tuned, room)
         chances[row] = win_chance(rules, view, model_at(model, 0), room, best)
         price = jack_price(rules, view, tuned)
-        for kind in range(REMOVE + 1):
+        for kind in range(core.REMOVE + 1):
             cells = view.legal[kind]
             while cells:
-                cell = lowest(cells)
-                cells = without_lowest(cells)
+                cell = core.lowest(cells)
+                cells = core.without_lowest(cells)
                 score = score_play(rules, view, tuned, room, kind, cell, price)
-                scores[row, action_number(rules, kind, cell)] = score
+                scores[row, core.action_number(rules, kind, cell)] = score
 
 
 @entry
@@ -69,11 +67,11 @@ def chance_after(
     table: Bytes, weights: Bytes, model: Bytes, mind: Bytes, view: Bytes, action: int, deals: int
 ) -> float:
     """The mover's chance to win after a legal action, as the mean of some rollouts."""
-    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
-    read_last_plays(rules, state_at(view, 0), tuned, room)
+    rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    read_last_plays(rules, core.state_at(view, 0), tuned, room)
     total = 0.0
     for deal in range(deals):
-        imagine_deal(rules, state_at(view, 0), room, stream(_ANALYSIS_KEY, deal))
+        imagine_deal(rules, core.state_at(view, 0), room, core.stream(_ANALYSIS_KEY, deal))
         total += roll_out(rules, tuned, model_at(model, 0), room, action)
     return total / deals
 
@@ -83,11 +81,16 @@ def imagine_deals(
     table: Bytes, weights: Bytes, mind: Bytes, view: Bytes, seed: int, first: int, deals: Bytes
 ) -> None:
     """Fill `deals` with the seed's games from number `first`, which fit the view and last plays."""
-    rules, room = table_at(table, 0), mind_at(mind, 0)
-    read_last_plays(rules, state_at(view, 0), weights_at(weights, 0), room)
+    rules, room = core.table_at(table, 0), mind_at(mind, 0)
+    read_last_plays(rules, core.state_at(view, 0), weights_at(weights, 0), room)
     for deal in range(len(deals)):
-        imagine_deal(rules, state_at(view, 0), room, stream(mix(np.uint64(seed)), first + deal))
-        copy_record(state_at(deals, deal), room.deal)
+        imagine_deal(
+            rules,
+            core.state_at(view, 0),
+            room,
+            core.stream(core.mix(np.uint64(seed)), first + deal),
+        )
+        core.copy_record(core.state_at(deals, deal), room.deal)
 
 
 @entry
@@ -101,9 +104,9 @@ def search_actions(
     seeds: NDArray[np.uint64],
     actions: NDArray[np.int64],
 ) -> None:
-    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
     for row in range(len(actions)):
-        view, key = state_at(views, row), mix(seeds[row])
+        view, key = core.state_at(views, row), core.mix(seeds[row])
         actions[row] = search_action(rules, view, tuned, model_at(model, 0), room, simulations, key)
 
 
@@ -121,8 +124,8 @@ def search_regrets(
 
     The mover must have a play.
     """
-    rules, tuned, room = table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
-    game = state_at(view, 0)
+    rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
+    game = core.state_at(view, 0)
     best = score_plays(rules, game, tuned, room)
     chance = search(rules, game, tuned, model_at(model, 0), room, best, simulations, _ANALYSIS_KEY)
     for index in range(room.candidate_count):

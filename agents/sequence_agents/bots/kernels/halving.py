@@ -8,11 +8,8 @@ from sequence_agents.bots.kernels.belief import imagine_deal, read_last_plays
 from sequence_agents.bots.kernels.mind import MAX_CANDIDATES, QUOTAS, Mind, Model, Weights
 from sequence_agents.bots.kernels.policy import WINNING, best_play, forced_action, score_plays
 from sequence_agents.bots.kernels.rollout import roll_out
-from sequence_env.core.jit import inlined, kernel
-from sequence_env.core.layout import State, Table
-from sequence_env.core.legal import split_action
-from sequence_env.core.records import clear
-from sequence_env.core.rng import stream
+from sequence_env.core import api as core
+from sequence_env.core.api import State, Table, inlined, kernel
 
 _FEWEST_DEALS = 8  # a small budget buys fewer candidates, not noisier ones
 _HANDICAP = 1.3  # in rollouts won, times the root of a play's gap to the heuristic's best score
@@ -35,12 +32,12 @@ def _pick_candidates(rules: Table, mind: Mind, best: float, simulations: int) ->
     while wanted > 2 and wanted * _rounds(wanted) * _FEWEST_DEALS > simulations:
         wanted -= 1
     size, picked = 0, mind.picked
-    clear(picked)
+    core.clear(picked)
     for _ in range(mind.plays):
         top = 0
         for index in range(mind.plays):
             top = index if mind.scores[index] > mind.scores[top] else top
-        kind = split_action(rules, mind.actions[top])[0]
+        kind = core.split_action(rules, mind.actions[top])[0]
         if picked[kind] < QUOTAS[kind]:
             candidate = mind.candidates[size]
             candidate.action, candidate.total, candidate.regret = mind.actions[top], 0.0, 0.0
@@ -93,7 +90,7 @@ def search(
     deals, rounds = 0, _rounds(running)
     for rounds_left in range(rounds, 0, -1):
         for _ in range(max(simulations // (rounds_left * running), 1)):
-            imagine_deal(rules, view, mind, stream(key, deals))
+            imagine_deal(rules, view, mind, core.stream(key, deals))
             for rank in range(running):
                 candidate = mind.candidates[mind.ranking[rank]]
                 candidate.total += roll_out(rules, weights, model, mind, candidate.action)

@@ -1,8 +1,8 @@
 """Sixteen floats as one value, so that a kernel works on sixteen cells at a time."""
 
-from numba import types
+import numpy as np
 
-from sequence_env.core.vectors import makers
+from sequence_env.core import api as core
 
 LANES = 16
-load, splat, where = makers(types.float32, LANES)
+load, splat, where = core.makers(np.float32, LANES)

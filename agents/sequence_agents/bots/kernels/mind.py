@@ -5,9 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sequence_agents.bots.kernels.lanes import LANES
-from sequence_env.core.bitboard import BITBOARD
-from sequence_env.core.layout import DIRECTIONS, MAX_CELLS, MAX_FACES, MAX_PLAYERS, MAX_TEAMS, STATE
-from sequence_env.core.records import accessor
+from sequence_env.core import api as core
 
 NEAR, FAR = range(2)  # the next few turns, and the rest of the game
 HORIZONS = 2
@@ -72,34 +70,42 @@ CANDIDATE = np.dtype(
 MIND = np.dtype(
     [
         # One float a cell. The two longer arrays have room for windows that leave the board.
-        ("unseen", "<f4", MAX_CELLS),  # copies of the cell's card
-        ("chance", "<f4", 2 * MAX_CELLS),  # that the team in question fills the cell
-        ("window_chance", "<f4", (DIRECTIONS, 2 * MAX_CELLS)),  # by MAX_CELLS + first cell
-        ("placing", "<f4", MAX_CELLS),  # the score of a chip on the cell
-        ("removing", "<f4", MAX_CELLS),  # the score of taking its chip off
-        ("keeping", "<f4", MAX_CELLS),  # what holding its card is worth
-        ("completing", "<f4", MAX_CELLS),  # 1 or more where a chip might make a sequence
+        ("unseen", "<f4", core.MAX_CELLS),  # copies of the cell's card
+        ("chance", "<f4", 2 * core.MAX_CELLS),  # that the team in question fills the cell
+        (
+            "window_chance",
+            "<f4",
+            (core.DIRECTIONS, 2 * core.MAX_CELLS),
+        ),  # by MAX_CELLS + first cell
+        ("placing", "<f4", core.MAX_CELLS),  # the score of a chip on the cell
+        ("removing", "<f4", core.MAX_CELLS),  # the score of taking its chip off
+        ("keeping", "<f4", core.MAX_CELLS),  # what holding its card is worth
+        ("completing", "<f4", core.MAX_CELLS),  # 1 or more where a chip might make a sequence
         # Over a team's windows: the sums of their chances, and of the squares of those.
-        ("sums", "<f4", (HORIZONS, MAX_TEAMS, LANES)),
-        ("squares", "<f4", (HORIZONS, MAX_TEAMS, LANES)),
-        ("trial", STATE),
-        ("open_starts", BITBOARD, DIRECTIONS),  # of the team in question
-        ("held_cells", BITBOARD),
+        ("sums", "<f4", (HORIZONS, core.MAX_TEAMS, LANES)),
+        ("squares", "<f4", (HORIZONS, core.MAX_TEAMS, LANES)),
+        ("trial", core.STATE),
+        ("open_starts", core.BITBOARD, core.DIRECTIONS),  # of the team in question
+        ("held_cells", core.BITBOARD),
         ("unseen_cards", "<i8"),
-        ("held", "u1", MAX_FACES),
+        ("held", "u1", core.MAX_FACES),
         ("terms", "<f4", TERMS),
         # The plays, as `score_plays` lists them: at most one for each cell.
         ("plays", "<i8"),
-        ("actions", "<i2", MAX_CELLS),
-        ("scores", "<f4", MAX_CELLS),
+        ("actions", "<i2", core.MAX_CELLS),
+        ("scores", "<f4", core.MAX_CELLS),
         # The search's own.
-        ("deal", STATE),
-        ("rollout", STATE),
+        ("deal", core.STATE),
+        ("rollout", core.STATE),
         ("candidates", CANDIDATE, MAX_CANDIDATES),
         ("candidate_count", "<i8"),
         ("ranking", "u1", MAX_CANDIDATES),
         ("picked", "u1", len(QUOTAS)),  # candidates of each kind of play
-        ("kept", "u1", (MAX_PLAYERS, MAX_FACES)),  # how likely a seat was to keep a card it held
+        (
+            "kept",
+            "u1",
+            (core.MAX_PLAYERS, core.MAX_FACES),
+        ),  # how likely a seat was to keep a card it held
     ]
 )
 
@@ -107,6 +113,6 @@ Mind: TypeAlias = Any  # a MIND record inside a kernel
 Weights: TypeAlias = Any  # a WEIGHTS record inside a kernel
 Model: TypeAlias = Any  # a MODEL array inside a kernel
 
-model_at = accessor("Model", MODEL)
-mind_at = accessor("Mind", MIND)
-weights_at = accessor("Weights", WEIGHTS)
+model_at = core.accessor("Model", MODEL)
+mind_at = core.accessor("Mind", MIND)
+weights_at = core.accessor("Weights", WEIGHTS)

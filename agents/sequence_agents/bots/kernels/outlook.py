@@ -7,13 +7,8 @@ Only the mover's hand and public facts are read, so a view and its game give the
 
 from sequence_agents.bots.kernels.lanes import LANES, load, splat, where
 from sequence_agents.bots.kernels.mind import HORIZONS, NEAR, OWN, RIVAL, Mind, Weights
-from sequence_env.core.bitboard import EMPTY
-from sequence_env.core.jit import inlined, kernel
-from sequence_env.core.layout import DIRECTIONS, MAX_CELLS, State, Table
-from sequence_env.core.legal import covered
-from sequence_env.core.lines import open_starts
-from sequence_env.core.records import clear
-from sequence_env.core.vectors import Vector, root, store
+from sequence_env.core import api as core
+from sequence_env.core.api import State, Table, Vector, inlined, kernel
 
 
 @inlined
@@ -29,8 +24,8 @@ def is_closing(rules: Table, game: State, team: int) -> bool:
 
 @inlined
 def _count_cards(rules: Table, game: State, mind: Mind) -> None:
-    clear(mind.held)
-    cells = EMPTY
+    core.clear(mind.held)
+    cells = core.EMPTY
     first, size = game.to_move * rules.hand_size, game.hand_sizes[game.to_move]
     for slot in range(first, first + size):
         mind.held[game.hands[slot]] += 1
@@ -55,12 +50,14 @@ def _judge_cells(
     base += is_own * holding.wild * mind.held[wild]
     removal += is_own * holding.remove * mind.held[remove]
     filled = game.chips[team] | rules.free
-    blocked = covered(game) & ~filled
+    blocked = core.covered(game) & ~filled
     for first in range(0, rules.cells, LANES):
         odds = load(mind.unseen, first) * (outlook.draws * share)
         odds += where(mind.held_cells, first, base + is_own * holding.card, base)
         chance = odds / (odds + 1.0) * where(blocked, first, removal / (removal + 1.0), 1.0)
-        store(mind.chance, first, where(filled, first, 1.0, where(game.locked, first, 0.0, chance)))
+        core.store(
+            mind.chance, first, where(filled, first, 1.0, where(game.locked, first, 0.0, chance))
+        )
 
 
 @inlined
@@ -68,31 +65,31 @@ def _judge_windows(rules: Table, mind: Mind, team: int, horizon: int) -> None:
     """Fill `mind.window_chance`, and the team's sums."""
     sums, squares = splat(0.0), splat(0.0)
     for first in range(0, rules.cells, LANES):
-        for direction in range(DIRECTIONS):
+        for direction in range(core.DIRECTIONS):
             product = where(mind.open_starts[direction], first, 1.0, 0.0)
             step = rules.steps[direction]
             for index in range(rules.line):
                 product *= load(mind.chance, first + index * step)
-            store(mind.window_chance[direction], MAX_CELLS + first, product)
+            core.store(mind.window_chance[direction], core.MAX_CELLS + first, product)
             sums += product
             squares += product * product
-    store(mind.sums[horizon][team], 0, sums)
-    store(mind.squares[horizon][team], 0, squares)
+    core.store(mind.sums[horizon][team], 0, sums)
+    core.store(mind.squares[horizon][team], 0, squares)
 
 
 @inlined
 def _worth(rules: Table, mind: Mind, first: int, fork: float) -> tuple[Vector, Vector]:
     """The cells' worth as a plain sum, and with `fork` applied to lines that cross there."""
     total, squares = splat(0.0), splat(0.0)
-    for direction in range(DIRECTIONS):
+    for direction in range(core.DIRECTIONS):
         along, step = splat(0.0), rules.steps[direction]
         for index in range(rules.line):
-            along += load(mind.window_chance[direction], MAX_CELLS + first - index * step)
+            along += load(mind.window_chance[direction], core.MAX_CELLS + first - index * step)
         total += along
         squares += along * along
     # A cell with no chance is locked, so nothing reads what dividing by zero leaves there.
     if_filled = 1.0 / load(mind.chance, first)
-    strongest = root(squares)
+    strongest = core.root(squares)
     return total * if_filled, (strongest + (total - strongest) * fork) * if_filled
 
 
@@ -102,14 +99,14 @@ def _add_attack(rules: Table, weights: Weights, mind: Mind, horizon: int, stakes
     for first in range(0, rules.cells, LANES):
         plain, worth = _worth(rules, mind, first, outlook.fork)
         if horizon == NEAR:
-            store(mind.completing, first, plain)
+            core.store(mind.completing, first, plain)
         chance = load(mind.chance, first)
         placing = worth * (1.0 - chance * outlook.likely) * (stakes * outlook.placing)
         removing = worth * chance * (stakes * outlook.removing)
         keeping = worth * (stakes * weights.holding[horizon].spending)
-        store(mind.placing, first, load(mind.placing, first) + placing)
-        store(mind.removing, first, load(mind.removing, first) + removing)
-        store(mind.keeping, first, load(mind.keeping, first) + keeping)
+        core.store(mind.placing, first, load(mind.placing, first) + placing)
+        core.store(mind.removing, first, load(mind.removing, first) + removing)
+        core.store(mind.keeping, first, load(mind.keeping, first) + keeping)
 
 
 @inlined
@@ -123,21 +120,21 @@ def _add_defence(
         # A chip that is taken off comes back the sooner, the more of its card are unseen.
         removing = worth * outlook.removing / (load(mind.unseen, first) * weights.refilling + 1.0)
         removing = where(game.chips[team], first, removing, 0.0)
-        store(mind.placing, first, load(mind.placing, first) + placing)
-        store(mind.removing, first, load(mind.removing, first) + removing)
+        core.store(mind.placing, first, load(mind.placing, first) + placing)
+        core.store(mind.removing, first, load(mind.removing, first) + removing)
 
 
 @kernel
 def survey(rules: Table, game: State, weights: Weights, mind: Mind) -> None:
     """Fill the mind's arrays of cells, and its sums."""
     _count_cards(rules, game, mind)
-    clear(mind.placing)
-    clear(mind.removing)
-    clear(mind.keeping)
+    core.clear(mind.placing)
+    core.clear(mind.removing)
+    core.clear(mind.keeping)
     mover = rules.team_of[game.to_move]
     for team in range(rules.teams):
-        for direction in range(DIRECTIONS):
-            mind.open_starts[direction] = open_starts(rules, game, team, direction)
+        for direction in range(core.DIRECTIONS):
+            mind.open_starts[direction] = core.open_starts(rules, game, team, direction)
         side = OWN if team == mover else RIVAL
         stakes = weights.closing[side] if is_closing(rules, game, team) else 1.0
         if side == RIVAL and team != rules.next_team[mover]:

@@ -4,24 +4,8 @@ import numpy as np
 
 from sequence_agents.bots.kernels.mind import Mind, Weights
 from sequence_agents.bots.kernels.outlook import is_closing, survey
-from sequence_env.core.bitboard import bit, lowest, without_lowest
-from sequence_env.core.jit import inlined, kernel
-from sequence_env.core.layout import (
-    CARD,
-    DEAD,
-    DRAW,
-    PASS,
-    PLAYING,
-    REMOVE,
-    RUNNING,
-    WILD,
-    State,
-    Table,
-)
-from sequence_env.core.legal import action_number, covered, pass_action
-from sequence_env.core.lines import claim_sequences
-from sequence_env.core.records import copy_record
-from sequence_env.core.rng import below, stream
+from sequence_env.core import api as core
+from sequence_env.core.api import State, Table, inlined, kernel
 
 WINNING = 2.0**20  # the score of a play that wins at once, far above any other
 _ALMOST_ONE = 0.999
@@ -30,9 +14,9 @@ _ALMOST_ONE = 0.999
 @kernel
 def _sequence_bonus(rules: Table, game: State, weights: Weights, mind: Mind, cell: int) -> float:
     team, trial = rules.team_of[game.to_move], mind.trial
-    copy_record(trial, game)
-    trial.chips[team] |= bit(cell)
-    claim_sequences(rules, trial, team, cell)
+    core.copy_record(trial, game)
+    trial.chips[team] |= core.bit(cell)
+    core.claim_sequences(rules, trial, team, cell)
     if trial.sequence_counts[team] >= rules.sequences_to_win:
         return WINNING
     return weights.sequence * (trial.sequence_counts[team] - game.sequence_counts[team])
@@ -52,7 +36,7 @@ def score_play(
     rules: Table, game: State, weights: Weights, mind: Mind, kind: int, cell: int, price: float
 ) -> float:
     """The score of a legal play, once `survey` has run."""
-    if kind == REMOVE:
+    if kind == core.REMOVE:
         return mind.removing[cell] - price * weights.remove_cost
     score = mind.placing[cell] + 0.0
     if mind.completing[cell] >= _ALMOST_ONE:
@@ -60,14 +44,14 @@ def score_play(
         if bonus >= WINNING:
             return WINNING
         score += bonus
-    if kind == WILD:
+    if kind == core.WILD:
         return score - price * weights.wild_cost
     face = rules.face_at[cell]
     if mind.held[face] == 1:
-        given_up = rules.cells_of[face] & ~(covered(game) | bit(cell))
+        given_up = rules.cells_of[face] & ~(core.covered(game) | core.bit(cell))
         while given_up:
-            score -= mind.keeping[lowest(given_up)]
-            given_up = without_lowest(given_up)
+            score -= mind.keeping[core.lowest(given_up)]
+            given_up = core.without_lowest(given_up)
     return score
 
 
@@ -80,12 +64,16 @@ def score_plays(rules: Table, game: State, weights: Weights, mind: Mind) -> floa
     survey(rules, game, weights, mind)
     price = jack_price(rules, game, weights)
     plays, best = 0, -np.inf
-    for kind in range(REMOVE + 1):
-        cells = game.legal[WILD] & ~game.legal[CARD] if kind == WILD else game.legal[kind]
+    for kind in range(core.REMOVE + 1):
+        cells = (
+            game.legal[core.WILD] & ~game.legal[core.CARD]
+            if kind == core.WILD
+            else game.legal[kind]
+        )
         while cells:
-            cell = lowest(cells)
-            cells = without_lowest(cells)
-            mind.actions[plays] = action_number(rules, kind, cell)
+            cell = core.lowest(cells)
+            cells = core.without_lowest(cells)
+            mind.actions[plays] = core.action_number(rules, kind, cell)
             mind.scores[plays] = score_play(rules, game, weights, mind, kind, cell, price)
             best = max(best, mind.scores[plays])
             plays += 1
@@ -96,11 +84,11 @@ def score_plays(rules: Table, game: State, weights: Weights, mind: Mind) -> floa
 @inlined
 def forced_action(rules: Table, game: State, mind: Mind, best: float) -> int:
     """The action where there is nothing to weigh: a draw, an exchange or a pass. Otherwise -1."""
-    if game.phase != PLAYING and game.status == RUNNING:
-        return pass_action(rules) + DRAW - PASS
-    if game.legal[DEAD] and best < WINNING:
-        return action_number(rules, DEAD, lowest(game.legal[DEAD]))
-    return pass_action(rules) if mind.plays == 0 else -1
+    if game.phase != core.PLAYING and game.status == core.RUNNING:
+        return core.pass_action(rules) + core.DRAW - core.PASS
+    if game.legal[core.DEAD] and best < WINNING:
+        return core.action_number(rules, core.DEAD, core.lowest(game.legal[core.DEAD]))
+    return core.pass_action(rules) if mind.plays == 0 else -1
 
 
 @inlined
@@ -110,7 +98,7 @@ def best_play(mind: Mind, best: float, bits: np.uint64) -> int:
     for index in range(mind.plays):
         if mind.scores[index] == best:
             ties += 1
-            if ties == 1 or below(stream(bits, ties), ties) == 0:
+            if ties == 1 or core.below(core.stream(bits, ties), ties) == 0:
                 chosen = index
     return mind.actions[chosen]
 

@@ -6,12 +6,8 @@ from numpy.typing import NDArray
 from sequence_agents.bots.kernels.mind import TERMS, mind_at, weights_at
 from sequence_agents.bots.kernels.policy import WINNING, heuristic_action, score_plays
 from sequence_agents.bots.kernels.value import describe, stage_of
-from sequence_env.core.deal import deal
-from sequence_env.core.greedy import greedy_action
-from sequence_env.core.jit import entry
-from sequence_env.core.layout import RUNNING, Bytes, state_at, table_at
-from sequence_env.core.rng import mix, stream
-from sequence_env.core.turn import apply_action
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, entry
 
 GREEDY = -1  # in a line-up, in place of a row of weights
 
@@ -30,19 +26,19 @@ def play_games(
 
     `line_ups` is [games, teams].
     """
-    rules, room = table_at(table, 0), mind_at(mind, 0)
+    rules, room = core.table_at(table, 0), mind_at(mind, 0)
     for row in range(len(seeds)):
-        game = state_at(states, row)
+        game = core.state_at(states, row)
         if game.turns == 0:
-            deal(rules, game, seeds[row])
-        while game.status == RUNNING and game.turns < turns[row]:
+            core.deal(rules, game, seeds[row])
+        while game.status == core.RUNNING and game.turns < turns[row]:
             player = line_ups[row, rules.team_of[game.to_move]]
-            bits = stream(mix(~seeds[row]), game.turns)
+            bits = core.stream(core.mix(~seeds[row]), game.turns)
             if player == GREEDY:
-                action = greedy_action(rules, game, bits)
+                action = core.greedy_action(rules, game, bits)
             else:
                 action = heuristic_action(rules, game, weights_at(weights, player), room, bits)
-            apply_action(rules, game, action)
+            core.apply_action(rules, game, action)
 
 
 @entry
@@ -50,9 +46,9 @@ def list_terms(
     table: Bytes, weights: Bytes, mind: Bytes, states: Bytes, terms: NDArray[np.float32]
 ) -> None:
     """Write [games, teams, stages, terms], leaving zeros where the mover can win at once."""
-    rules, room = table_at(table, 0), mind_at(mind, 0)
+    rules, room = core.table_at(table, 0), mind_at(mind, 0)
     for row in range(len(terms)):
-        game = state_at(states, row)
+        game = core.state_at(states, row)
         if score_plays(rules, game, weights_at(weights, 0), room) < WINNING:
             for team in range(rules.teams):
                 describe(rules, game, room, team)

@@ -5,23 +5,8 @@ from numpy.typing import NDArray
 
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers
-from sequence_env.core.bitboard import bit, count, has, lowest, without_lowest
-from sequence_env.core.jit import entry, inlined, kernel
-from sequence_env.core.layout import (
-    CARD,
-    DIRECTIONS,
-    NOBODY,
-    WILD,
-    Bytes,
-    State,
-    Table,
-    state_at,
-    table_at,
-)
-from sequence_env.core.legal import action_number
-from sequence_env.core.lines import claim_sequences
-from sequence_env.core.observe import write_mask, write_observation
-from sequence_env.core.records import copy_record
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, State, Table, entry, inlined, kernel
 
 
 @inlined
@@ -37,32 +22,34 @@ def winning_action(rules: Table, game: State, trial: State) -> int:
     """A legal action that wins at once, or NOBODY. `trial` is overwritten."""
     team = rules.team_of[game.to_move]
     own = game.chips[team] | rules.free
-    cells = game.legal[CARD] | game.legal[WILD]
+    cells = game.legal[core.CARD] | game.legal[core.WILD]
     while cells:
-        cell = lowest(cells)
-        cells = without_lowest(cells)
+        cell = core.lowest(cells)
+        cells = core.without_lowest(cells)
         longest = 0
-        for direction in range(DIRECTIONS):
-            longest = max(longest, count(own & rules.rays[cell][direction]))
+        for direction in range(core.DIRECTIONS):
+            longest = max(longest, core.count(own & rules.rays[cell][direction]))
         if longest >= rules.line - 1:
-            copy_record(trial, game)
-            trial.chips[team] |= bit(cell)
-            claim_sequences(rules, trial, team, cell)
+            core.copy_record(trial, game)
+            trial.chips[team] |= core.bit(cell)
+            core.claim_sequences(rules, trial, team, cell)
             if trial.sequence_counts[team] >= rules.sequences_to_win:
-                return action_number(rules, CARD if has(game.legal[CARD], cell) else WILD, cell)
-    return NOBODY
+                return core.action_number(
+                    rules, core.CARD if core.has(game.legal[core.CARD], cell) else core.WILD, cell
+                )
+    return core.NOBODY
 
 
 @entry
 def read_views(
     table: Bytes, views: Bytes, trial: Bytes, observations: Bytes, masks: Bytes, wins: Integers
 ) -> None:
-    rules = table_at(table, 0)
+    rules = core.table_at(table, 0)
     for row in range(len(views)):
-        view = state_at(views, row)
-        write_observation(rules, view, view.to_move, observations[row])
-        write_mask(rules, view, masks[row])
-        wins[row] = winning_action(rules, view, state_at(trial, 0))
+        view = core.state_at(views, row)
+        core.write_observation(rules, view, view.to_move, observations[row])
+        core.write_mask(rules, view, masks[row])
+        wins[row] = winning_action(rules, view, core.state_at(trial, 0))
 
 
 @entry

@@ -16,9 +16,8 @@ from sequence_agents.network.kernels.tokens import (
     take_survey,
 )
 from sequence_agents.network.kernels.vocabulary import BOARD_TOKENS, MOVE_TOKENS
-from sequence_env.core.jit import entry, inlined, kernel
-from sequence_env.core.layout import Bytes, Table, table_at
-from sequence_env.core.vectors import Vector, total, where_positive
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, Table, Vector, entry, inlined, kernel
 
 # The weights are one [rows, WIDTH] matrix. A dense layer is a row for each input, then its bias.
 MOVE_ROWS = BOARD_BLOCKS * BOARD_TOKENS
@@ -63,11 +62,11 @@ def read_board(rules: Table, weights: Floats, observation: Bytes, work: Workspac
     size = board_tokens(rules, observation, survey, work.tokens, 0)
     for block in range(BOARD_BLOCKS):
         sums = embed(weights, block, BOARD_BLOCKS, work.tokens, 0, size, splat(0))
-        store(work.activations, block, where_positive(sums, sums))
+        store(work.activations, block, core.where_positive(sums, sums))
     trunk = _dense(weights, TRUNK_ROWS, work.activations, 0, BOARD_BLOCKS * WIDTH)
-    trunk = where_positive(trunk, trunk)
+    trunk = core.where_positive(trunk, trunk)
     store(work.activations, _TRUNK, trunk)
-    return total(trunk * load(weights, VALUE_ROWS)) + weights[VALUE_ROWS + 1, 0]
+    return core.total(trunk * load(weights, VALUE_ROWS)) + weights[VALUE_ROWS + 1, 0]
 
 
 @kernel
@@ -83,7 +82,7 @@ def score_moves(
         if mask[action]:
             size = move_tokens(rules, observation, survey, action, work.tokens, 0)
             sums = embed(weights, MOVE_ROWS, 1, work.tokens, 0, size, load(activations, _SHIFT))
-            logits[action] = total(where_positive(sums, sums) * load(activations, _QUERY))
+            logits[action] = core.total(core.where_positive(sums, sums) * load(activations, _QUERY))
 
 
 @entry
@@ -96,7 +95,7 @@ def forward(
     logits: Floats,
     values: Floats,
 ) -> None:
-    rules = table_at(table, 0)
+    rules = core.table_at(table, 0)
     for row in range(len(observations)):
         values[row] = read_board(rules, weights, observations[row], work)
         score_moves(rules, weights, observations[row], masks[row], work, logits[row])

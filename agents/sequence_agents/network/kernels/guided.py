@@ -9,23 +9,8 @@ from sequence_agents.network.kernels.choice import best_action, winning_action
 from sequence_agents.network.kernels.forward import Workspace, read_board, score_moves
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers
-from sequence_env.core.jit import entry, kernel
-from sequence_env.core.layout import (
-    DRAW,
-    NOBODY,
-    PASS,
-    PLAYING,
-    RUNNING,
-    Bytes,
-    State,
-    Table,
-    state_at,
-    table_at,
-)
-from sequence_env.core.legal import pass_action
-from sequence_env.core.observe import write_mask, write_observation
-from sequence_env.core.records import copy_record
-from sequence_env.core.turn import apply_action, reward
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, State, Table, entry, kernel
 
 _GAME, _TRIAL = range(2)
 STATES = 2
@@ -48,20 +33,20 @@ def _simulate(
     rules: Table, weights: Floats, work: Workspace, scratch: Scratch, deal: State, action: int
 ) -> float:
     """The mover's expected reward for `action` in one deal."""
-    game = state_at(scratch.states, _GAME)
-    copy_record(game, deal)
+    game = core.state_at(scratch.states, _GAME)
+    core.copy_record(game, deal)
     seat, estimate, weight = game.to_move, 0.0, 1.0
     while True:
-        apply_action(rules, game, action)
-        if game.status != RUNNING:
-            return estimate + weight * reward(rules, game, seat)
-        if game.phase != PLAYING:
-            action = pass_action(rules) + DRAW - PASS
+        core.apply_action(rules, game, action)
+        if game.status != core.RUNNING:
+            return estimate + weight * core.reward(rules, game, seat)
+        if game.phase != core.PLAYING:
+            action = core.pass_action(rules) + core.DRAW - core.PASS
             continue
-        action = winning_action(rules, game, state_at(scratch.states, _TRIAL))
-        if action != NOBODY:
+        action = winning_action(rules, game, core.state_at(scratch.states, _TRIAL))
+        if action != core.NOBODY:
             continue
-        write_observation(rules, game, game.to_move, scratch.observation)
+        core.write_observation(rules, game, game.to_move, scratch.observation)
         value = read_board(rules, weights, scratch.observation, work)
         turns = game.turns - deal.turns
         if turns >= _FIRST_TURN and not game.exchanged:
@@ -73,7 +58,7 @@ def _simulate(
                 value *= 1 if rules.team_of[game.to_move] == rules.team_of[seat] else -1
             estimate += weight * share * value
             weight *= 1 - share
-        write_mask(rules, game, scratch.mask)
+        core.write_mask(rules, game, scratch.mask)
         score_moves(rules, weights, scratch.observation, scratch.mask, work, scratch.logits)
         action = best_action(scratch.logits)
 
@@ -89,8 +74,8 @@ def try_actions(
     results: NDArray[np.float64],
 ) -> None:
     """Write how each legal action fares in each deal, [deals, actions]."""
-    rules = table_at(table, 0)
+    rules = core.table_at(table, 0)
     for deal in range(len(deals)):
-        game = state_at(deals, deal)
+        game = core.state_at(deals, deal)
         for index, action in enumerate(actions):
             results[deal, index] = _simulate(rules, weights, work, scratch, game, action)

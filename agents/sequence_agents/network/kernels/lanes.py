@@ -4,15 +4,13 @@ Matrices are C-ordered float32 arrays, read as consecutive rows of `WIDTH`.
 """
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
-from sequence_env.core.jit import inlined
-from sequence_env.core.vectors import Vector, makers
-from sequence_env.core.vectors import store as store_at
+from sequence_env.core import api as core
+from sequence_env.core.api import Vector, inlined
 
 WIDTH = 64
-_load_at, splat, _ = makers(types.float32, WIDTH)
+_load_at, splat, _ = core.makers(np.float32, WIDTH)
 
 
 @inlined
@@ -22,4 +20,4 @@ def load(matrix: NDArray[np.float32], row: int) -> Vector:
 
 @inlined
 def store(matrix: NDArray[np.float32], row: int, vector: Vector) -> None:
-    store_at(matrix, row * WIDTH, vector)
+    core.store(matrix, row * WIDTH, vector)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from sequence_agents.network.kernels.lanes import load, splat, store
 from sequence_agents.network.kernels.tokens import Integers, Tokens
-from sequence_env.core.jit import entry, inlined
-from sequence_env.core.vectors import Vector, total, where_positive
+from sequence_env.core import api as core
+from sequence_env.core.api import Vector, entry, inlined
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -85,7 +85,7 @@ def moves_forward(
     for row in range(len(shift)):
         for move in range(first_moves[row], first_moves[row + 1]):
             sums = embed(embedding, 0, 1, tokens, starts[move], starts[move + 1], load(shift, row))
-            logits[move] = total(where_positive(sums, sums) * load(query, row))
+            logits[move] = core.total(core.where_positive(sums, sums) * load(query, row))
 
 
 @entry
@@ -110,7 +110,7 @@ def moves_backward(
                 continue
             start, stop = starts[move], starts[move + 1]
             sums = embed(embedding, 0, 1, tokens, start, stop, load(shift, row))
-            gate = where_positive(sums, splat(d_logits[move]))
+            gate = core.where_positive(sums, splat(d_logits[move]))
             store(d_query, row, load(d_query, row) + gate * sums)
             change = gate * load(query, row)
             store(d_shift, row, load(d_shift, row) + change)

@@ -6,22 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_agents.network.kernels import vocabulary as v
-from sequence_env.core.bitboard import lowest, without_lowest
-from sequence_env.core.jit import entry, inlined, kernel
-from sequence_env.core.layout import (
-    CARD,
-    DEAD,
-    DIRECTIONS,
-    MAX_CELLS,
-    MAX_WINDOWS,
-    PASS,
-    REMOVE,
-    Bytes,
-    Table,
-    table_at,
-)
-from sequence_env.core.legal import pass_action, split_action
-from sequence_env.core.records import accessor, clear
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, Table, entry, inlined, kernel
 
 Tokens: TypeAlias = NDArray[np.int16]
 Integers: TypeAlias = NDArray[np.int64]
@@ -31,16 +17,16 @@ _BITS = 6
 _LOCKED_AT, _NEED_AT, _DIGITS_AT = 4 * _BITS, 5 * _BITS, 6 * _BITS  # after each team's chips
 SURVEY = np.dtype(
     [
-        ("cell_tally", "<i8", MAX_CELLS),
-        ("window_tally", "<i8", MAX_WINDOWS),
-        ("owner", "u1", MAX_WINDOWS),
-        ("prospect", "u1", MAX_CELLS),
-        ("urgency", "u1", (3, MAX_CELLS)),
+        ("cell_tally", "<i8", core.MAX_CELLS),
+        ("window_tally", "<i8", core.MAX_WINDOWS),
+        ("owner", "u1", core.MAX_WINDOWS),
+        ("prospect", "u1", core.MAX_CELLS),
+        ("urgency", "u1", (3, core.MAX_CELLS)),
     ]
 )
 Survey: TypeAlias = Any
-survey_at = accessor("Survey", SURVEY)
-MOST_TOKENS = MAX_WINDOWS + 3 * MAX_CELLS + v.COUNTS + 1  # of the board or of one move
+survey_at = core.accessor("Survey", SURVEY)
+MOST_TOKENS = core.MAX_WINDOWS + 3 * core.MAX_CELLS + v.COUNTS + 1  # of the board or of one move
 
 
 @inlined
@@ -102,7 +88,7 @@ def take_survey(rules: Table, observation: Bytes, survey: Survey) -> None:
 @kernel
 def _cell_tokens(rules: Table, survey: Survey, tokens: Tokens, at: int) -> int:
     """Sums over windows cannot tell one threat counted twice from two threats; these can."""
-    clear(survey.urgency)
+    core.clear(survey.urgency)
     for window in range(rules.window_count):
         owner, need = survey.owner[window], _count(survey.window_tally[window], _NEED_AT)
         if (need <= 2) & (owner >= v.OURS) & (owner <= v.LATER_TEAMS):
@@ -180,7 +166,7 @@ def _windows_around(
     rules: Table, survey: Survey, cell: int, role: int, tokens: Tokens, at: int
 ) -> int:
     own_tally = survey.cell_tally[cell]
-    for index in range(rules.through_bounds[cell][DIRECTIONS]):
+    for index in range(rules.through_bounds[cell][core.DIRECTIONS]):
         window = rules.through[cell][index]
         others = survey.window_tally[window] - own_tally
         owner = _owner(others) if role == v.REMOVING else survey.owner[window]
@@ -195,25 +181,25 @@ def move_tokens(
     rules: Table, observation: Bytes, survey: Survey, action: int, tokens: Tokens, at: int
 ) -> int:
     """Like `board_tokens`, for one action."""
-    kind, cell = split_action(rules, action)
-    if kind == DEAD:
-        beyond = action - pass_action(rules)
-        tokens[at] = v.KIND_TOKENS + (PASS + beyond if beyond >= 0 else DEAD) * v.DETAILS
+    kind, cell = core.split_action(rules, action)
+    if kind == core.DEAD:
+        beyond = action - core.pass_action(rules)
+        tokens[at] = v.KIND_TOKENS + (core.PASS + beyond if beyond >= 0 else core.DEAD) * v.DETAILS
         return at + 1
     detail = 0
-    if kind == REMOVE:
+    if kind == core.REMOVE:
         at = _windows_around(rules, survey, cell, v.REMOVING, tokens, at)
         detail = _count(survey.cell_tally[cell], _BITS) == 0  # not the next team's chip
     else:
         at = _windows_around(rules, survey, cell, v.PLACING, tokens, at)
-    if kind == CARD:
+    if kind == core.CARD:
         # Playing the only copy held gives up the card's other cell.
         face = rules.face_at[cell]
         detail = 2 * (observation[_hand_at(rules) + face] > 1)
         twins = rules.cells_of[face]
         while twins and detail % 2 == 0:
-            twin = lowest(twins)
-            twins = without_lowest(twins)
+            twin = core.lowest(twins)
+            twins = core.without_lowest(twins)
             if twin != cell and _count(survey.cell_tally[twin], _NEED_AT):
                 if detail == 0:
                     at = _windows_around(rules, survey, twin, v.FORGOING, tokens, at)
@@ -236,7 +222,7 @@ def tokenize(
     first_moves: Integers,
 ) -> None:
     """Ragged lists of each observation's tokens and moves, and of each move's tokens."""
-    rules, survey = table_at(table, 0), survey_at(scratch, 0)
+    rules, survey = core.table_at(table, 0), survey_at(scratch, 0)
     move = board_starts[0] = move_starts[0] = first_moves[0] = 0
     for row in range(len(observations)):
         observation = observations[row]

@@ -1,0 +1,67 @@
+"""A result as CSV."""
+
+import csv
+import io
+from typing import Any
+
+from sequence_agents.arena.reports.text import printable
+from sequence_agents.arena.result import VERSION, Course, Result, Standing
+
+
+def as_csv(result: Result) -> str:
+    if result.table is None:
+        elo = {rating.entrant: rating.elo for rating in result.ratings}
+        rows = [
+            _row(result, match.bots[:1], match.bots[1:], match, match, match.forfeits[0])
+            | {"opponent_forfeits": match.forfeits[1]}
+            | dict(zip(("elo", "opponent_elo"), map(elo.get, match.entrants), strict=True))
+            for match in result.matches
+        ]
+    else:
+        rows = []
+        for team in result.table.teams:
+            rivals = [
+                bot for rival in result.table.teams if rival is not team for bot in rival.bots
+            ]
+            rows.append(_row(result, team.bots, rivals, team, result.table, sum(team.forfeits)))
+    rules = result.settings["rules"]
+    origin = {
+        "variant": _text(rules["name"]),
+        "players": rules["players"],
+        "teams": rules["teams"],
+        "seed": result.settings["seed"],
+        "sequence_env": result.versions["sequence-env"],
+        "format_version": VERSION,
+    }
+    file = io.StringIO()
+    writer = csv.DictWriter(file, [*rows[0], *origin], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(row | origin for row in rows)
+    return file.getvalue()
+
+
+def _row(
+    result: Result, own: list[str], rivals: list[str], side: Standing, course: Course, forfeits: int
+) -> dict[str, Any]:
+    return {
+        "bot": _text(" + ".join(own)),
+        "opponent": _text(" + ".join(rivals)),
+        "games": side.games,
+        "wins": side.wins,
+        "draws": side.draws,
+        "losses": side.losses,
+        "score": side.score,
+        "ci95_low": side.ci95[0],
+        "ci95_high": side.ci95[1],
+        "par": result.par,
+        "truncations": course.truncations,
+        "mean_turns": course.mean_turns,
+        "first_seat_score": course.first_seat_score,
+        "forfeits": forfeits,
+    }
+
+
+def _text(name: str) -> str:
+    """A name that a spreadsheet will not take for a formula."""
+    name = printable(name)
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -1,0 +1,1 @@
+"""Intervals, ratings and the sequential test, as pure functions of counts."""

@@ -1,0 +1,1 @@
+"""Finished games on disk, and taking a tournament up again."""

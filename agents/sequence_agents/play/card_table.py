@@ -1,0 +1,154 @@
+"""One game between people and bots, and whose hand may be on the screen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sequence_agents.play.jobs import Job, report_failure
+from sequence_agents.play.menu import PERSON, Factory
+from sequence_env import Game, IllegalMove
+from sequence_env.errors import InputError
+from sequence_env.moves import MoveLike, notation
+from sequence_env.opponents import GreedyBot
+from sequence_env.support.seeds import derive_seed
+
+STAND_IN = "greedy"
+MOVE_TIMEOUT = 120.0  # seconds; long enough for a first move that compiles
+
+
+class CardTable:
+    """`seats` holds `PERSON` or a key of `factories` for each seat. Use it from one thread."""
+
+    def __init__(
+        self,
+        game: Game,
+        seats: Sequence[str],
+        factories: Mapping[str, Factory],
+        seed: int,
+        move_timeout: float = MOVE_TIMEOUT,
+    ) -> None:
+        if len(seats) != game.rules.players:
+            raise InputError(
+                f"name one for each of the {game.rules.players} seats, not {len(seats)}"
+            )
+        self.game, self.seats = game, list(seats)
+        self.people = [seat for seat, who in enumerate(seats) if who == PERSON]
+        self.names = [self._name(seat) for seat in range(len(seats))]
+        self.version = 0  # counts the changes, so that a click on an older screen can be told
+        self.started = bool(game.history)  # until then, the cut for deal is on show
+        self.notices: list[str] = []
+        self._factories, self._seed, self._move_timeout = factories, seed, move_timeout
+        self._bots: dict[int, Any] = {}
+        self._thought: Job[tuple[Any, MoveLike]] | None = None
+        self._revealed = False
+
+    def _name(self, seat: int) -> str:
+        who = self.seats[seat]
+        if who == PERSON:
+            return "You" if len(self.people) == 1 else f"Player {seat + 1}"
+        return who if self.seats.count(who) == 1 else f"{who} {seat + 1}"
+
+    @property
+    def stage(self) -> str:
+        """What the table waits for: `cut`, `bot`, `curtain`, `person`, or nothing once `over`."""
+        if self.game.is_over:
+            return "over"
+        if not self.started:
+            return "cut"
+        if self.game.to_move not in self.people:
+            return "bot"
+        return "person" if self._revealed or len(self.people) == 1 else "curtain"
+
+    @property
+    def viewer(self) -> int | None:
+        """The only seat whose hand may be shown now."""
+        if self.stage == "person":
+            return self.game.to_move
+        return self.people[0] if self.stage == "bot" and len(self.people) == 1 else None
+
+    def start(self) -> None:
+        self._expect("cut")
+        self.started = True
+        self.version += 1
+
+    def reveal(self) -> None:
+        self._expect("curtain")
+        self._revealed = True
+        self.version += 1
+
+    def play(self, move: MoveLike) -> None:
+        # Checked first, because the reason why a move is illegal tells of the mover's hand.
+        self._expect("person")
+        self._apply(move)
+
+    def resign(self) -> None:
+        self._expect("person")
+        self.game.forfeit()
+        self.version += 1
+
+    def think(self) -> Job[Any]:
+        """Set the bot to move thinking, unless it already is. `settle` then plays its move."""
+        self._expect("bot")
+        if self._thought is None:
+            seat, view = self.game.to_move, self.game.view()
+            made, factory = self._bots.get(seat), self._factories[self.seats[seat]]
+            seed = derive_seed(self._seed, "bot", seat)
+
+            def choose() -> tuple[Any, MoveLike]:
+                bot = factory(view.rules, seed) if made is None else made
+                return bot, notation(view.rules).read(bot.choose(view))
+
+            self._thought = Job(choose)
+        return self._thought
+
+    @property
+    def thinking_seconds(self) -> float:
+        return 0 if self._thought is None else self._thought.seconds
+
+    def settle(self) -> None:
+        """Play the bot's move if it is ready. A bot that failed or ran out of time is replaced."""
+        thought, seat = self._thought, self.game.to_move
+        if thought is None:
+            return
+        if not thought.wait():
+            if thought.seconds > self._move_timeout:
+                self.replace_bot(f"took more than {self._move_timeout:g} seconds")
+            return
+        error = thought.error
+        if error is None:
+            self._bots[seat], move = thought.result
+            try:
+                self._apply(move)
+                return
+            except IllegalMove as illegal:
+                error = illegal
+        kind = report_failure(self.names[seat], error)
+        self.replace_bot(f"failed with {kind} (the traceback is in the terminal)")
+
+    def replace_bot(self, cause: str = "was stopped") -> None:
+        self._expect("bot")
+        seat = self.game.to_move
+        self.notices.append(f"{self.names[seat]} {cause}, so {STAND_IN} plays its seat from here.")
+        self._bots[seat] = GreedyBot(self.game.rules, derive_seed(self._seed, "stand-in", seat))
+        self._thought = None
+        self.version += 1
+
+    def _apply(self, move: MoveLike) -> None:
+        mover = self.game.to_move
+        self.game.play(move)
+        self._revealed &= self.game.to_move == mover
+        self._thought = None
+        self.version += 1
+
+    def _expect(self, stage: str) -> None:
+        if self.stage != stage:
+            name = self.names[self.game.to_move]
+            reasons = {
+                "over": "the game is over",
+                "cut": "the game has not started",
+                "bot": f"it is the turn of {name}",
+                "curtain": f"{name} must first look at their hand",
+                "person": "a person is to move",
+            }
+            raise InputError(f"not now: {reasons[self.stage]}")

@@ -1,0 +1,60 @@
+"""All that a kernel outside the core may use: `from sequence_env.core import api as core`.
+
+Nothing here checks its arguments, and these names may change from one release to the next.
+docs/kernels.md explains each of them.
+"""
+
+# ruff: noqa: F401
+
+from sequence_env.core.cards import shuffle
+from sequence_env.core.compiler.bitboard import (
+    BITBOARD,
+    EMPTY,
+    Bitboard,
+    bit,
+    count,
+    has,
+    lowest,
+    without_lowest,
+)
+from sequence_env.core.compiler.decorators import entry, inlined, kernel
+from sequence_env.core.compiler.records import Bytes, accessor, clear, copy_record
+from sequence_env.core.compiler.vectors import Vector, makers, root, store, total, where_positive
+from sequence_env.core.deal import deal
+from sequence_env.core.entries.many_games import Flags, Integers, Seeds, bot_action
+from sequence_env.core.entries.one_game import mask_one, observe_one
+from sequence_env.core.greedy.choice import greedy_action
+from sequence_env.core.hidden import sample
+from sequence_env.core.layout import (
+    CARD,
+    DEAD,
+    DIRECTIONS,
+    DRAW,
+    MAX_CARDS,
+    MAX_CELLS,
+    MAX_FACES,
+    MAX_PLAYERS,
+    MAX_TEAMS,
+    MAX_WINDOWS,
+    NOBODY,
+    PASS,
+    PLAYING,
+    REMOVE,
+    RUNNING,
+    STATE,
+    STATE_BYTES,
+    WILD,
+    State,
+    Table,
+    fields,
+    new_states,
+    offset_of,
+    state_at,
+    table_at,
+)
+from sequence_env.core.legal import action_number, covered, pass_action, refresh_legal, split_action
+from sequence_env.core.lines import claim_sequences, open_starts
+from sequence_env.core.observe import write_mask, write_observation
+from sequence_env.core.rng import below, mix, next_bits, stream
+from sequence_env.core.score import WIN, points, reward, score
+from sequence_env.core.turn import apply_action

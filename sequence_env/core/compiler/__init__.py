@@ -1,0 +1,1 @@
+"""The only code that extends Numba. It knows nothing of the game."""

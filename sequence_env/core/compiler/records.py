@@ -1,0 +1,215 @@
+"""Access from kernels to NumPy records held in rows of bytes.
+
+Numba's own records cannot hold a bitboard, and they hand out small unsigned integers, whose mix
+with signed ones turns into floats. Here every integer field but `uint64` reads as `int64`.
+Indices do not wrap around, and `NUMBA_BOUNDSCHECK=1` checks them.
+"""
+
+import operator
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
+from numpy.typing import NDArray
+
+from sequence_env.core.compiler.bitboard import BITBOARD, I64, bitboard
+
+Bytes: TypeAlias = NDArray[np.uint8]
+
+
+class Reference(types.Type):
+    """A pointer to a record, or to an array inside one."""
+
+    def __init__(self, name: str, layout: np.dtype) -> None:
+        self.layout = layout
+        super().__init__(name=name)
+
+    @property
+    def element(self) -> np.dtype:
+        rest = self.layout.shape[1:]
+        return np.dtype((self.layout.base, rest)) if rest else self.layout.base
+
+    def type_of(self, part: str, layout: np.dtype) -> Any:
+        if layout == BITBOARD:
+            return bitboard
+        if layout.kind == "V":
+            return Reference(f"{self.name}.{part}", layout)
+        return types.int64 if layout.kind in "iu" and layout != np.uint64 else from_dtype(layout)
+
+
+@register_model(Reference)
+class _ReferenceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, ir.IntType(8).as_pointer())
+
+
+def _stored_type(layout: np.dtype) -> Any:
+    return bitboard if layout == BITBOARD else from_dtype(layout)
+
+
+def _load(context: Any, builder: Any, address: Any, layout: np.dtype, wanted: Any) -> Any:
+    if isinstance(wanted, Reference):
+        return address
+    stored = _stored_type(layout)
+    pointer = builder.bitcast(address, context.get_value_type(stored).as_pointer())
+    return context.cast(builder, builder.load(pointer, align=1), stored, wanted)
+
+
+def _store(context: Any, builder: Any, address: Any, layout: Any, value: Any, given: Any) -> None:
+    value = context.cast(builder, value, given, _stored_type(layout))
+    builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
+
+
+def check_index(context: Any, builder: Any, index: Any, length: Any) -> None:
+    """Under `NUMBA_BOUNDSCHECK=1`, raise unless `0 <= index < length`."""
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, length)
+
+
+def _element_address(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    array = sig.args[0]
+    check_index(context, builder, args[1], I64(array.layout.shape[0]))
+    return builder.gep(args[0], [builder.mul(args[1], I64(array.element.itemsize))], inbounds=True)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = Reference
+
+    def generic_resolve(self, record: Reference, name: str) -> Any:
+        fields: Any = record.layout.fields or {}
+        return record.type_of(name, fields[name][0]) if name in fields else None
+
+
+@infer_global(operator.getitem)
+class _GetElement(AbstractTemplate):
+    def generic(self, args: Any, keywords: Any) -> Any:
+        array, index = args
+        if isinstance(array, Reference) and array.layout.shape and isinstance(index, types.Integer):
+            return array.type_of("element", array.element)(array, types.int64)
+        return None
+
+
+@infer_global(operator.setitem)
+class _SetElement(AbstractTemplate):
+    def generic(self, args: Any, keywords: Any) -> Any:
+        array, index, _ = args
+        if isinstance(array, Reference) and array.layout.shape and isinstance(index, types.Integer):
+            return types.none(array, types.int64, array.type_of("element", array.element))
+        return None
+
+
+@lower_getattr_generic(Reference)
+def _get_field(context: Any, builder: Any, record: Any, address: Any, name: str) -> Any:
+    layout, offset = record.layout.fields[name]
+    address = builder.gep(address, [I64(offset)], inbounds=True)
+    return _load(context, builder, address, layout, record.type_of(name, layout))
+
+
+@lower_setattr_generic(Reference)
+def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
+    layout, offset = sig.args[0].layout.fields[name]
+    address = builder.gep(args[0], [I64(offset)], inbounds=True)
+    _store(context, builder, address, layout, args[1], sig.args[1])
+
+
+@lower_builtin(operator.getitem, Reference, types.Integer)
+def _get_element(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    address = _element_address(context, builder, sig, args)
+    return _load(context, builder, address, sig.args[0].element, sig.return_type)
+
+
+@lower_builtin(operator.setitem, Reference, types.Integer, types.Any)
+def _set_element(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    address = _element_address(context, builder, sig, args)
+    _store(context, builder, address, sig.args[0].element, args[2], sig.args[2])
+    return context.get_dummy_value()
+
+
+def aligned_bytes(rows: int, columns: int) -> Bytes:
+    """A matrix of zeros that starts on a cache line."""
+    memory = np.zeros(rows * columns + 63, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + rows * columns].reshape(rows, columns)
+
+
+def accessor(name: str, layout: np.dtype) -> Any:
+    """Make `at(rows, index)`, which reads row `index` of a C-ordered byte array as `layout`."""
+    reference = Reference(name, layout)
+
+    @intrinsic
+    def at(typing: Any, rows: Any, index: Any) -> Any:
+        def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+            array = context.make_array(sig.args[0])(context, builder, args[0])
+            offset = builder.mul(args[1], I64(layout.itemsize))
+            check_index(context, builder, offset, array.nitems)
+            return builder.gep(array.data, [offset], inbounds=True)
+
+        is_bytes = isinstance(rows, types.Array) and rows.dtype == types.uint8
+        return (reference(rows, types.int64), build) if is_bytes and rows.layout == "C" else None
+
+    return at
+
+
+def scratch(name: str, layout: np.dtype) -> Any:
+    """Make `new()`, which gives a record on the calling kernel's stack, with any content."""
+
+    @intrinsic
+    def new(typing: Any) -> Any:
+        def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+            with builder.goto_entry_block():
+                memory = builder.alloca(ir.IntType(8), layout.itemsize)
+            memory.align = 64
+            return memory
+
+        return Reference(name, layout)(), build
+
+    return new
+
+
+@intrinsic
+def prefetch(typing: Any, record: Any, offset: Any) -> Any:
+    """Start to load a cache line. It is only a hint, so any offset is safe."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [args[0].type, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [builder.gep(args[0], [args[1]]), word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(record, types.int64), build
+
+
+@intrinsic
+def copy_record(typing: Any, target: Any, source: Any) -> Any:
+    """Overwrite a record, or an array in one, with another of the same layout."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        cgutils.raw_memmove(builder, args[0], args[1], I64(sig.args[0].layout.itemsize), 1)
+        return context.get_dummy_value()
+
+    return (types.none(target, source), build) if target.layout == source.layout else None
+
+
+@intrinsic
+def clear(typing: Any, target: Any) -> Any:
+    """Zero a record, or an array in one."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        cgutils.memset(builder, args[0], I64(sig.args[0].layout.itemsize), 0)
+        return context.get_dummy_value()
+
+    return types.none(target), build

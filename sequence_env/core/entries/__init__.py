@@ -1,0 +1,1 @@
+"""The kernels that `Game`, `View` and `Batch` call from Python."""

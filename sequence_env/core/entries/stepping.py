@@ -1,0 +1,140 @@
+"""The kernels behind `Batch.step` and `Batch.random_actions`, which threads share."""
+
+import numpy as np
+
+from sequence_env.core.compiler.byte_rows import rows_from
+from sequence_env.core.compiler.decorators import entry, inlined
+from sequence_env.core.compiler.records import Bytes, prefetch
+from sequence_env.core.compiler.threads import lead, mailbox_at, shareable
+from sequence_env.core.entries.many_games import Flags, Floats, Integers, Seeds, deal_next
+from sequence_env.core.layout import (
+    MAX_CARDS,
+    RUNNING,
+    STATE_BYTES,
+    TRUNCATED,
+    State,
+    offset_of,
+    state_at,
+    table_at,
+)
+from sequence_env.core.legal import is_legal, random_action
+from sequence_env.core.observe import write_mask, write_observation
+from sequence_env.core.rng import mix, stream
+from sequence_env.core.score import reward
+from sequence_env.core.turn import apply_action
+
+# A large batch does not fit in the cache, so each game fetches what a later one will need.
+_SOON, _LATER = 2 * STATE_BYTES, 12 * STATE_BYTES
+_BUSY_LINES = (0, 64, 128, 192, 320, 384)
+_PILE, _DISCARDED_BY = offset_of("pile"), offset_of("discarded_by")
+
+
+@inlined
+def _prefetch_legal(game: State) -> None:
+    prefetch(game, _LATER)
+    prefetch(game, _LATER + 64)
+
+
+@inlined
+def _prefetch_moves(game: State, following: State) -> None:
+    for line in _BUSY_LINES:
+        prefetch(game, 2 * _SOON + line)
+    prefetch(following, _PILE + following.deck_size - 1)
+    prefetch(following, _PILE + MAX_CARDS - 1 - following.discard_count)
+    prefetch(following, _DISCARDED_BY + MAX_CARDS - 1 - following.discard_count)
+
+
+@shareable
+def _post_choice(
+    start: int, stop: int, table: Bytes, states: Bytes, key: np.uint64, actions: Integers
+) -> int:
+    rules = table_at(table, 0)
+    for slot in range(start, stop):
+        game = state_at(states, slot)
+        _prefetch_legal(game)
+        actions[np.uint64(slot)] = random_action(rules, game, stream(key, slot))
+    return 0
+
+
+@entry
+def random_actions(
+    mailboxes: Bytes, table: Bytes, states: Bytes, key: int, index: int, actions: Integers
+) -> None:
+    mailbox = mailbox_at(mailboxes, 0)
+    _post_choice(mailbox, (table, states, stream(mix(np.uint64(key)), index), actions))
+    lead(mailbox, len(actions))
+
+
+@shareable
+def _post_check(start: int, stop: int, table: Bytes, states: Bytes, actions: Integers) -> int:
+    rules = table_at(table, 0)
+    for slot in range(start, stop):
+        game = state_at(states, slot)
+        _prefetch_legal(game)
+        if not is_legal(rules, game, actions[np.uint64(slot)]) and game.status == RUNNING:
+            return slot
+    return len(actions)
+
+
+@shareable
+def _post_step(
+    start: int,
+    stop: int,
+    table: Bytes,
+    states: Bytes,
+    deals: Seeds,
+    actions: Integers,
+    autoreset: bool,
+    observations: Bytes,
+    masks: Flags,
+    to_move: Integers,
+    rewards: Floats,
+    terminated: Flags,
+    truncated: Flags,
+) -> int:
+    rules = table_at(table, 0)
+    observations, masks = observations[:stop], masks[:stop]  # no spill into another thread's rows
+    for slot in range(start, stop):
+        game, row = state_at(states, slot), np.uint64(slot)
+        _prefetch_moves(game, state_at(states, min(slot + 2, stop - 1)))
+        moved = game.status == RUNNING
+        if moved:
+            apply_action(rules, game, actions[row])
+        status = game.status
+        terminated[row] = status != RUNNING and status != TRUNCATED
+        truncated[row] = status == TRUNCATED
+        for seat in range(rules.players):
+            pays = moved and status != RUNNING
+            rewards[row, np.uint64(seat)] = reward(rules, game, seat) if pays else 0.0
+        if status != RUNNING and autoreset:
+            deal_next(rules, game, deals, slot)
+        to_move[row] = game.to_move
+        write_observation(rules, game, game.to_move, rows_from(observations, slot))
+        write_mask(rules, game, rows_from(masks, slot))
+    return 0
+
+
+@entry
+def step_all(
+    mailboxes: Bytes,
+    table: Bytes,
+    states: Bytes,
+    deals: Seeds,
+    actions: Integers,
+    autoreset: bool,
+    observations: Bytes,
+    masks: Flags,
+    to_move: Integers,
+    rewards: Floats,
+    terminated: Flags,
+    truncated: Flags,
+) -> int:
+    """Step every game and return how many there are, or else the first whose action is illegal."""
+    mailbox = mailbox_at(mailboxes, 0)
+    _post_check(mailbox, (table, states, actions))
+    first_illegal = lead(mailbox, len(actions))
+    if first_illegal == len(actions):
+        outputs = (observations, masks, to_move, rewards, terminated, truncated)
+        _post_step(mailbox, (table, states, deals, actions, autoreset, *outputs))
+        lead(mailbox, len(actions))
+    return first_illegal

@@ -1,0 +1,115 @@
+"""`greedy`'s choice of an action.
+
+Scores are four times those of its definition, which keeps them whole and ties exact.
+"""
+
+import numpy as np
+
+from sequence_env.core.compiler.bitboard import (
+    EMPTY,
+    Bitboard,
+    bit,
+    count,
+    has,
+    lowest,
+    nth,
+    only_if,
+    without_lowest,
+)
+from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.greedy.lanes import ATTACK, COMPLETION, DEFENCE, best_cells_at_once
+from sequence_env.core.layout import (
+    CARD,
+    DEAD,
+    DIRECTIONS,
+    DRAW,
+    PASS,
+    PLAYING,
+    REMOVE,
+    WILD,
+    State,
+    Table,
+)
+from sequence_env.core.legal import action_number, covered, pass_action
+from sequence_env.core.lines import overlaps_sequence
+from sequence_env.core.rng import below
+
+
+@inlined
+def _worth_through(rules: Table, game: State, team: int, cell: int, completion: int) -> int:
+    """The worth to `team` of the windows through `cell`, times `completion` where one is left."""
+    own = game.chips[team] | rules.free
+    others = covered(game) & ~own
+    has_sequences = game.sequence_counts[team] > 0
+    total = 0
+    for index in range(rules.through_bounds[cell][DIRECTIONS]):
+        window = rules.through[cell][index]
+        if has_sequences and overlaps_sequence(rules, game, team, window):
+            continue
+        filled = count(rules.windows[window] & own)
+        factor = completion if filled == rules.line - 1 else 1
+        total += (factor * (not rules.windows[window] & others)) << 2 * filled
+    return total
+
+
+@kernel
+def placing_score(rules: Table, game: State, cell: int) -> int:
+    mover = rules.team_of[game.to_move]
+    score = 0
+    for team in range(rules.teams):
+        if team == mover:
+            score += ATTACK * _worth_through(rules, game, team, cell, COMPLETION)
+        else:
+            score += DEFENCE * _worth_through(rules, game, team, cell, 1)
+    return score
+
+
+@kernel
+def removing_score(rules: Table, game: State, cell: int) -> int:
+    owner = 0
+    while not has(game.chips[owner], cell):
+        owner += 1
+    return DEFENCE * _worth_through(rules, game, owner, cell, 1)
+
+
+@inlined
+def jack_cost(rules: Table) -> int:
+    return 2 << 2 * (rules.line - 1)
+
+
+@kernel
+def _best_cells_one_by_one(rules: Table, game: State, cells: Bitboard) -> Bitboard:
+    best_score, best_cells = -jack_cost(rules), EMPTY
+    while cells:
+        cell = lowest(cells)
+        cells = without_lowest(cells)
+        if has(game.legal[REMOVE], cell):
+            score = removing_score(rules, game, cell)
+        else:
+            score = placing_score(rules, game, cell)
+        score -= 0 if has(game.legal[CARD], cell) else jack_cost(rules)
+        best_cells = only_if(score <= best_score, best_cells)
+        best_cells |= only_if(score >= best_score, bit(cell))
+        best_score = max(score, best_score)
+    return best_cells
+
+
+@kernel
+def greedy_action(rules: Table, game: State, bits: np.uint64) -> int:
+    """Reads only the board and the mover's legal actions."""
+    if game.phase != PLAYING:
+        return pass_action(rules) + DRAW - PASS
+    dead = game.legal[DEAD]
+    if dead:
+        return action_number(rules, DEAD, nth(dead, below(bits, count(dead))))
+    # A wild card never scores best on a cell whose own card is in the hand.
+    cells = game.legal[CARD] | game.legal[WILD] | game.legal[REMOVE]
+    if not cells:
+        return pass_action(rules)
+    best_cells = best_cells_at_once(rules, game, cells, jack_cost(rules))
+    if not best_cells:
+        best_cells = _best_cells_one_by_one(rules, game, cells)
+    cell = nth(best_cells, below(bits, count(best_cells)))
+    if has(game.legal[CARD], cell):
+        return action_number(rules, CARD, cell)
+    return action_number(rules, REMOVE if has(game.legal[REMOVE], cell) else WILD, cell)

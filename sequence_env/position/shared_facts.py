@@ -1,0 +1,164 @@
+"""What everyone at the table knows: the part that a `Game` and a `View` share."""
+
+from __future__ import annotations
+
+import operator
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.entries import one_game
+from sequence_env.core.layout import MAX_CARDS, NOBODY, RUNNING, TABLE, TRUNCATED, fields, offset_of
+from sequence_env.core.score import WIN, points
+from sequence_env.core.tables import unpack
+from sequence_env.moves import Move, notation
+from sequence_env.observation import PHASES
+from sequence_env.variants.rules import Rules
+
+TO_MOVE, STATUS = offset_of("to_move"), offset_of("status")
+ACTION_BITS = 10  # a history entry is two bytes: the seat above the action
+
+
+class PublicState:
+    """Every property returns plain values that no later move changes."""
+
+    __slots__ = ("_log", "_state", "rules")
+
+    rules: Rules
+    _state: Bytes  # [1, STATE_BYTES]
+    _log: bytes  # immutable, so that clones and views share it for nothing
+
+    @property
+    def _fields(self) -> Any:
+        return fields(self._state)[0]
+
+    @property
+    def to_move(self) -> int:
+        """The seat that decides next; once the game is over, the one that did last."""
+        return self._state.item(TO_MOVE)
+
+    @property
+    def is_over(self) -> bool:
+        return self._state.item(STATUS) != RUNNING
+
+    @property
+    def truncated(self) -> bool:
+        return self._state.item(STATUS) == TRUNCATED
+
+    @property
+    def winner(self) -> int | None:
+        """The winning team."""
+        return self._seat_or_team("winner")
+
+    @property
+    def forfeiter(self) -> int | None:
+        """The seat that forfeited the game."""
+        return self._seat_or_team("forfeiter")
+
+    @property
+    def rewards(self) -> list[float]:
+        """One for each seat; all 0 until the end."""
+        table = self.rules.table
+        return [one_game.reward_one(table, self._state, seat) for seat in range(self.rules.players)]
+
+    @property
+    def scores(self) -> list[float]:
+        """Each team's share of the point that a match awards; all 0 until the end."""
+        teams, ending = self.rules.teams, self._fields[["winner", "forfeiter"]].item()
+        return [self.is_over * points(teams, team, *ending) / WIN for team in range(teams)]
+
+    @property
+    def phase(self) -> str:
+        """`"play"`; with manual drawing also `"draw"` and `"late_draw"`."""
+        return PHASES[int(self._fields["phase"])]
+
+    @property
+    def turns(self) -> int:
+        """Plays and passes so far."""
+        return int(self._fields["turns"])
+
+    @property
+    def chips(self) -> dict[str, int]:
+        """The team on each covered cell."""
+        boards = enumerate(self._fields["chips"][: self.rules.teams])
+        owners = sorted((cell, team) for team, board in boards for cell in unpack(board))
+        return {self.rules.cells[cell]: team for cell, team in owners}
+
+    @property
+    def sequences(self) -> list[tuple[int, list[str]]]:
+        """The locked sequences as (team, cells), by team and then from the top left."""
+        if not self._fields["sequence_counts"].any():
+            return []
+        rules, chips = self.rules, self.chips
+        table = rules.table.view(TABLE)[0, 0]
+        windows = sorted(
+            rules.windows[table["window_from"][direction, start]]
+            for direction, starts in enumerate(self._fields["sequence_starts"])
+            for start in unpack(starts)
+        )
+        named = ([rules.cells[cell] for cell in window] for window in windows)
+        found = [(next(chips[c] for c in cells if c in chips), cells) for cells in named]
+        return sorted(found, key=operator.itemgetter(0))
+
+    @property
+    def chips_left(self) -> list[int]:
+        """Each team's supply."""
+        return list(self._fields["chips_left"][: self.rules.teams].tolist())
+
+    @property
+    def hand_sizes(self) -> list[int]:
+        return list(self._fields["hand_sizes"][: self.rules.players].tolist())
+
+    @property
+    def deck_size(self) -> int:
+        return int(self._fields["deck_size"])
+
+    @property
+    def discards(self) -> list[list[str]]:
+        """Each seat's face-up pile, the oldest card first."""
+        state = self._fields
+        first = MAX_CARDS - int(state["discard_count"])
+        faces, seats = state["pile"][first:].tolist(), state["discarded_by"][first:].tolist()
+        piles: list[list[str]] = [[] for _ in range(self.rules.players)]
+        for face, seat in zip(reversed(faces), reversed(seats), strict=True):
+            piles[seat].append(self.rules.cards[face])
+        return piles
+
+    @property
+    def history(self) -> list[tuple[int, Move]]:
+        """(seat, move) since the deal, or since the position was given or copied from a batch."""
+        moves = notation(self.rules).moves
+        entries = np.frombuffer(self._log, "<u2").tolist()
+        return [(entry >> ACTION_BITS, moves[entry % (1 << ACTION_BITS)]) for entry in entries]
+
+    def legal_moves(self) -> list[Move]:
+        """By action number. In a view, empty unless its seat is to move."""
+        moves = notation(self.rules).moves
+        actions = np.empty(len(moves), np.int16)
+        size = one_game.list_legal(self.rules.table, self._state, actions)
+        return [moves[action] for action in actions[:size].tolist()]
+
+    def _repr_svg_(self) -> str:
+        """How a notebook shows it: with a view's own hand, or that of a game's seat to move."""
+        return import_module("sequence_env.render").to_svg(self)
+
+    def _hand_of(self, seat: int) -> list[str]:
+        state, first = self._fields, seat * self.rules.hand_size
+        faces = state["hands"][first : first + int(state["hand_sizes"][seat])]
+        return [self.rules.cards[face] for face in faces.tolist()]
+
+    def _seat_or_team(self, field: str) -> int | None:
+        value = int(self._fields[field])
+        return None if value == NOBODY else value
+
+
+def raw_state(position: PublicState) -> Bytes:
+    """The very memory of a game or a view, [1, STATE_BYTES], for kernels to read or change."""
+    return position._state
+
+
+def raw_log(position: PublicState) -> bytes:
+    """The history, two bytes a move."""
+    return position._log

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of the game: checks of arguments, files, memory, seeds and threads."""
