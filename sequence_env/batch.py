@@ -168,6 +168,22 @@ class Batch:
         many_games.observe(self._rules.table, self._states, slots, seats, observations, masks)
         return observations, masks.view(np.bool_)
 
+    def state(self, where: ArrayLike | None = None) -> Bytes:
+        """For centralised critics: every seat's hand, and never the order of the deck.
+
+        Args:
+            where: A bool for each slot, or slot numbers. By default, all.
+
+        Returns:
+            uint8 [slots, features + players × cards]: seat 0's observation, then for each seat
+            the copies that it holds of each of `rules.cards`. These are the bytes of the
+            PettingZoo environment's `state()`.
+        """
+        parts = observation_layout(self._rules).slices
+        held = slice(parts["hand"].start, parts["remove_held"].stop)
+        seen = [self.observe(where, seat)[0] for seat in range(self._rules.players)]
+        return np.hstack([seen[0], *(observations[:, held] for observations in seen)])
+
     def views(self, where: ArrayLike | None = None) -> Bytes:
         """The movers' views, one packed row for each chosen slot, for `bot.choose_many`."""
         slots = self._slots(where)

@@ -9,14 +9,15 @@ from importlib.metadata import entry_points
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import many_games
-from sequence_env.core.layout import STATE_BYTES
-from sequence_env.errors import IllegalMove, InputError
+from sequence_env.core.entries.many_games import Flags, Integers, Seeds
+from sequence_env.core.layout import RUNNING, STATE_BYTES, fields
+from sequence_env.errors import IllegalMove, InputError, UnreadableMove
 from sequence_env.moves import Move, MoveLike, notation
-from sequence_env.support.arguments import as_seeds, for_kernel
+from sequence_env.observation import observation_layout
+from sequence_env.support.arguments import as_actions, as_seeds, for_kernel
 from sequence_env.support.seeds import derive_seed, kernel_seed
 from sequence_env.variants.rules import Rules, check_rules
 from sequence_env.view import View
@@ -44,13 +45,13 @@ class CompiledBot:
         action = self._choose_many(packed, np.array([self._next_seed], np.uint64))[0]
         return notation(self.rules).moves[action]
 
-    def choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
+    def choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         """An action for each row of `Batch.views()`. Finished games get `pass`."""
         if getattr(views, "dtype", None) != np.uint8 or views.shape[1:] != (STATE_BYTES,):
             raise InputError("views must come from Batch.views() or View.packed")
         return self._choose_many(for_kernel(views), as_seeds(seeds, len(views)))
 
-    def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
+    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         raise NotImplementedError
 
     def _check_view(self, view: View) -> Bytes:
@@ -65,12 +66,116 @@ class CompiledBot:
         return view.packed
 
 
+class BatchBot(CompiledBot):
+    """A user's object with `choose_batch`, as a bot that works wherever a compiled one does.
+
+    Any attribute that it lacks is the player's.
+
+    Args:
+        rules: The rules that it plays.
+        seed: Decides the seeds that `choose` passes on.
+        player: Has `choose_batch(observations, masks, seeds)`.
+    """
+
+    def __init__(self, rules: Rules, seed: int | None, player: Any) -> None:
+        super().__init__(rules, seed)
+        self.player = player
+        self._scale = observation_layout(rules).scale
+        if hasattr(player, "analyse"):  # a protocol's check does not go through __getattr__
+            self.analyse = player.analyse
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "player" or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.player, name)
+
+    def propose(self, observations: Bytes, masks: Flags, seeds: Seeds) -> Integers:
+        """Ask the player, and leave it to the caller to deal with illegal actions.
+
+        Args:
+            observations: uint8 [n, features], from `Batch.observe`.
+            masks: bool [n, actions].
+            seeds: uint64 [n].
+
+        Returns:
+            int64 [n], which may hold any number.
+
+        Raises:
+            UnreadableMove: The answer is not n integers.
+        """
+        floats = observations.astype(np.float32)
+        floats *= self._scale
+        answer = self.player.choose_batch(floats, masks.copy(), seeds.copy())
+        try:
+            return as_actions(answer, len(masks))
+        except (ValueError, TypeError, RuntimeError) as error:  # the last two, from a tensor
+            raise UnreadableMove(
+                f"{self._method} must return {len(masks)} integers, as a NumPy array, a list or "
+                f"a CPU tensor, but it returned {type(answer).__name__}: {error}"
+            ) from None
+
+    def choose_observed(self, observations: Bytes, masks: Flags, seeds: Seeds) -> Integers:
+        """As `propose`, but every action is legal.
+
+        Args:
+            observations: uint8 [n, features], from `Batch.observe`.
+            masks: bool [n, actions].
+            seeds: uint64 [n].
+
+        Returns:
+            int64 [n].
+
+        Raises:
+            IllegalMove: The answer is not n integers, or a mask forbids one of them.
+        """
+        actions = self.propose(observations, masks, seeds)
+        exists = (actions >= 0) & (actions < masks.shape[1])
+        legal = exists & masks[np.arange(len(masks)), actions * exists]
+        for row in np.flatnonzero(~legal)[:1]:
+            move = notation(self.rules).moves[actions[row]] if exists[row] else "out of range"
+            raise IllegalMove(
+                f"{self._method} returned action {actions[row]} ({move}) for row {row}, "
+                "whose mask forbids it"
+            )
+        return actions
+
+    @property
+    def _method(self) -> str:
+        return f"{type(self.player).__name__}.choose_batch"
+
+    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
+        actions = np.full(len(views), notation(self.rules).read("pass").action, np.int64)
+        rows = np.flatnonzero(fields(views)["status"] == RUNNING)
+        if len(rows):
+            observations = np.empty((len(rows), len(self._scale)), np.uint8)
+            masks = np.empty((len(rows), self.rules.action_count), np.uint8)
+            seats = fields(views)["to_move"][rows].astype(np.int64)
+            many_games.observe(self.rules.table, views, rows, seats, observations, masks)
+            actions[rows] = self.choose_observed(observations, masks.view(np.bool_), seeds[rows])
+        return actions
+
+
+def as_bot(player: Any, rules: Rules, seed: int | None = 0) -> Any:
+    """What to ask for a user's object's moves.
+
+    Args:
+        player: Any bot.
+        rules: The rules that it plays.
+        seed: Decides the seeds of a `BatchBot`'s single moves.
+
+    Returns:
+        A `BatchBot` if it has `choose_batch`, whether or not it has `choose`; otherwise itself.
+    """
+    in_batches = hasattr(player, "choose_batch") and not isinstance(player, BatchBot)
+    return BatchBot(rules, seed, player) if in_batches else player
+
+
 class CoreBot(CompiledBot):
     """One of the two bots that the core can also play whole games with."""
 
     number: int
 
-    def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
+    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         actions = np.empty(len(views), np.int64)
         many_games.bot_actions(self.rules.table, views, self.number, seeds, actions)
         return actions

@@ -52,7 +52,14 @@ from sequence_env.core.layout import (
     state_at,
     table_at,
 )
-from sequence_env.core.legal import action_number, covered, pass_action, refresh_legal, split_action
+from sequence_env.core.legal import (
+    action_number,
+    covered,
+    pass_action,
+    refresh_legal,
+    routine_action,
+    split_action,
+)
 from sequence_env.core.lines import claim_sequences, open_starts
 from sequence_env.core.observe import write_mask, write_observation
 from sequence_env.core.rng import below, mix, next_bits, stream

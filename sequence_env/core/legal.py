@@ -45,6 +45,12 @@ def pass_action(rules: Table) -> int:
 
 
 @inlined
+def routine_action(rules: Table, game: State) -> int:
+    """What every built-in bot does in a phase other than PLAYING: it draws."""
+    return pass_action(rules) + DRAW - PASS
+
+
+@inlined
 def split_action(rules: Table, action: int) -> tuple[int, int]:
     """The kind and the cell or face of an action below `pass`."""
     cells = rules.cells

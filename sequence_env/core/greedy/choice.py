@@ -22,15 +22,13 @@ from sequence_env.core.layout import (
     CARD,
     DEAD,
     DIRECTIONS,
-    DRAW,
-    PASS,
     PLAYING,
     REMOVE,
     WILD,
     State,
     Table,
 )
-from sequence_env.core.legal import action_number, covered, pass_action
+from sequence_env.core.legal import action_number, covered, pass_action, routine_action
 from sequence_env.core.lines import overlaps_sequence
 from sequence_env.core.rng import below
 
@@ -98,7 +96,7 @@ def _best_cells_one_by_one(rules: Table, game: State, cells: Bitboard) -> Bitboa
 def greedy_action(rules: Table, game: State, bits: np.uint64) -> int:
     """Reads only the board and the mover's legal actions."""
     if game.phase != PLAYING:
-        return pass_action(rules) + DRAW - PASS
+        return routine_action(rules, game)
     dead = game.legal[DEAD]
     if dead:
         return action_number(rules, DEAD, nth(dead, below(bits, count(dead))))

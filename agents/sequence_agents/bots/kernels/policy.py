@@ -85,7 +85,7 @@ def score_plays(rules: Table, game: State, weights: Weights, mind: Mind) -> floa
 def forced_action(rules: Table, game: State, mind: Mind, best: float) -> int:
     """The action where there is nothing to weigh: a draw, an exchange or a pass. Otherwise -1."""
     if game.phase != core.PLAYING and game.status == core.RUNNING:
-        return core.pass_action(rules) + core.DRAW - core.PASS
+        return core.routine_action(rules, game)
     if game.legal[core.DEAD] and best < WINNING:
         return core.action_number(rules, core.DEAD, core.lowest(game.legal[core.DEAD]))
     return core.pass_action(rules) if mind.plays == 0 else -1

@@ -17,6 +17,7 @@ from sequence_agents.bots.loading.arguments import bind_settings, split_settings
 from sequence_agents.bots.loading.user_files import import_file
 from sequence_env import Rules
 from sequence_env.errors import InputError, suggest
+from sequence_env.opponents import as_bot
 from sequence_env.support.extras import MissingExtra
 from sequence_env.support.seeds import check_seed
 from sequence_env.variants.rules import check_rules
@@ -63,9 +64,11 @@ class Recipe:
     def load(self) -> partial[Any]:
         """The factory `(rules, seed)`."""
         factory = self._import()
-        if isinstance(factory, type) and not callable(getattr(factory, "choose", None)):
-            raise InputError(f"{self.name} has no method choose(self, view)")
-        return partial(factory, **bind_settings(self.name, factory, self.settings))
+        if isinstance(factory, type) and not _is_bot_class(factory):
+            raise InputError(f"{self.name} has no method choose(self, view) or choose_batch")
+        bound = partial(factory, **bind_settings(self.name, factory, self.settings))
+        is_plain = isinstance(factory, type) and not hasattr(factory, "choose_batch")
+        return bound if is_plain else partial(_make, bound)
 
     def _import(self) -> Callable[..., Any]:
         if self.origin == "file":
@@ -152,5 +155,11 @@ def _existing(text: str) -> Path:
     raise InputError(f"there is no file or folder '{text}'{hint}")
 
 
+def _make(factory: Callable[..., Any], rules: Rules, seed: int) -> Any:
+    return as_bot(factory(rules, seed), rules, seed)
+
+
 def _is_bot_class(value: Any) -> bool:
-    return isinstance(value, type) and hasattr(value, "choose")
+    return isinstance(value, type) and any(
+        callable(getattr(value, method, None)) for method in ("choose", "choose_batch")
+    )

@@ -41,7 +41,7 @@ def _simulate(
         if game.status != core.RUNNING:
             return estimate + weight * core.reward(rules, game, seat)
         if game.phase != core.PLAYING:
-            action = core.pass_action(rules) + core.DRAW - core.PASS
+            action = core.routine_action(rules, game)
             continue
         action = winning_action(rules, game, core.state_at(scratch.states, _TRIAL))
         if action != core.NOBODY:
