@@ -66,6 +66,7 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         else:
             self._seating.next_games(_ONLY_SLOT)
             self._game, self._seat = given, given.to_move
+            self._seating.side.begin(0, given)
         self._potential = np.zeros(())
         return self._report()
 
@@ -100,6 +101,7 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         for _ in range(MAX_REDEALS):
             seeds, seats = self._seating.next_games(_ONLY_SLOT)
             self._game, self._seat = Game(self.rules, seeds.item()), seats.item()
+            self._seating.side.begin(0, self._game)
             self._let_bots_move(self._game)
             if not self._game.is_over:
                 return
@@ -107,7 +109,7 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def _let_bots_move(self, game: Game) -> None:
         while game.to_move != self._seat and not game.is_over:
-            self._seating.move(game, slot=0)
+            game.play(self._seating.choose(_ONLY_SLOT, lambda _: game.view().packed)[0])
 
     def _report(self) -> tuple[NDArray[Any], dict[str, Any]]:
         game, seat, encoding = self.game, self._seat, self._settings.encoding

@@ -44,8 +44,6 @@ class LearnerGames:
         self._seating = Seating(settings.rules, size, opponent, seat)
         self._potentials = np.zeros(size)
         self._dealt = False
-        # A batch keeps no history, which a plain Python bot may read: it plays in a twin `Game`.
-        self._twins: dict[int, Game] = {}
 
     def reset(self, slots: Slots, seed: int | Sequence[int | None] | None = None) -> None:
         """Deal in those slots. A list has a seed for every slot, used as a single env would."""
@@ -75,7 +73,7 @@ class LearnerGames:
             self.batch.deal(seeds, slots)
             if self._seating.compiled is None:
                 for slot, seed in zip(slots.tolist(), seeds.tolist(), strict=True):
-                    self._twins[slot] = Game(self.batch.rules, seed)
+                    self._seating.side.begin(slot, Game(self.batch.rules, seed))
             slots = slots[self._let_bots_move()[slots]]
         if len(slots):
             raise InputError(NEVER_MOVES)
@@ -92,12 +90,10 @@ class LearnerGames:
             if refused.any():
                 batch.advance(np.asarray(actions)[refused], refused)  # raises, with the cause
             batch.forfeit(illegal)
+            for slot in self._seating.side.keys() & np.flatnonzero(illegal).tolist():
+                self._seating.side[slot].forfeit()
         batch.advance(checked)
-        for slot, twin in self._twins.items():
-            if legal[slot]:
-                twin.play(checked[slot])
-            elif illegal[slot]:
-                twin.forfeit()
+        self._seating.side.watch(self.slots[legal], checked[legal])
         over = self._let_bots_move()
         ended, truncated = over & running, batch.truncated & running
         rewards = results = np.where(ended, batch.rewards[self.slots, self.seats], np.float32(0))
@@ -123,7 +119,7 @@ class LearnerGames:
 
     def game(self, slot: int) -> Game:
         self.require_reset()
-        twin = self._twins.get(check_index("index", slot, len(self.slots)))
+        twin = self._seating.side.get(check_index("index", slot, len(self.slots)))
         return self.batch.game(slot) if twin is None else twin.clone()
 
     def render(self, slot: int) -> Any:
@@ -147,10 +143,6 @@ class LearnerGames:
             slots = np.flatnonzero((batch.to_move != self.seats) & ~over)
             if not len(slots):
                 return over
-            if bot is None:
-                for slot in slots.tolist():
-                    self._seating.move(self._twins[slot], slot)
-                    batch.fill(self._twins[slot], slot)
-            else:
-                seeds = self._seating.next_bot_seeds(slots)
-                batch.advance(bot.choose_many(batch.views(slots), seeds), slots)
+            actions = self._seating.choose(slots, batch.views)
+            batch.advance(actions, slots)
+            self._seating.side.watch(slots, actions)

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.errors import IllegalMove, InputError
-from sequence_env.game import Game
-from sequence_env.moves import MoveLike
+from sequence_env.core.api import Bytes, Seeds
+from sequence_env.errors import InputError
 from sequence_env.opponents import Bot, CompiledBot, find_bot
+from sequence_env.side_games import SideGames
 from sequence_env.support.arguments import check_index
 from sequence_env.support.seeds import check_seed, derive_seed
 from sequence_env.variants import Rules
 
 Opponent: TypeAlias = str | os.PathLike[str] | Bot | type[Bot]
 Slots: TypeAlias = NDArray[np.int64]
-Seeds: TypeAlias = NDArray[np.uint64]
 
 MAX_REDEALS = 1000
 NEVER_MOVES = (
@@ -45,7 +46,7 @@ class Seating:
         self.compiled = bot if isinstance(bot, CompiledBot) else None
         if self.compiled is not None and self.compiled.rules != rules:
             raise InputError("the opponent was made for other rules than this environment's")
-        self._bots: dict[int, dict[int, Bot]] = {}  # plain Python ones, by slot and seat
+        self.side = SideGames()
         self._deals = np.zeros(size, np.uint64)
         self.bot_seeds = np.zeros(size, np.uint64)  # each counts up by one a move
         self.seed(None, np.arange(size))
@@ -59,35 +60,19 @@ class Seating:
 
     def next_games(self, slots: Slots) -> tuple[Seeds, NDArray[np.int64]]:
         """The seed of each slot's next deal, and the learner's seat in it."""
-        if self._bots:
-            for slot in slots.tolist():
-                self._bots.pop(slot, None)
         bits = self._deals[slots] = self._deals[slots] * _MULTIPLIER + _INCREMENT
         seeds = bits >> np.uint64(1)
         if self._seat is not None:
             return seeds, np.full(len(slots), self._seat, np.int64)
         return seeds, ((bits >> 32) * self._rules.players >> 32).astype(np.int64)
 
-    def next_bot_seeds(self, slots: Slots) -> Seeds:
+    def choose(self, slots: Slots, views: Callable[[Slots], Bytes]) -> NDArray[np.int64]:
+        """The actions of the bots that are to move in those slots."""
         seeds = self.bot_seeds[slots] = self.bot_seeds[slots] + np.uint64(1)
-        return seeds
-
-    def move(self, game: Game, slot: int) -> None:
-        """Have the bot at the seat to move make one move in the slot's game."""
-        view, seeds = game.view(), self.next_bot_seeds(np.array([slot]))
-        move: MoveLike
         if self.compiled is not None:
-            move = self.compiled.choose_many(view.packed, seeds)[0]
-        else:
-            bots = self._bots.setdefault(slot, {})
-            if view.seat not in bots:
-                bots[view.seat] = self._make_bot(derive_seed(int(seeds[0]), "opponent"))
-            move = bots[view.seat].choose(view)
-        try:
-            game.play(move)
-        except IllegalMove as error:
-            # A forfeit here would pay the learner for the opponent's fault, unnoticed.
-            raise RuntimeError(f"the opponent made a bad move: {error}") from error
+            return self.compiled.choose_many(views(slots), seeds)
+        makers = (partial(self._make_bot, derive_seed(seed, "opponent")) for seed in seeds.tolist())
+        return np.array(list(map(self.side.choose, slots.tolist(), makers)))
 
     def _make_bot(self, seed: int) -> Any:
         opponent: Any = self._opponent
