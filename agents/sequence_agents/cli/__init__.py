@@ -18,7 +18,9 @@ COMMANDS = {
     "train": "train an agent",
     "evaluate": "play bots against each other and rate them",
     "play": "play against the bots, in a browser or a terminal",
+    "advise": "suggest a move at a real table",
     "replay": "draw a recorded game",
+    "review": "find the costliest moves in recorded games",
     "bench": "time the environment beside its peers",
 }
 BAD_INPUT, INTERRUPTED = 2, 130
