@@ -1,12 +1,36 @@
-"""Writing files so that a crash never leaves half of one, and telling how one is encoded."""
+"""Users' paths and files: writing so that a crash never leaves half of one, and encodings."""
 
 import codecs
+import contextlib
+import errno
 import os
 import secrets
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+# Seconds between tries. Windows replaces no file that is open, as it is to a virus scanner.
+_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if os.name == "nt" else ()
+_MARK = secrets.token_hex(3)  # in the names of our spare files, so that they are nobody else's
+
+
+class FileInUse(PermissionError):
+    """A file may not be replaced, as on Windows while a spreadsheet has it open.
+
+    Its `filename2` is the file beside it that has the new content.
+    """
+
+    def __str__(self) -> str:
+        return (
+            f"cannot replace {self.filename}, which is read-only or open in another program; "
+            f"the new content is in {self.filename2}"
+        )
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path with `~` expanded. Unlike `Path.expanduser`, it takes `~draft.toml` as a name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str | Iterable[str]) -> None:
@@ -16,22 +40,46 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str | Iterab
             file.write(piece.encode() if isinstance(piece, str) else piece)
 
 
-@contextmanager
+@contextlib.contextmanager
 def open_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A new binary file, which replaces `path` in one step if the block ends without an error."""
-    path = Path(path)
+    """A new binary file, which replaces `path` in one step if the block ends without an error.
+
+    Raises:
+        FileInUse: The old file may not be replaced. The new one is kept beside it, with `.new` in
+            its name, until this process writes `path` again.
+        OSError: The file cannot be written.
+    """
+    path = user_path(path)
+    if path.is_dir():
+        raise IsADirectoryError(f"cannot write {path}: it is a folder")
     partial = path.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
-        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
+        if isinstance(error, FileInUse) or error.filename not in (None, str(partial)):
+            raise  # It names its own file.
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from None
     finally:
-        if partial.exists():
+        with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def _replace(partial: Path, path: Path) -> None:
+    spare = path.with_name(f"{path.stem}.new-{_MARK}{path.suffix}")
+    for wait in (0, *_WAITS):
+        time.sleep(wait)
+        with contextlib.suppress(PermissionError):
+            partial.replace(path)
+            break
+    else:
+        partial.replace(spare)
+        raise FileInUse(errno.EACCES, "in use", str(path), None, str(spare))
+    with contextlib.suppress(OSError):
+        spare.unlink()
 
 
 def text_encoding(start: bytes) -> str:
