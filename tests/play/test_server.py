@@ -176,7 +176,7 @@ def test_the_review_finds_a_missed_win(lobby):
     game = se.Game.from_position(KIDS, chips={"b1": 0, "c1": 0}, hands=hands)
     for move in ("whale d6", "fox f2", "giraffe d1"):
         game.play(move)
-    review = coach.review(lobby.menu.factories["heuristic"], game, 0)
+    review = coach.review(make_bot("heuristic", KIDS), game, 0)
     assert [decision.step for decision in review.decisions] == [0, 2] and review.score == 1
     (missed,) = review.costliest
     assert (str(missed.played), str(missed.best)) == ("whale d6", "giraffe d1")

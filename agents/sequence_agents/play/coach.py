@@ -1,65 +1,210 @@
-"""A bot's advice on one position, and its review of a game. It sees one seat's view alone."""
+"""A bot's advice on one position, and what a move cost. It sees one seat's view alone."""
 
 from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from sequence_agents.bots.analysis import Analysis
-from sequence_agents.play.menu import Factory
-from sequence_env import Game, Move, View
+from sequence_agents.bots.analysis import Analyst
+from sequence_env import Game, Move, Rules, View
 from sequence_env.errors import InputError
 
 COSTLIEST = 3
 MOST_REVIEWED = 300  # decisions; of a longer game, an even selection
 _COACH_SEED = 0  # the same for all games, so that advice cannot depend on the deal
+_MEANINGS = {
+    "chance": "the chance to win after the move",
+    "log_probability": "how likely this coach is to play the move",
+    "points": "points on this coach's own scale",
+}
 
 
 @dataclass(frozen=True)
 class Advice:
+    """What a coach thinks of a position.
+
+    Attributes:
+        win_chance: The expected score of the mover's team, from 0 to 1.
+        values: Of every legal move, the best first.
+        unit: Of the values: `"chance"`, `"log_probability"` or `"points"`.
+        winning: The moves that win at once.
+    """
+
     win_chance: float
-    ranking: list[tuple[Move, float]]  # every legal move and its value, the best first
+    values: dict[Move, float]
+    unit: str
+    winning: frozenset[Move]
+
+    @property
+    def best(self) -> Move:
+        """The first of the best moves."""
+        return next(iter(self.values))
+
+    @property
+    def meaning(self) -> str:
+        """What the numbers from `shown` are, in words."""
+        return _MEANINGS[self.unit]
+
+    def value(self, move: Move) -> float:
+        """A legal move's value, in `unit`."""
+        return self.values[move]
+
+    def cost(self, move: Move) -> float:
+        """How much less than the best a legal move is worth, in `unit`. A win costs nothing."""
+        return self.values[self.best] - self.values[move]
+
+    def shown(self, move: Move) -> str:
+        """A legal move's value as people read it, with its unit."""
+        value = self.values[move]
+        if move in self.winning:
+            return "wins"
+        if self.unit == "points":
+            return f"{float(f'{value:.3g}') + 0:g} points"
+        return f"{value if self.unit == 'chance' else math.exp(min(value, 0)):.1%}"
+
+    def ranks(self) -> dict[Move, int]:
+        """Each move's place, from 1. Moves whose values read the same share one."""
+        firsts: dict[str, int] = {}
+        places = enumerate(self.values, start=1)
+        return {move: firsts.setdefault(self.shown(move), place) for place, move in places}
 
 
 @dataclass(frozen=True)
 class Decision:
-    step: int  # the moves made before it, since the record's start
-    win_chance: float
+    """One move of a game, as a coach judges it.
+
+    Attributes:
+        step: The moves made before it, since the record's start.
+        seat: Who made it.
+        played: The move.
+        advice: On the position before it, from that seat's view.
+    """
+
+    step: int
+    seat: int
     played: Move
-    best: Move
-    cost: float  # the best move's value less that of the one played, on the coach's scale
+    advice: Advice
+
+    @property
+    def win_chance(self) -> float:
+        """Before the move."""
+        return self.advice.win_chance
+
+    @property
+    def best(self) -> Move:
+        """What the coach would have played."""
+        return self.advice.best
+
+    @property
+    def cost(self) -> float:
+        """Of the move played, in `advice.unit`."""
+        return self.advice.cost(self.played)
 
 
 @dataclass(frozen=True)
 class Review:
+    """One seat's game.
+
+    Attributes:
+        decisions: Its moves, in order.
+        score: Its team's; None if the game is unfinished.
+    """
+
     decisions: list[Decision]
-    score: float | None  # of the seat's team; None if the game is unfinished
+    score: float | None
 
     @property
     def costliest(self) -> list[Decision]:
-        costly = (decision for decision in self.decisions if decision.cost > 0)
+        """The worst few moves, of those that rank below the best."""
+        costly = (d for d in self.decisions if d.advice.ranks()[d.played] > 1)
         return sorted(costly, key=lambda decision: -decision.cost)[:COSTLIEST]
 
 
-def advise(coach: Factory, view: View) -> Advice:
-    return _checked(coach(view.rules, _COACH_SEED).analyse(view), view)
+def make_coach(factory: Callable[[Rules, int], Any], rules: Rules) -> Analyst:
+    """Make a bot to coach, always from the same seed.
+
+    Args:
+        factory: `(rules, seed)`, as from `Recipe.load`.
+        rules: Those of the positions to come.
+
+    Raises:
+        InputError: The bot has no `analyse`.
+    """
+    bot = factory(rules, _COACH_SEED)
+    if not isinstance(bot, Analyst):
+        raise InputError("that bot gives no values of moves, so it cannot coach; try search")
+    return bot
 
 
-def review(coach: Factory, game: Game, seat: int) -> Review:
-    analyst, history = coach(game.rules, _COACH_SEED), game.history
-    earlier = len(next(game.replay()).history)
-    own = [step for step, (mover, _) in enumerate(history[earlier:]) if mover == seat]
-    chosen = set(own[:: max(1, math.ceil(len(own) / MOST_REVIEWED))])
-    decisions = []
-    for step, position in enumerate(game.replay()):
-        if step in chosen:
-            view, played = position.view(seat), history[earlier + step][1]
-            advice = _checked(analyst.analyse(view), view)
-            best, best_value = advice.ranking[0]
-            cost = best_value - dict(advice.ranking)[played]
-            decisions.append(Decision(step, advice.win_chance, played, best, cost))
-    return Review(decisions, game.scores[game.rules.team_of(seat)] if game.is_over else None)
+def assess(analyst: Analyst, view: View) -> Advice:
+    """Ask a coach, and put the moves that win at once first, whatever it says.
+
+    Args:
+        analyst: From `make_coach`.
+        view: Of the seat to move.
+
+    Raises:
+        InputError: The coach, which may be a user's, gave numbers that cannot be shown.
+    """
+    analysis = analyst.analyse(view)
+    values = {move: float(analysis.values.get(move, math.nan)) for move in view.legal_moves()}
+    chance, unit = float(analysis.win_chance), getattr(analysis, "unit", "points")
+    if not all(map(math.isfinite, values.values())) or not 0 <= chance <= 1:
+        raise InputError("a coach must give each legal move a finite value, and a chance of 0 to 1")
+    if unit not in _MEANINGS:
+        raise InputError(f"a coach's unit must be one of {', '.join(_MEANINGS)}")
+    winning = _winning_moves(view)
+    if unit == "chance":
+        values = {move: min(max(value, 0.0), 1.0) for move, value in values.items()}
+        chance = max(values.values())
+    values |= dict.fromkeys(winning, 1.0 if unit == "chance" else max(values.values()))
+    order = sorted(values, key=lambda move: (move not in winning, -values[move]))
+    return Advice(1.0 if winning else chance, {move: values[move] for move in order}, unit, winning)
+
+
+def _winning_moves(view: View) -> frozenset[Move]:
+    game = view.sample(0)  # whether a chip wins does not depend on the hidden cards
+
+    def wins(move: Move) -> bool:
+        after = game.clone()
+        after.play(move)
+        return after.winner == view.team
+
+    return frozenset(filter(wins, view.legal_moves()))
+
+
+def decisions(
+    analyst: Analyst, game: Game, seats: Container[int], every: int = 1
+) -> Iterator[Decision]:
+    """Judge a game's moves, each from its mover's own view, in one replay.
+
+    Args:
+        analyst: From `make_coach`.
+        game: Finished or not.
+        seats: Whose moves to judge.
+        every: Judge only each so-manieth of them.
+    """
+    moves = game.history[len(game.history) - last_step(game) :]
+    steps = enumerate(zip(game.replay(), moves, strict=False))
+    own = ((step, position, *made) for step, (position, made) in steps if made[0] in seats)
+    for step, position, seat, move in itertools.islice(own, 0, None, every):
+        yield Decision(step, seat, move, assess(analyst, position.view(seat)))
+
+
+def review(analyst: Analyst, game: Game, seat: int) -> Review:
+    """Judge one seat's moves.
+
+    Args:
+        analyst: From `make_coach`.
+        game: Finished or not.
+        seat: From 0.
+    """
+    made = sum(mover == seat for mover, _ in game.history)
+    judged = list(decisions(analyst, game, {seat}, max(1, math.ceil(made / MOST_REVIEWED))))
+    return Review(judged, game.scores[game.rules.team_of(seat)] if game.is_over else None)
 
 
 def position_at(game: Game, step: int) -> Game:
@@ -72,12 +217,5 @@ def position_at(game: Game, step: int) -> Game:
 
 
 def last_step(game: Game) -> int:
+    """How many moves the game's record holds."""
     return len(game.history) - len(next(game.replay()).history)
-
-
-def _checked(analysis: Analysis, view: View) -> Advice:
-    """A user's own bot may coach, and its numbers go into JSON."""
-    values = [(move, float(analysis.values[move])) for move in view.legal_moves()]
-    if not all(math.isfinite(value) for _, value in values) or not 0 <= analysis.win_chance <= 1:
-        raise InputError("a coach's values must be finite, and its win_chance from 0 to 1")
-    return Advice(float(analysis.win_chance), sorted(values, key=lambda pair: -pair[1]))

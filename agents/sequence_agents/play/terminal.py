@@ -7,10 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from sequence_agents.bots.analysis import Analyst
 from sequence_agents.play import coach, narration
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.jobs import Job, report_failure
-from sequence_agents.play.menu import Factory, Menu
+from sequence_agents.play.menu import Menu
 from sequence_agents.play.records import save_under_new_name
 from sequence_env import IllegalMove, View
 from sequence_env.errors import InputError, suggest
@@ -192,13 +193,13 @@ class Terminal:
         for typed, meaning in lines.items():
             say(f"  {typed:<{width}}  {meaning}")
 
-    def _consult(self, label: str, work: Callable[[Factory], Result]) -> Result:
+    def _consult(self, label: str, work: Callable[[Analyst], Result]) -> Result:
         self.menu.add_installed_bots()
         coaches = self.menu.offers(self.game.rules)[1]
         label = label or coaches[0]
         if label not in coaches:
             raise InputError(f"{label} is no coach for this game; {suggest(label, coaches)}")
-        job = Job(lambda: work(self.menu.factories[label]))
+        job = Job(lambda: work(coach.make_coach(self.menu.factories[label], self.game.rules)))
         say(f"Asking {label}…")
         while not job.wait(0.1):
             pass  # short waits let Ctrl-C through on Windows
@@ -208,9 +209,9 @@ class Terminal:
 
     def _hint(self, label: str) -> None:
         view = self._view()
-        advice = self._consult(label, lambda factory: coach.advise(factory, view))
+        advice = self._consult(label, lambda factory: coach.assess(factory, view))
         say(f"Your chance to win: {advice.win_chance:.0%}")
-        for move, value in advice.ranking[:_HINTS]:
+        for move, value in list(advice.values.items())[:_HINTS]:
             say(f"  {move!s:<20} {value:.3g}")
 
     def _review(self, label: str) -> None:

@@ -12,10 +12,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from sequence_agents.bots.analysis import Analyst
 from sequence_agents.play import coach
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.jobs import Job, report_failure
-from sequence_agents.play.menu import PERSON, Factory
+from sequence_agents.play.menu import PERSON
 from sequence_agents.play.records import RecordFile, file_stem, save_under_new_name
 from sequence_agents.web import payloads
 from sequence_agents.web.guard import MAX_UPLOAD, Fields, query_number, read_body
@@ -156,7 +157,7 @@ class Api:
             if position.is_over:
                 raise InputError("there is no move to advise on: the game is over")
         view = position.view()
-        advice = await self._consult(request, view.rules, lambda bot: coach.advise(bot, view))
+        advice = await self._consult(request, view.rules, lambda bot: coach.assess(bot, view))
         return JSONResponse(payloads.advice(advice))
 
     async def review(self, request: Request) -> Response:
@@ -166,13 +167,13 @@ class Api:
         return JSONResponse(payloads.review(review))
 
     async def _consult(
-        self, request: Request, rules: Rules, work: Callable[[Factory], Result]
+        self, request: Request, rules: Rules, work: Callable[[Analyst], Result]
     ) -> Result:
         label = request.query_params.get("coach", "")
         _, coaches = await run_in_threadpool(self.menu.offers, rules)
         if label not in coaches:
             raise InputError(f"choose a coach from {', '.join(coaches)}")
-        job = Job(lambda: work(self.menu.factories[label]))
+        job = Job(lambda: work(coach.make_coach(self.menu.factories[label], rules)))
         if not await _finish(job, self.lobby.move_timeout):
             raise InputError(f"{label} took more than {self.lobby.move_timeout:g} seconds")
         if job.error is not None:

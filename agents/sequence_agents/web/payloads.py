@@ -171,7 +171,7 @@ def advice(advice: Advice) -> Json:
         "chance": advice.win_chance,
         "moves": [
             {"title": narration.move_title(move), "card": move.card, "cell": move.cell, "value": v}
-            for move, v in advice.ranking
+            for move, v in advice.values.items()
         ],
     }
 
