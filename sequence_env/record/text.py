@@ -28,7 +28,8 @@ def dumps(game: Game, *, pretty: bool = False) -> str:
 def loads(text: str | bytes) -> Game:
     """The game in a record's text. `RecordError` says why one is refused, and at which move."""
     if isinstance(text, bytes | bytearray):
-        text = decode(bytes(text))
+        # Damaged bytes are kept as U+FFFD, so that the checks can name the move that they hit.
+        text = text.decode(text_encoding(bytes(text[:4])), errors="replace")
     if not isinstance(text, str):
         raise TypeError(f"a record's text is str or bytes, not {type(text).__name__}")
     text = text.lstrip("\ufeff").rstrip()
@@ -42,11 +43,6 @@ def loads(text: str | bytes) -> Game:
         raise RecordError("this is not a game record: it is nested too deeply") from None
     except ValueError as error:  # Also the parser's, for a number of thousands of digits.
         raise RecordError(str(error)) from None
-
-
-def decode(content: bytes) -> str:
-    """Damaged bytes are kept as U+FFFD, so that the checks can name the move that they hit."""
-    return content.decode(text_encoding(content), errors="replace")
 
 
 def _lay_out(value: Any, margin: str) -> str:

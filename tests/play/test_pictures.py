@@ -124,7 +124,7 @@ def test_replay_prints_one_game_of_many(record, played, capsys):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("missing.json", "cannot read missing.json"),
+        ("missing.json", "No such file or directory: 'missing.json'"),
         ("kept.png", "not a game record"),
         ("game.json --out a.jpg", ".svg, .png or .gif"),
         ("game.json --out kept.png", "--force"),

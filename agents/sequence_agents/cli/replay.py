@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.play.coach import position_at
-    from sequence_agents.play.records import RecordFile
+    from sequence_env.record import RecordFile
     from sequence_env.render import save_picture, to_text
     from sequence_env.render.console import show, wants_colour
 
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
         if not seat.isdecimal():
             raise InputError(f"--seat takes a number from 0, all or none, not {arguments.seat!r}")
         seat = int(seat)
-    game = RecordFile.read(arguments.record).game(arguments.game)
+    game = RecordFile(arguments.record).game(arguments.game)
     if arguments.move is not None:
         game = position_at(game, arguments.move)
     if arguments.out is None:
