@@ -1,6 +1,7 @@
 """Records: every kind of game comes back whole, and a damaged one is refused with the move."""
 
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,12 @@ from reference.fuzzing import damaged
 from reference.setups import SAMPLE, everything, finished, label, midgame, random_play
 
 import sequence_env as se
-from sequence_env.record import dumps, load_games, loads, save_games
+from sequence_agents.cli import main
+from sequence_env.record import Record, RecordFile, Seat, dumps, load_games, loads, save_games
 
 SAMPLES = Path(__file__).parent / "data" / "records-version-1.jsonl"
+NAMED_SAMPLES = SAMPLES.with_name("records-version-2.jsonl")
+SEATS = (Seat("Zoë {", person=True), Seat("search@simulations=16"), Seat("mine.py:Bot"))
 
 
 def kinds_of_game():
@@ -29,6 +33,86 @@ def test_the_samples_of_version_1_open_and_go_on_identically():
     for loaded, game in zip(load_games(SAMPLES), kinds_of_game(), strict=True):
         assert loaded.rules == game.rules and everything(loaded) == everything(game)
         assert everything(finished(loaded, 3)) == everything(finished(game, 3))
+
+
+def test_a_record_that_names_nobody_is_written_as_version_1_was():
+    assert list(map(dumps, kinds_of_game())) == SAMPLES.read_text("utf-8").splitlines()
+    assert {record.seats for record in RecordFile(SAMPLES)} == {None}
+
+
+def test_the_samples_of_version_2_name_who_sat_where():
+    for record, game in zip(RecordFile(NAMED_SAMPLES), kinds_of_game()[:2], strict=True):
+        assert record.seats == SEATS[: game.rules.players]
+        assert everything(finished(record.game, 3)) == everything(finished(game, 3))
+
+
+def test_seats_are_checked():
+    game = kinds_of_game()[1]
+    with pytest.raises(se.InputError, match="has 2 seats, not 3"):
+        Record(game, SEATS)
+    with pytest.raises(TypeError, match="must be a Seat"):
+        Record(game, ["ppo", "greedy"])
+    with pytest.raises(se.RecordError, match="the seats: they were edited"):
+        loads(dumps(Record(game, SEATS[:2])).replace("Zoë", "Zoe"))
+    undecodable = dumps(Record(game, [Seat("b\udcf6t"), Seat("")])).encode()
+    assert RecordFile(undecodable).record(0).seats[0].name == "b\\udcf6t"
+
+
+LAYOUTS = {
+    "lines": lambda record: dumps(record) + "\n",
+    "spaced lines": lambda record: f"\n  {dumps(record)} \r\n",
+    "saved files joined": lambda record: "\ufeff" + dumps(record, pretty=True),
+    "no indent": lambda record: json.dumps(json.loads(dumps(record)), indent=0) + "\n",
+    "braces below": lambda record: dumps(record, pretty=True).replace(": {", ":\n{"),
+    "wrapped": lambda record: dumps(record).replace('},"', '},\n "') + "\n",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_way_in_finds_the_same_games_under_the_same_numbers(layout, tmp_path):
+    path, records = tmp_path / "games", list(RecordFile(NAMED_SAMPLES))
+    expected = [everything(record.game) for record in records]
+    path.write_bytes("".join(map(LAYOUTS[layout], records)).encode())
+    assert list(map(everything, load_games(path))) == expected
+    for file in (RecordFile(path), RecordFile(path.read_bytes())):
+        assert [everything(file.game(number)) for number in range(len(file))] == expected
+    with pytest.raises(se.RecordError, match="more follows"):
+        se.Game.load(path)
+    path.write_bytes(LAYOUTS[layout](records[0]).encode())
+    assert [everything(se.Game.load(path))] == list(map(everything, load_games(path)))
+
+
+def test_a_damaged_record_leaves_the_others_their_numbers():
+    file = RecordFile(b"\n".join([LINES[0][:500], LINES[1], b"oops", LINES[2]]), "mine")
+    assert len(file) == 4 and everything(file.game(3)) == everything(loads(LINES[2]))
+    file.game(3).forfeit()
+    assert not file.game(3).is_over
+    for number, cause in [(0, "game 0: .*cut off"), (4, "the last is 3"), (-1, "no game -1")]:
+        with pytest.raises(se.RecordError, match=f"mine.*{cause}"):
+            file.game(number)
+
+
+def test_replay_holds_one_record_of_a_large_file(tmp_path, capsys):
+    path = tmp_path / "games.jsonl"
+    path.write_bytes((LINES[4] + b"\n") * 4000)
+    assert main(["replay", str(path)]) == 0
+    tracemalloc.start()
+    try:
+        assert main(["replay", str(path), "--game", "3999"]) == 0
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 10
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    GAME.save("~/game.json")
+    save_games("~/games.jsonl", [se.Game.load("~/game.json")])
+    assert everything(load_games("~/games.jsonl")[0]) == everything(GAME)
+    assert main(["replay", "~/game.json", "--out=~/game.svg"]) == 0
+    assert main(["replay", "~/game.json", "--out=~/game.svg"]) == 2
+    assert {path.name for path in tmp_path.iterdir()} == {"game.json", "games.jsonl", "game.svg"}
 
 
 @pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
@@ -81,7 +165,7 @@ def another_legal_move(record):
         (lambda record: record["start"].update(seed=1), "before the first move: its seed"),
         (lambda record: record["rules"].update(max_turns=99), "the rules: they were edited"),
         (lambda record: record["result"].update(winner=1), "after move 8: it has winner 1"),
-        (lambda record: record.update(version=2), "version 2, which is newer.*upgrade"),
+        (lambda record: record.update(version=3), "version 3, which is newer.*upgrade"),
         (lambda record: record.pop("checks"), "lack the key 'checks'"),
     ],
 )
@@ -101,7 +185,7 @@ def test_a_record_cut_off_anywhere_is_refused():
         loads(text[: text.index(f'"{GAME.history[3][1]}"') + 3])
 
 
-LINES = SAMPLES.read_bytes().splitlines()
+LINES = SAMPLES.read_bytes().splitlines() + NAMED_SAMPLES.read_bytes().splitlines()[1:]
 
 
 def assert_refused_or_unchanged(content, line):

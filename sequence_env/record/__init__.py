@@ -1,6 +1,17 @@
 """Versioned JSON records of games; docs/records.md describes the format."""
 
-from sequence_env.record.storage import RecordFile, iter_games, load_games, save_games
+from sequence_env.record.document import Record, Seat
+from sequence_env.record.storage import RecordFile, iter_games, load_games, save_game, save_games
 from sequence_env.record.text import dumps, loads
 
-__all__ = ["RecordFile", "dumps", "iter_games", "load_games", "loads", "save_games"]
+__all__ = [
+    "Record",
+    "RecordFile",
+    "Seat",
+    "dumps",
+    "iter_games",
+    "load_games",
+    "loads",
+    "save_game",
+    "save_games",
+]

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -15,24 +16,75 @@ from sequence_env.position.shared_facts import ACTION_BITS
 from sequence_env.position.snapshot import describe, read_pairs, restore
 from sequence_env.variants import Rules, rules_from_dict, rules_to_dict
 
-FORMAT, VERSION = "sequence-env record", 1
+FORMAT, VERSION = "sequence-env record", 2  # which adds the seats; without them, 1 is written
 _KEYS = ("format", "version", "rules", "start", "moves", "result", "checks")
 _CHECK_KEYS = ("rules", "start", "moves", "end")
 _RESULT_KEYS = ("status", "winner", "forfeiter", "moves")
 _EXACT_IN_JSON = 2**53  # JavaScript and jq round larger numbers
 
 
-def to_document(game: Game) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Seat:
+    """Who sat in one seat.
+
+    Attributes:
+        name: A bot's or a person's name. It is only text: no bot is ever loaded from it.
+        person: Whether a person played the seat.
+    """
+
+    name: str
+    person: bool = False
+
+
+@dataclass(frozen=True)
+class Record:
+    """A game, and who played it.
+
+    Attributes:
+        game: The game as far as it was played.
+        seats: One `Seat` for each player, from seat 0. `None` if the record names nobody.
+
+    Raises:
+        InputError: If there is not one seat for each player.
+        TypeError: If `game` is no `Game`, or a seat is no `Seat` with a name.
+
+    Example:
+        >>> from sequence_env import Game, load_rules
+        >>> Record(Game(load_rules("kids"), 7), [Seat("Ada", person=True), Seat("ppo")]).seats[1]
+        Seat(name='ppo', person=False)
+    """
+
+    game: Game
+    seats: Sequence[Seat] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.game, Game):
+            raise TypeError(f"a record is made of a Game, not of {type(self.game).__name__}")
+        if self.seats is None:
+            return
+        object.__setattr__(self, "seats", tuple(self.seats))
+        for seat in self.seats:
+            if not isinstance(seat, Seat) or not isinstance(seat.name, str):
+                raise TypeError(f"each seat must be a Seat with a name, not {brief(seat)}")
+        if len(self.seats) != (players := self.game.rules.players):
+            raise InputError(f"the game has {players} seats, not {len(self.seats)}")
+
+
+def to_document(record: Record) -> dict[str, Any]:
+    game = record.game
     start, history = rewound(game), game.history
     rules, earlier = rules_to_dict(game.rules), len(start.history)
+    seats = {} if record.seats is None else {"seats": _describe_seats(record.seats)}
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": VERSION if seats else 1,
+        **seats,
         "rules": rules,
         "start": _describe_start(start),
         "moves": [str(move) for _, move in history[earlier:]],
         "result": _result(game),
         "checks": {
+            **{key: _digest(value) for key, value in seats.items()},
             "rules": _digest(rules),
             "start": _digest([start.seed, describe(start)]),
             "moves": " ".join(_move_check(n, *entry) for n, entry in enumerate(history, start=1)),
@@ -41,12 +93,13 @@ def to_document(game: Game) -> dict[str, Any]:
     }
 
 
-def from_document(record: Any) -> Game:
+def from_document(record: Any) -> Record:
     _check_outline(record)
     checks = record["checks"]
     with _blaming("the rules"):
         written = json.dumps(record["rules"], sort_keys=True)
         rules = _read_rules(written)
+        # Of the rules as they were written, so that the check outlives a new key of `Rules`.
         _confirm(_digest(record["rules"]) == checks["rules"], "they were edited")
     move_checks = checks["moves"].split()
     game = _read_start(rules, record["start"], move_checks)
@@ -65,7 +118,11 @@ def from_document(record: Any) -> Game:
         _confirm(number == len(move_checks), cause)
     with _blaming(f"the result, after move {number}"):
         _finish(game, record["result"], checks["end"])
-    return game
+    if "seats" not in record:
+        return Record(game)
+    with _blaming("the seats"):
+        _confirm(_digest(record["seats"]) == checks["seats"], "they were edited")
+        return Record(game, _read_seats(record["seats"]))
 
 
 def _digest(value: Any) -> str:
@@ -74,6 +131,19 @@ def _digest(value: Any) -> str:
 
 def _move_check(number: int, seat: int, move: Move) -> str:
     return hashlib.blake2b(f"{number} {seat} {move}".encode(), digest_size=4).hexdigest()
+
+
+def _describe_seats(seats: Sequence[Seat]) -> dict[str, Any]:
+    # A name taken from a file's may hold bytes that UTF-8 cannot write.
+    names = [seat.name.encode(errors="backslashreplace").decode() for seat in seats]
+    return {"names": names, "people": [number for number, seat in enumerate(seats) if seat.person]}
+
+
+def _read_seats(seats: Any) -> list[Seat]:
+    if fault := key_fault(seats, ("names", "people")):
+        raise InputError(f"their fields {fault}")
+    _confirm(all(isinstance(part, list) for part in seats.values()), "their fields must be lists")
+    return [Seat(name, number in seats["people"]) for number, name in enumerate(seats["names"])]
 
 
 def _describe_start(start: Game) -> dict[str, Any]:
@@ -98,7 +168,7 @@ def _result(game: Game) -> dict[str, Any]:
 def _blaming(place: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError) as error:
+    except (InputError, TypeError) as error:
         raise RecordError(f"{place}: {error}") from None
 
 
@@ -118,9 +188,10 @@ def _check_outline(record: Any) -> None:
             f"the record has version {brief(version)}, which is newer than the version "
             f"{VERSION} that this sequence-env reads; upgrade sequence-env"
         )
-    if fault := key_fault(record, _KEYS):
+    added = ("seats",) if version > 1 else ()
+    if fault := key_fault(record, _KEYS + added):
         raise RecordError(f"the record's fields {fault}")
-    if fault := key_fault(record["checks"], _CHECK_KEYS):
+    if fault := key_fault(record["checks"], _CHECK_KEYS + added):
         raise RecordError(f"the record's checks {fault}")
     if not all(isinstance(check, str) for check in record["checks"].values()):
         raise RecordError("the record's checks must be text")

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from sequence_env.errors import RecordError
 from sequence_env.game import Game
-from sequence_env.record.text import dumps, loads
-from sequence_env.support.files import text_encoding, write_atomically
+from sequence_env.record.document import Record
+from sequence_env.record.text import dumps, read_record
+from sequence_env.support.files import text_encoding, user_path, write_atomically
 
 MAX_RECORD = 2**24  # characters, about half a million moves
 _TOO_LONG = f"one record holds at most {MAX_RECORD:,} characters"
@@ -19,36 +20,82 @@ _OPENS = re.compile("\ufeff?{")  # only a record's own brace stands at the start
 
 
 class RecordFile:
-    """The games of a file or an upload, numbered from 0. One is in memory at a time."""
+    """The records of a file, numbered from 0, with only one in memory at a time.
+
+    The file holds one record, or many one after another, as JSON Lines do. `len` counts them
+    without replaying any, and iterating gives each `Record` in turn. Every call reads the file
+    afresh, and so may raise `OSError`.
+
+    Args:
+        source: A path, or the content of a file.
+        name: What errors call the content, where there is no path.
+
+    Attributes:
+        name: The file's name, without its folder.
+
+    Example:
+        >>> from sequence_env import Game, load_rules
+        >>> save_games("many.jsonl", (Game(load_rules("kids"), seed) for seed in range(5)))
+        >>> file = RecordFile("many.jsonl")
+        >>> len(file), file.game(3).seed
+        (5, 3)
+    """
 
     def __init__(self, source: str | os.PathLike[str] | bytes, name: str = "record") -> None:
-        self._source = source if isinstance(source, bytes) else os.path.expanduser(source)  # noqa: PTH111
+        self._source = source if isinstance(source, bytes) else user_path(source)
         self._place = name if isinstance(source, bytes) else str(source)
         self.name = name if isinstance(source, bytes) else Path(source).name
-        self._latest: tuple[int, Game] | None = None
+        self._latest: tuple[int, Record] | None = None
 
     def __len__(self) -> int:
         return sum(1 for _ in self._texts())
 
-    def __iter__(self) -> Iterator[Game]:
+    def __iter__(self) -> Iterator[Record]:
         return (_replay(f"{self._place}, line {line}", text) for line, text in self._texts())
 
     def game(self, number: int) -> Game:
-        """Only this game is replayed."""
-        if (latest := self._latest) and latest[0] == number:
-            return latest[1]
+        """The game of `record(number)`.
+
+        Args:
+            number: From 0, as the arena counts its games.
+
+        Returns:
+            A game of the caller's own, to play on in.
+
+        Raises:
+            RecordError: As `record` does.
+        """
+        return self.record(number).game
+
+    def record(self, number: int) -> Record:
+        """One record. The others are not replayed, so they may be damaged.
+
+        Args:
+            number: From 0, as the arena counts its games.
+
+        Returns:
+            The game, and who sat where.
+
+        Raises:
+            RecordError: If there is no such record, or it cannot be replayed.
+        """
+        latest = self._latest
+        if latest is None or latest[0] != number:
+            latest = self._latest = number, self._find(number)
+        return Record(latest[1].game.clone(), latest[1].seats)
+
+    def _find(self, number: int) -> Record:
         cause = "the record is empty"
         for count, (_, text) in enumerate(self._texts()):
             if count == number:
-                latest = self._latest = number, _replay(f"{self._place}, game {number}", text)
-                return latest[1]
+                return _replay(f"{self._place}, game {number}", text)
             cause = f"there is no game {number}; the last is {count}"
         raise RecordError(f"{self._place}: {cause}")
 
     def _texts(self) -> Iterator[tuple[int, str]]:
         """Each record's first line and its text. A damaged one leaves the others their numbers."""
         source, first, text = self._source, 0, ""
-        raw = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source)
+        raw = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(str(source))
         binary = io.BufferedReader(raw)
         with io.TextIOWrapper(binary, text_encoding(binary.peek(4)), errors="replace") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_RECORD + 1), ""), 1):
@@ -59,39 +106,79 @@ class RecordFile:
                 text += line if text or line.strip() else ""
                 if len(text) > MAX_RECORD:
                     raise RecordError(f"{self._place}, line {first}: {_TOO_LONG}")
-                if first == number and line.count("{") == line.count("}") > 0:
+                if first == number and line.rstrip().endswith("}"):
                     yield first, text
                     text = ""
         if text:
             yield first, text
 
 
-def _replay(place: str, text: str) -> Game:
+def _replay(place: str, text: str) -> Record:
     try:
-        return loads(text)
+        return read_record(text)
     except RecordError as error:
         raise RecordError(f"{place}: {error}") from None
 
 
-def save_game(path: str | os.PathLike[str], game: Game) -> None:
+def save_game(path: str | os.PathLike[str], game: Game | Record) -> None:
+    """Write one record, laid out for people to read, as `Game.save` does.
+
+    Args:
+        path: The file, which is replaced in one step.
+        game: A game, or a `Record`, which also names who sat where.
+
+    Raises:
+        OSError: If the file cannot be written.
+    """
     write_atomically(path, dumps(game, pretty=True))
 
 
 def load_game(path: str | os.PathLike[str]) -> Game:
-    # Two are enough for `loads` to say that there are many.
-    return _replay(str(path), "".join(text for _, text in islice(RecordFile(path)._texts(), 2)))
+    first_two = islice(RecordFile(path)._texts(), 2)  # enough to refuse a file of many
+    return _replay(str(path), "".join(text for _, text in first_two)).game
 
 
-def save_games(path: str | os.PathLike[str], games: Iterable[Game]) -> None:
-    """Write JSON Lines, one game a line. The file is replaced only once all are written."""
+def save_games(path: str | os.PathLike[str], games: Iterable[Game | Record]) -> None:
+    """Write JSON Lines, one record a line.
+
+    Args:
+        path: The file. It is replaced only once all games are written.
+        games: Games, or `Record`s, which also name who sat where. A generator is never held whole.
+
+    Raises:
+        OSError: If the file cannot be written.
+        TypeError: If one of `games` is neither.
+    """
     write_atomically(path, (dumps(game) + "\n" for game in games))
 
 
 def load_games(path: str | os.PathLike[str]) -> list[Game]:
-    """The games of a JSON Lines file, or the one game of a file from `Game.save`."""
+    """All games of a file.
+
+    Args:
+        path: JSON Lines from `save_games`, or one record from `Game.save`.
+
+    Returns:
+        The games, in the file's order.
+
+    Raises:
+        RecordError: With the line and the cause, if a record cannot be replayed.
+        OSError: If the file cannot be read.
+    """
     return list(iter_games(path))
 
 
 def iter_games(path: str | os.PathLike[str]) -> Iterator[Game]:
-    """As `load_games`, but with one game in memory at a time."""
-    return iter(RecordFile(path))
+    """The games of a file, with one in memory at a time.
+
+    Args:
+        path: JSON Lines from `save_games`, or one record from `Game.save`.
+
+    Returns:
+        An iterator over the games, in the file's order.
+
+    Raises:
+        RecordError: With the line and the cause, on reaching a record that cannot be replayed.
+        OSError: If the file cannot be read.
+    """
+    return (record.game for record in RecordFile(path))

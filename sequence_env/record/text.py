@@ -6,7 +6,7 @@ from typing import Any
 
 from sequence_env.errors import RecordError, brief
 from sequence_env.game import Game
-from sequence_env.record.document import from_document, to_document
+from sequence_env.record.document import Record, from_document, to_document
 from sequence_env.support.files import text_encoding
 
 _WIDTH = 100
@@ -15,33 +15,67 @@ _MOVES = re.compile(rf'"moves"\s*:\s*\[((?:\s*{_STRING}\s*,?)*+)')
 _HISTORY = re.compile(rf'"history"\s*:\s*\[((?:\s*\[\s*\d+\s*,\s*{_STRING}\s*\]\s*,?)*+)')
 
 
-def dumps(game: Game, *, pretty: bool = False) -> str:
-    """The record of a game: one line, or with `pretty` laid out as `Game.save` writes it."""
-    if not isinstance(game, Game):
-        raise TypeError(f"a record is made of a Game, not of {type(game).__name__}")
-    document = to_document(game)
+def dumps(game: Game | Record, *, pretty: bool = False) -> str:
+    """The record of a game, as JSON text. It shows every hand.
+
+    Args:
+        game: A game, or a `Record`, which also names who sat where.
+        pretty: Lay it out over many lines, as `Game.save` does.
+
+    Returns:
+        One line without its end, unless `pretty`.
+
+    Raises:
+        TypeError: If `game` is neither. A `View` has no record.
+
+    Example:
+        >>> from sequence_env import Game, load_rules
+        >>> game = Game(load_rules("kids"), seed=7)
+        >>> loads(dumps(game)).hands == game.hands
+        True
+    """
+    document = to_document(game if isinstance(game, Record) else Record(game))
     if pretty:
         return _lay_out(document, "") + "\n"
     return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
 
 
 def loads(text: str | bytes) -> Game:
-    """The game in a record's text. `RecordError` says why one is refused, and at which move."""
+    """The game in one record's text, replayed move by move.
+
+    Args:
+        text: What `dumps` gave. Bytes are UTF-8, or UTF-16 or UTF-32 with a byte-order mark.
+
+    Returns:
+        A game that goes on as the saved one would. `RecordFile` also gives its seats.
+
+    Raises:
+        RecordError: If the record is cut off, edited or of a newer version. It names the move.
+    """
     if isinstance(text, bytes | bytearray):
         # Damaged bytes are kept as U+FFFD, so that the checks can name the move that they hit.
         text = text.decode(text_encoding(bytes(text[:4])), errors="replace")
     if not isinstance(text, str):
         raise TypeError(f"a record's text is str or bytes, not {type(text).__name__}")
+    return read_record(text).game
+
+
+def read_record(text: str) -> Record:
     text = text.lstrip("\ufeff").rstrip()
     if not text:
         raise RecordError("the record is empty")
     try:
-        return from_document(json.loads(text, object_pairs_hook=_refuse_doubled_keys))
-    except json.JSONDecodeError as error:
-        raise RecordError(_explain_broken(text, error)) from None
+        return from_document(_parse(text))
     except RecursionError:
         raise RecordError("this is not a game record: it is nested too deeply") from None
-    except ValueError as error:  # Also the parser's, for a number of thousands of digits.
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_refuse_doubled_keys)
+    except json.JSONDecodeError as error:
+        raise RecordError(_explain_broken(text, error)) from None
+    except ValueError as error:  # The parser's own, for a number of thousands of digits.
         raise RecordError(str(error)) from None
 
 

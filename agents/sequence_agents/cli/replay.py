@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sequence_env.errors import InputError
+from sequence_env.support.files import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--out",
-        type=Path,
+        type=user_path,
         help="a .svg or .png of one position, or a .gif of the game (default: print the board)",
     )
     parser.add_argument("--game", type=int, default=0, help="which of many, from 0 (default: 0)")
@@ -30,20 +31,20 @@ def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.play.coach import position_at
     from sequence_env.record import RecordFile
     from sequence_env.render import save_picture, to_text
-    from sequence_env.render.console import show, wants_colour
+    from sequence_env.render.console import show
 
     if arguments.out is not None:
         _check_output(arguments.out, arguments.force)
     seat: Any = arguments.seat.lower()
     if seat not in ("all", "none"):
-        if not seat.isdecimal():
+        if not seat.isdecimal() or len(seat) > 9:
             raise InputError(f"--seat takes a number from 0, all or none, not {arguments.seat!r}")
         seat = int(seat)
     game = RecordFile(arguments.record).game(arguments.game)
     if arguments.move is not None:
         game = position_at(game, arguments.move)
     if arguments.out is None:
-        show(to_text(game, seat, colour=wants_colour()))
+        show(to_text(game, seat))
     else:
         save_picture(game, arguments.out, seat, seconds_per_move=arguments.seconds)
         show(f"Wrote {arguments.out}")

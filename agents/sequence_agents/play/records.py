@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from sequence_env import Game
-from sequence_env.record import RecordFile
+from sequence_env.record import Record, RecordFile, save_game
+from sequence_env.support.files import user_path
 
 RecordFile.read = RecordFile  # type: ignore[attr-defined]
 
@@ -15,10 +16,11 @@ def file_stem(game: Game) -> str:
     return "-".join(re.findall("[a-z0-9]+", game.rules.name.lower()))[:40] or "game"
 
 
-def save_under_new_name(game: Game, folder: Path) -> Path:
-    folder = folder.expanduser()
+def save_under_new_name(saved: Game | Record, folder: Path) -> Path:
+    game = saved.game if isinstance(saved, Record) else saved
+    folder = user_path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"{file_stem(game)}-{number}.json" for number in itertools.count(1))
     path = next(path for path in paths if not path.exists())
-    game.save(path)
+    save_game(path, saved)
     return path
