@@ -7,9 +7,10 @@ _PLAIN_SYMBOLS = str.maketrans("●■▲◆♠♥♦♣·…", "O#^%SHDC|~")
 
 
 def wants_colour() -> bool:
-    if os.environ.get("NO_COLOR"):
+    """Whether standard output is a terminal that shows colours, unless the user says otherwise."""
+    if os.environ.get("NO_COLOR") or sys.stdout is None:
         return False
-    if os.environ.get("FORCE_COLOR"):
+    if os.environ.get("FORCE_COLOR", "") not in ("", "0"):
         return True
     # Of Windows' consoles, only Windows Terminal and editors' are sure to read the codes.
     capable = os.name != "nt" or "WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ

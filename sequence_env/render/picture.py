@@ -33,7 +33,24 @@ class Stamp(NamedTuple):
 
 
 def to_svg(state: PublicState, seat: scene.Shown = None) -> str:
-    """A `Game` or `View` as SVG. `seat` is whose hand shows: a number, `"all"` or `"none"`."""
+    """A picture of a position: the scores, the board and the hands.
+
+    Args:
+        state: A `Game` or a `View`.
+        seat: Whose hand shows: a seat, `"all"` or `"none"`. By default a view's own, or in a
+            game that of the seat to move.
+
+    Returns:
+        A whole SVG document.
+
+    Raises:
+        InputError: If there is no such seat, or the view does not hold that hand.
+
+    Example:
+        >>> from sequence_env import Game, load_rules
+        >>> to_svg(Game(load_rules("kids"), seed=7).view()).startswith("<svg")
+        True
+    """
     picture = Picture(state, seat)
     # An id follows from the shapes, so that two pictures on one page cannot clash.
     ids = {

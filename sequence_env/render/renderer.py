@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sequence_env.errors import InputError, suggest
 from sequence_env.position.shared_facts import PublicState
-from sequence_env.render.console import show, wants_colour
+from sequence_env.render.console import show
 from sequence_env.render.picture import to_svg
 from sequence_env.render.raster import to_pixels
 from sequence_env.render.scene import Shown
@@ -21,9 +21,15 @@ _WINDOW_PAUSE = 0.25  # seconds, so that the eye can follow
 
 
 class Renderer:
-    """`"ansi"` returns text and `"rgb_array"` pixels.
+    """Shows positions in one of the environments' render modes.
 
-    `"human"` keeps one picture up to date, in a notebook or a window. With neither, it prints.
+    Args:
+        mode: `"ansi"` returns text, which is coloured only if standard output is a terminal.
+            `"rgb_array"` returns pixels. `"human"` keeps one picture up to date, in a notebook
+            or a window; with neither, it prints.
+
+    Raises:
+        InputError: For any other mode.
     """
 
     def __init__(self, mode: str) -> None:
@@ -36,6 +42,18 @@ class Renderer:
         return Renderer, (self.mode,)  # a copy opens its own window
 
     def render(self, game: PublicState, seat: Shown = None) -> str | NDArray[np.uint8] | None:
+        """Show one position.
+
+        Args:
+            game: A `Game` or a `View`.
+            seat: Whose hand shows, as for `to_svg`.
+
+        Returns:
+            The result of `to_text` or `to_pixels`, or `None` in the mode `"human"`.
+
+        Raises:
+            InputError: If there is no such seat, or the view does not hold that hand.
+        """
         if self.mode == "ansi":
             return to_text(game, seat)
         if self.mode == "rgb_array":
@@ -45,6 +63,7 @@ class Renderer:
         return None
 
     def close(self) -> None:
+        """Close any window. A later `render` opens a new one."""
         if isinstance(self._screen, _Window):
             self._screen.close()
         self._screen = None
@@ -62,7 +81,7 @@ def _find_screen() -> _Notebook | _Window | _Console:
 
 class _Console:
     def show(self, game: PublicState, seat: Shown) -> None:
-        show(to_text(game, seat, colour=wants_colour()) + "\n")
+        show(to_text(game, seat) + "\n")
 
 
 class _Notebook:

@@ -33,7 +33,8 @@ def shown_hands(state: PublicState, seat: Shown) -> dict[int, list[str]]:
 
 def last_play(state: PublicState) -> tuple[int, Move] | None:
     """The latest move that changed the board, and its seat."""
-    return next((entry for entry in reversed(state.history) if entry[1].cell), None)
+    plays = (entry for entry in reversed(state.history) if entry[1].card and entry[1].cell)
+    return next(plays, None)
 
 
 def seat_label(state: PublicState, seat: int) -> str:
@@ -47,7 +48,7 @@ def status(state: PublicState) -> str:
         return f"{state.rules.colours[state.winner]} wins"
     if state.is_over:
         return "stopped at the turn limit" if state.truncated else "drawn"
-    task = "to move" if state.phase == "play" else "to draw or wait"
+    task = {"play": "to move", "lock": "to choose what locks"}.get(state.phase, "to draw or wait")
     return f"{seat_label(state, state.to_move)} {task}"
 
 
@@ -59,8 +60,9 @@ def summary(state: PublicState) -> str:
 
 
 def sequence_counts(state: PublicState) -> list[int]:
-    teams = [team for team, _ in state.sequences]
-    return [teams.count(team) for team in range(state.rules.teams)]
+    """By team. A last chip can make more than were needed, which would read as "3 of 2"."""
+    teams, needed = [team for team, _ in state.sequences], state.rules.sequences_to_win
+    return [min(teams.count(team), needed) for team in range(state.rules.teams)]
 
 
 def printable(text: str) -> str:

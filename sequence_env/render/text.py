@@ -8,6 +8,7 @@ from sequence_env.position.shared_facts import PublicState
 from sequence_env.render import scene
 from sequence_env.render.cards import playing_card
 from sequence_env.render.chips import Rgb, is_light, team_colours
+from sequence_env.render.console import wants_colour
 from sequence_env.variants.rules import FREE
 
 CHIP_SYMBOLS = "●■▲◆"
@@ -18,8 +19,28 @@ _SHORTEST_NAME, _LONGEST_NAME = 4, 12
 _PAPER, _RED_ON_PAPER, _FREE_SPACE = "48;5;230;38;5;235", "48;5;230;38;5;160", "48;5;24;38;5;220"
 
 
-def to_text(state: PublicState, seat: scene.Shown = None, *, colour: bool = True) -> str:
-    """A `Game` or `View` as lines of text, coloured by ANSI codes unless `colour` is false."""
+def to_text(state: PublicState, seat: scene.Shown = None, *, colour: bool | None = None) -> str:
+    """A position as lines of text, for a person at a terminal.
+
+    Args:
+        state: A `Game` or a `View`.
+        seat: Whose hand shows: a seat, `"all"` or `"none"`. By default a view's own, or in a
+            game that of the seat to move.
+        colour: Whether to use ANSI colour codes. By default, only if standard output is a
+            terminal; the variables `NO_COLOR` and `FORCE_COLOR` overrule that.
+
+    Returns:
+        The board, the scores, the hands and whose turn it is, without a final line end.
+
+    Raises:
+        InputError: If there is no such seat, or the view does not hold that hand.
+
+    Example:
+        >>> from sequence_env import Game, load_rules
+        >>> to_text(Game(load_rules("kids"), seed=7), colour=False).splitlines()[-1]
+        'seat 0 (blue) to move'
+    """
+    colour = wants_colour() if colour is None else colour
     hands = scene.shown_hands(state, seat)
     lines = [scene.printable(scene.summary(state)), board_text(state, colour=colour)]
     for holder, cards in hands.items():

@@ -1,6 +1,8 @@
 import copy
 import io
 import re
+import weakref
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,7 +12,7 @@ from PIL import Image
 import sequence_env as se
 from sequence_agents.cli import main
 from sequence_env.record import save_games
-from sequence_env.render import Renderer, to_pixels, to_svg, to_text
+from sequence_env.render import Renderer, raster, save_picture, to_pixels, to_svg, to_text
 from sequence_env.render.cards import hand_card, tile
 from sequence_env.render.chips import chip, team_colours
 from sequence_env.render.raster import _png
@@ -72,7 +74,49 @@ def test_the_text_board_marks_chips_sequences_and_the_last_move():
     assert re.search(r"\[●tiger *\]\[●kangaroo\]>●giraffe *\]", plain)
     assert " ■hippo" in plain and plain.endswith("blue wins")
     assert max(map(len, plain.splitlines())) <= 80
-    assert re.sub(r"\x1b\[[\d;]*m", "", Renderer("ansi").render(game)) == plain != to_text(game)
+    coloured = to_text(game, colour=True)
+    assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == plain != coloured
+
+
+@pytest.mark.parametrize(
+    ("terminal", "variable", "coloured"),
+    [(False, "", False), (True, "", True), (True, "NO_COLOR", False), (False, "FORCE_COLOR", True)],
+)
+def test_text_has_colour_only_for_a_terminal(terminal, variable, coloured, monkeypatch):
+    monkeypatch.setattr("os.environ", {"TERM_PROGRAM": "any", variable: "1"})
+    monkeypatch.setattr("sys.stdout", SimpleNamespace(isatty=lambda: terminal))
+    game = se.Game(KIDS, 0)
+    assert to_text(game) == Renderer("ansi").render(game) == to_text(game, colour=coloured)
+
+
+def test_the_score_stops_at_the_sequences_needed():
+    chips = dict.fromkeys(["b1", "c1", "d2", "d3", "d4"], 0)
+    game = se.Game.from_position(KIDS, chips=chips, hands=[["giraffe"], []])
+    game.play("giraffe d1")
+    assert len(game.sequences) == 2
+    assert "sequences 1 of 1" in to_text(game) and "1 of 1" in texts(to_svg(game))
+
+
+def test_a_gif_shows_every_move_and_holds_only_a_few_frames(played, tmp_path, monkeypatch):
+    game, drawn, alive = played("kids", moves=10), [], []
+
+    def watched(*arguments, draw=raster._image):
+        alive.append((sum(image() is not None for image in drawn), partial_size()))
+        drawn.append(weakref.ref(image := draw(*arguments)))
+        return image
+
+    def partial_size():
+        return sum(path.stat().st_size for path in tmp_path.iterdir())
+
+    monkeypatch.setattr(raster, "_image", watched)
+    save_picture(game, tmp_path / "game.gif", 0, seconds_per_move=0.5)
+    assert max(count for count, _ in alive) <= 3 and alive[-1][1] > partial_size() / 2
+    with Image.open(tmp_path / "game.gif") as gif:
+        assert (gif.n_frames, gif.info["loop"], gif.info["duration"]) == (11, 0, 500)
+        for number, state in enumerate(game.replay()):
+            gif.seek(number)
+            assert abs(np.array(gif.convert("RGB"), int) - to_pixels(state, 0)).max() < 70
+        assert gif.info["duration"] == 3000
 
 
 def test_a_users_names_stay_text(awkward_variant, played):
