@@ -11,6 +11,7 @@ from sequence_agents.training.selfplay import Opponent, act
 from sequence_env import Batch
 from sequence_env.errors import InputError
 from sequence_env.opponents import CompiledBot
+from sequence_env.side_games import SideGames
 
 
 class NetworkOpponent(Opponent):
@@ -38,27 +39,21 @@ class _PythonOpponent(Opponent):
 
     def begin(self, batch: Batch, rng: np.random.Generator) -> None:
         super().begin(batch, rng)
-        self._games = [batch.game(slot) for slot in range(batch.size)]
-        self._bots: dict[tuple[int, int], Any] = {}
+        self._games = SideGames()
+        for slot in range(batch.size):
+            self._games.begin(slot, batch.game(slot))
 
     def choose(self, slots: Integers) -> Integers:
-        return np.array([self._ask(slot) for slot in slots.tolist()], np.int64)
+        try:
+            return np.array([self._games.choose(slot, self._make) for slot in slots.tolist()])
+        except (Exception, SystemExit) as error:
+            raise InputError(f"the opponent {self._name} failed: {error!r}") from error
 
     def watch(self, slots: Integers, actions: Integers) -> None:
-        for slot, action in zip(slots.tolist(), actions.tolist(), strict=True):
-            self._games[slot].play(action)
+        self._games.watch(slots, actions)
 
-    def _ask(self, slot: int) -> int:
-        trial = self._games[slot].clone()
-        place = (slot, trial.to_move)
-        try:
-            if place not in self._bots:
-                self._bots[place] = self._factory(trial.rules, int(self._rng.integers(1 << 31)))
-            trial.play(self._bots[place].choose(trial.view()))
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise InputError(f"the opponent {self._name} failed: {cause}") from error
-        return trial.history[-1][1].action
+    def _make(self) -> Any:
+        return self._factory(self._batch.rules, int(self._rng.integers(1 << 31)))
 
 
 def bot_opponent(name: str, bot: CompiledBot | Factory) -> Opponent:
