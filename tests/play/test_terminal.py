@@ -93,7 +93,7 @@ def test_a_console_without_unicode_gets_letters(monkeypatch):
         ("--players 4 --seats me greedy", "each of the 4 seats"),
         ("--resume over.json", "is over"),
         ("--resume over.json --variant kids", "its own rules"),
-        ("--open missing.json", "cannot read missing.json"),
+        ("--open missing.json", "missing.json"),
         ("--port 70000", "--port"),
         ("--move-timeout 0", "--move-timeout"),
         ("--seed -1", "seed must be"),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
 from sequence_env.errors import InputError
+from sequence_env.support.files import user_path
 
 if TYPE_CHECKING:
     from sequence_agents.play.menu import Menu
@@ -40,11 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     files = parser.add_argument_group("records")
     record = files.add_mutually_exclusive_group()
-    record.add_argument("--open", type=Path, metavar="FILE", help="step through a record")
-    record.add_argument("--resume", type=Path, metavar="FILE", help="play on from a saved game")
+    record.add_argument("--open", type=user_path, metavar="FILE", help="step through a record")
+    record.add_argument(
+        "--resume", type=user_path, metavar="FILE", help="play on from a saved game"
+    )
     files.add_argument(
         "--save-folder",
-        type=Path,
+        type=user_path,
         default=Path("games"),
         metavar="FOLDER",
         help="for saved games (default: games)",
@@ -86,9 +89,9 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _saved_game(path: Path) -> Game:
-    from sequence_agents.play.records import RecordFile
+    from sequence_env.record import RecordFile
 
-    game = RecordFile.read(path).game(0)
+    game = RecordFile(path).game(0)
     if game.is_over:
         raise InputError(f"the game in {path} is over; see it with --open")
     return game
@@ -122,9 +125,9 @@ def _play_in_terminal(
 
 
 def _serve_page(arguments: argparse.Namespace, menu: Menu, saved: Game | None, seed: int) -> None:
-    from sequence_agents.play.records import RecordFile
     from sequence_agents.web.lobby import Lobby
     from sequence_agents.web.server import listen, serve
+    from sequence_env.record import RecordFile
 
     own = [menu.add_bot(name) for name in arguments.bot]
     offered = [rules for set_ups in menu.variants.values() for rules in set_ups]
@@ -133,7 +136,7 @@ def _serve_page(arguments: argparse.Namespace, menu: Menu, saved: Game | None, s
     lobby = Lobby(menu, seed, arguments.save_folder, arguments.move_timeout, own)
     key = None
     if arguments.open:
-        key = lobby.open_record(RecordFile.read(arguments.open))
+        key = lobby.open_record(RecordFile(arguments.open))
     elif saved or arguments.seats:
         rules = saved.rules if saved else menu.default
         key = lobby.open_table(rules, _seats(arguments, menu, rules), saved)

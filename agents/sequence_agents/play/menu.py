@@ -44,7 +44,7 @@ class Menu:
         for name in bot_names():
             try:
                 self.add_bot(name)
-            except (ValueError, MissingExtra):
+            except (InputError, MissingExtra):
                 continue  # it needs something that is not installed
 
     def add_bot(self, name: str) -> str:

@@ -19,6 +19,7 @@ from sequence_env.moves import fold_card
 from sequence_env.render.console import show, wants_colour
 from sequence_env.render.scene import printable
 from sequence_env.render.text import CHIP_SYMBOLS, board_text
+from sequence_env.support.files import user_path
 
 Result = TypeVar("Result")
 
@@ -123,7 +124,7 @@ class Terminal:
                 getattr(self, f"_{word}")(rest.strip())
             else:
                 getattr(self, f"_{word}")()
-        except (ValueError, OSError) as error:
+        except (InputError, OSError) as error:
             say(narration.refusal(error))
 
     def _names_a_move(self, line: str) -> bool:
@@ -231,7 +232,7 @@ class Terminal:
 
     def _save(self, name: str) -> None:
         if name:
-            path = Path(name.strip("\"'")).expanduser()
+            path = user_path(name.strip("\"'"))
             if path.exists():
                 raise InputError(f"{path} exists already; choose another name")
             self.game.save(path)

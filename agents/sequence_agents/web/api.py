@@ -17,13 +17,13 @@ from sequence_agents.play import coach
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.jobs import Job, report_failure
 from sequence_agents.play.menu import PERSON
-from sequence_agents.play.records import RecordFile, file_stem, save_under_new_name
+from sequence_agents.play.records import file_stem, save_under_new_name
 from sequence_agents.web import payloads
 from sequence_agents.web.guard import MAX_UPLOAD, Fields, query_number, read_body
 from sequence_agents.web.lobby import Lobby, in_play
 from sequence_env import Game, Rules
 from sequence_env.errors import InputError
-from sequence_env.record import dumps
+from sequence_env.record import RecordFile, dumps
 from sequence_env.render.scene import printable, shown_hands
 from sequence_env.support.arguments import check_index
 
@@ -120,11 +120,7 @@ class Api:
     async def save(self, request: Request) -> Response:
         """To this machine's disk: a record holds the hidden cards, so the page may not have it."""
         game = self._table(request).game
-        try:
-            path = save_under_new_name(game, self.lobby.save_folder)
-        except OSError as error:
-            raise InputError(f"The game was not saved: {error}") from None
-        return JSONResponse({"path": str(path)})
+        return JSONResponse({"path": str(save_under_new_name(game, self.lobby.save_folder))})
 
     async def record(self, request: Request) -> Response:
         game = await self._open_game(request)

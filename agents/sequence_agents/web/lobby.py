@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 
 from sequence_agents.play.card_table import MOVE_TIMEOUT, CardTable
 from sequence_agents.play.menu import Menu
-from sequence_agents.play.records import RecordFile
 from sequence_env import Game, Rules
+from sequence_env.record import RecordFile
 from sequence_env.support.seeds import derive_seed
 
 MAX_OPEN = 32

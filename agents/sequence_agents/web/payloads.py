@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 from sequence_agents.play import narration
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.coach import Advice, Review
-from sequence_agents.play.records import RecordFile
 from sequence_agents.web.guard import MAX_UPLOAD
 from sequence_agents.web.lobby import Lobby, in_play
 from sequence_env import Rules, View
 from sequence_env.position.shared_facts import PublicState
+from sequence_env.record import RecordFile
 from sequence_env.render import cards, chips, scene
 from sequence_env.render.lettering import document
 

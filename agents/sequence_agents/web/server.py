@@ -34,6 +34,7 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_NOT_OUR_FAULTS = (HTTPException, InputError, OSError, ClientDisconnect)
 
 
 def make_app(lobby: Lobby) -> Starlette:
@@ -48,7 +49,7 @@ def make_app(lobby: Lobby) -> Starlette:
     return Starlette(
         routes=[Route("/", page_file), Route("/static/{name}", page_file), *Api(lobby).routes()],
         middleware=[Middleware(OnlyOurPage)],
-        exception_handlers=dict.fromkeys((HTTPException, InputError, ClientDisconnect), _refuse),
+        exception_handlers=dict.fromkeys(_NOT_OUR_FAULTS, _refuse),
     )
 
 
