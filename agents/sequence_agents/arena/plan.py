@@ -6,6 +6,7 @@ import dataclasses
 import itertools
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,6 +75,8 @@ class Plan:
     seed: int
     move_timeout: float | None = None
     keeps_moves: bool = False
+    is_contest: bool = False
+    luck: Any = None
 
     @cached_property
     def rotations(self) -> int:
@@ -101,6 +104,10 @@ class Plan:
         firsts = range(games.start - early, games.stop, self.rotations)
         seeds = np.array([self.deal_seed(game) for game in firsts], np.uint64)
         return seeds.repeat(self.rotations)[early : early + len(games)]
+
+    def deal_numbers(self, games: range) -> NDArray[np.int64]:
+        """Each game's deal, counted within its fixture."""
+        return np.arange(games.start, games.stop) % self.games // self.rotations
 
     def move_seeds(self, games: range) -> NDArray[np.uint64]:
         """The compiled bots' seed for each game's first move; each later move adds 1."""
