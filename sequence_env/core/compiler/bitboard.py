@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.imputils import lower_constant
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -19,6 +18,8 @@ from numba.extending import (
     type_callable,
     typeof_impl,
 )
+
+from sequence_env.core.compiler.internals import lower_constant
 
 Bitboard: TypeAlias = int
 BITBOARD = np.dtype([("low", "<u8"), ("high", "<u8")])

@@ -11,10 +11,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from sequence_env.core.compiler.bitboard import I64, Bitboard, bitboard, lowest, without_lowest
 from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.internals import populate_array
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.vectors import call_llvm, makers, pick, store
 

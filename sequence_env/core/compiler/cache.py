@@ -10,8 +10,11 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from sequence_env.core.compiler.internals import IS_TESTED
 
 # Parsing the sources would add a tenth to a warm start.
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*|.*)", re.MULTILINE)
@@ -34,7 +37,8 @@ def _read_module(name: str) -> tuple[str, list[str]]:
 def source_digest(module: str) -> str:
     """A hash of a module, and of all that it imports from the core and from its own package."""
     packages, modules = ("sequence_env", module.partition(".")[0]), [module]
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    compiler = f"{numba.__version__} {llvmlite.__version__} {numba.config.BOUNDSCHECK}"
+    digest = hashlib.sha256(compiler.encode())
     for name in modules:
         source, imported = _read_module(name)
         digest.update(source.encode())
@@ -49,6 +53,8 @@ class SourceKeyedCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
+        if not isinstance(self._cache_file, IndexDataCacheFile):
+            raise TypeError("this Numba would keep to its own index, which can go stale")
         digest = source_digest(function.__module__)
         self._cache_file = IndexDataCacheFile(
             cache_path=self._cache_path,
@@ -57,9 +63,10 @@ class SourceKeyedCache(FunctionCache):
         )
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own first imports all that it can compile, which finished code never needs.
+        load = self._load_overload if IS_TESTED else super().load_overload
         try:
-            # Numba's own first imports all that it can compile, which finished code never needs.
-            compiled = self._load_overload(sig, target_context)
+            compiled = load(sig, target_context)
         except Exception:  # A damaged cache file costs one compilation.
             with contextlib.suppress(OSError):
                 self.flush()

@@ -1,14 +1,15 @@
 """The decorators that compile kernels."""
 
 import contextlib
+import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 
-from sequence_env.core.compiler.cache import SourceKeyedCache
+from sequence_env.core.compiler.internals import ADVICE, IS_TESTED, Compiler, JITCodeLibrary
+from sequence_env.core.compiler.notice import announce_compiling
+from sequence_env.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,7 +44,23 @@ class _CalleeCompiler(Compiler):
         return super().define_pipelines()
 
 
-_CALLEE = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _CalleeCompiler}
+class _EntryCompiler(Compiler):
+    """It runs only for code that is not in the cache."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        announce_compiling()
+        try:
+            return super().compile_extra(function)
+        except Exception as error:
+            if not IS_TESTED:
+                error.add_note(ADVICE)
+            raise
+
+
+_CALLEE = _OPTIONS | {
+    "no_cpython_wrapper": True,
+    "pipeline_class": _CalleeCompiler if IS_TESTED else Compiler,
+}
 
 
 def kernel(function: Function) -> Function:
@@ -58,8 +75,19 @@ def inlined(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """Compile a kernel that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    # With no writable folder or no sources, every process compiles for itself.
-    with contextlib.suppress(RuntimeError, OSError):
+    if numba.config.DISABLE_JIT:
+        return cast(Function, functools.wraps(function)(lambda *_: _refuse_to_interpret()))
+    dispatcher = numba.njit(nogil=True, pipeline_class=_EntryCompiler, **_OPTIONS)(function)
+    # With no writable folder, no sources or a cache of another make, each process compiles.
+    with contextlib.suppress(RuntimeError, OSError, ImportError, AttributeError, TypeError):
+        from sequence_env.core.compiler.cache import SourceKeyedCache
+
         dispatcher._cache = SourceKeyedCache(function)
     return cast(Function, dispatcher)
+
+
+def _refuse_to_interpret() -> NoReturn:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but the kernels of sequence-env only run compiled. Unset it; "
+        "to look for a bad index, set NUMBA_BOUNDSCHECK=1"
+    )

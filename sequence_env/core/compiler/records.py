@@ -11,8 +11,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import (
     infer_getattr,
     intrinsic,
@@ -25,6 +23,12 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 from sequence_env.core.compiler.bitboard import BITBOARD, I64, bitboard
+from sequence_env.core.compiler.internals import (
+    AbstractTemplate,
+    AttributeTemplate,
+    cgutils,
+    infer_global,
+)
 
 Bytes: TypeAlias = NDArray[np.uint8]
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from sequence_env.core.compiler.bitboard import I64, I128, bitboard
+from sequence_env.core.compiler.internals import cgutils
 from sequence_env.core.compiler.records import Reference, check_index
 
 Vector: TypeAlias = Any
