@@ -16,11 +16,12 @@ from sequence_env.core.layout import RUNNING, STATE_BYTES, TRUNCATED, fields, ne
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
 from sequence_env.observation import observation_layout
-from sequence_env.opponents import CompiledBot, CoreBot, find_bot
+from sequence_env.opponents import CompiledBot, GreedyBot, RandomBot, as_bot, find_bot
 from sequence_env.support.arguments import (
     as_actions,
     as_indices,
     as_seeds,
+    check_apart,
     check_count,
     check_index,
     check_output,
@@ -32,20 +33,52 @@ from sequence_env.view import View
 
 
 class Step(NamedTuple):
-    """The observation and mask are those of the seat to move."""
+    """What `Batch.reset` and `Batch.step` return.
 
-    observation: Bytes  # [size, features]
-    action_mask: NDArray[np.bool_]  # [size, actions]
-    to_move: NDArray[np.int64]  # [size]
-    rewards: NDArray[np.float32]  # [size, players]
-    terminated: NDArray[np.bool_]  # [size]
-    truncated: NDArray[np.bool_]  # [size]
+    Attributes:
+        observation: uint8 [size, features], of the seat to move.
+        action_mask: bool [size, actions], its legal actions.
+        to_move: int64 [size], that seat.
+        rewards: float32 [size, players], paid once, in the step that ends a game.
+        terminated: bool [size], whether the game was won, drawn or forfeited.
+        truncated: bool [size], whether it reached `max_turns`.
+    """
+
+    observation: Bytes
+    action_mask: NDArray[np.bool_]
+    to_move: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
 
 
 class Batch:
-    """`size` games. Slot `i` plays the same games whatever `size` and `threads` are.
+    """Many games in one array, stepped by compiled code. Each game's place is its *slot*.
 
-    Where a method takes `where`, that is a bool for each slot, or slot numbers; by default all.
+    Slot `i` plays the same games whatever `size` and `threads` are. Every argument is checked
+    before any game moves. A copy or a pickle of a batch goes on identically, with games of its own.
+
+    Args:
+        rules: From `load_rules`.
+        size: The number of games.
+        seed: Decides every deal, and `random_actions`. `None` takes a fresh one from the system.
+        threads: How many share `step`, `random_actions` and the core bots' `play_out`.
+        autoreset: Whether a game that ends is dealt again within that step, which then pays the
+            old game's rewards and shows the new game. If not, it keeps its last observation and
+            ignores its actions until `reset`.
+        version: The environment version, which fixes observations, action numbers and deals.
+
+    Raises:
+        InputError: A number is out of range.
+        MemoryError: The games would not fit in the free memory.
+
+    Example:
+        >>> from sequence_env import load_rules
+        >>> batch = Batch(load_rules("classic"), size=64, seed=0)
+        >>> step = batch.reset()
+        >>> step = batch.step(batch.random_actions(), out=step)
+        >>> step.observation.shape, step.action_mask.shape
+        ((64, 615), (64, 349))
     """
 
     def __init__(
@@ -78,25 +111,46 @@ class Batch:
         self._reseed(seed)
         self.deal(self._seeds("before reset"))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """For `copy.copy` too. Pickle may hand over read-only, shared or unaligned memory."""
+        vars(self).update(state, _states=new_states(state["_size"]), _deals=state["_deals"].copy())
+        self._states[:] = state["_states"]
+        self._pool = ThreadPool(self._threads, self._size)
+
     def __len__(self) -> int:
         return self._size
 
     @property
     def rules(self) -> Rules:
+        """The rules of all its games."""
         return self._rules
 
     @property
     def size(self) -> int:
+        """The number of games."""
         return self._size
 
     @property
     def threads(self) -> int:
+        """How many threads share its loops."""
         return self._threads
 
     def reset(
         self, where: ArrayLike | None = None, *, seed: int | None = None, out: Step | None = None
     ) -> Step:
-        """Deal the next game in those slots. A `seed` starts every stream afresh from it."""
+        """Deal the next game in some slots.
+
+        Args:
+            where: A bool for each slot, or slot numbers. By default, all.
+            seed: Starts all the batch's random streams afresh, as a new batch with this seed would.
+            out: An earlier step, whose arrays are written over. By default, new ones are made.
+
+        Returns:
+            All the slots as they now stand, with no rewards.
+
+        Raises:
+            InputError: `where` or `out` does not fit this batch.
+        """
         slots, step = self._slots(where), self._step_arrays(out)
         if seed is not None:
             self._reseed(seed)
@@ -104,8 +158,22 @@ class Batch:
         return self._describe(step)
 
     def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
-        """Play one action in every game. If any is illegal, raise and move none."""
+        """Play one action in every game.
+
+        Args:
+            actions: Integers [size], each for the seat to move.
+            out: An earlier step, whose arrays are written over. By default, new ones are made.
+
+        Returns:
+            What the next seats to move see, and what ended.
+
+        Raises:
+            IllegalMove: An action is illegal. This names the slot and why; no game has moved.
+            InputError: An array has the wrong shape or type, or two of `out` overlap.
+        """
         step, checked = self._step_arrays(out), as_actions(actions, self._size)
+        if out is not None:
+            checked = checked.copy()  # The step could write over actions that it has checked.
         games = self._rules.table, self._states, self._deals
         slot = self._pool.run(stepping.step_all, *games, checked, self.autoreset, *step)
         if slot < self._size:
@@ -113,7 +181,11 @@ class Batch:
         return step
 
     def random_actions(self) -> NDArray[np.int64]:
-        """A uniformly random legal action for each game, from a stream of its own."""
+        """Choose uniformly among the legal actions, from a stream that nothing else uses.
+
+        Returns:
+            int64 [size]; `pass` for a game that is over.
+        """
         actions = np.empty(self._size, np.int64)
         self._action_calls += 1
         stream = self._action_key, self._action_calls
@@ -121,7 +193,14 @@ class Batch:
         return actions
 
     def game(self, slot: int) -> Game:
-        """A copy of one slot."""
+        """Take one game out, hidden cards included.
+
+        Args:
+            slot: From 0.
+
+        Returns:
+            A copy, with no history.
+        """
         slot = check_index("slot", slot, self._size)
         return Game._from_state(self._rules, self._states[slot : slot + 1].copy())
 
@@ -129,28 +208,32 @@ class Batch:
 
     @property
     def to_move(self) -> NDArray[np.int64]:
+        """int64 [size]: the seat that decides next."""
         return self._field("to_move")
 
     @property
     def is_over(self) -> NDArray[np.bool_]:
+        """bool [size]: whether the game has ended, in any way."""
         return np.not_equal(self._field("status"), RUNNING)
 
     @property
     def truncated(self) -> NDArray[np.bool_]:
+        """bool [size]: whether it ended by reaching `max_turns`."""
         return np.equal(self._field("status"), TRUNCATED)
 
     @property
     def winner(self) -> NDArray[np.int64]:
-        """A team, or -1."""
+        """int64 [size]: the winning team, or -1."""
         return self._field("winner")
 
     @property
     def turns(self) -> NDArray[np.int64]:
+        """int64 [size]: the plays and passes so far."""
         return self._field("turns")
 
     @property
     def rewards(self) -> NDArray[np.float32]:
-        """[size, players]; 0 where the game goes on."""
+        """float32 [size, players]; 0 where the game goes on."""
         rewards = np.empty((self._size, self._rules.players), np.float32)
         many_games.write_rewards(self._rules.table, self._states, rewards)
         return rewards
@@ -158,7 +241,16 @@ class Batch:
     def observe(
         self, where: ArrayLike | None = None, seats: ArrayLike | None = None
     ) -> tuple[Bytes, NDArray[np.bool_]]:
-        """Observations and masks, one row for each chosen slot; by default the movers'."""
+        """What some seats see, with nothing moved.
+
+        Args:
+            where: A bool for each slot, or slot numbers. By default, all.
+            seats: One seat, or one for each chosen slot. By default, those to move.
+
+        Returns:
+            Observations, uint8 [slots, features], and masks, bool [slots, actions]. A waiting
+            seat's mask is all false.
+        """
         slots = self._slots(where)
         if seats is None:
             seats = self.to_move[slots]
@@ -185,14 +277,29 @@ class Batch:
         return np.hstack([seen[0], *(observations[:, held] for observations in seen)])
 
     def views(self, where: ArrayLike | None = None) -> Bytes:
-        """The movers' views, one packed row for each chosen slot, for `bot.choose_many`."""
+        """The movers' views, for a compiled bot's `choose_many`.
+
+        Args:
+            where: A bool for each slot, or slot numbers. By default, all.
+
+        Returns:
+            uint8 [slots, bytes]. Rows may be picked, repeated and joined, but not changed.
+        """
         slots = self._slots(where)
         views = np.empty((len(slots), STATE_BYTES), np.uint8)
         many_games.redact_movers(self._rules.table, self._states, slots, views)
         return views
 
     def is_legal(self, actions: ArrayLike, where: ArrayLike | None = None) -> NDArray[np.bool_]:
-        """Whether each chosen slot may play its action."""
+        """Ask whether actions may be played, without playing them.
+
+        Args:
+            actions: An integer for each chosen slot.
+            where: A bool for each slot, or slot numbers. By default, all.
+
+        Returns:
+            bool [slots]; false where the game is over.
+        """
         slots = self._slots(where)
         legal = np.empty(len(slots), np.bool_)
         checked = as_actions(actions, len(slots))
@@ -202,7 +309,16 @@ class Batch:
     # For searches and matches. None of these observes, or restarts an ended game.
 
     def advance(self, actions: ArrayLike, where: ArrayLike | None = None) -> None:
-        """Play one action in each chosen slot. If any is illegal, raise and move none."""
+        """Play one action in some slots, without observing or restarting.
+
+        Args:
+            actions: An integer for each chosen slot. A game that is over ignores its own.
+            where: A bool for each slot, or slot numbers. By default, all.
+
+        Raises:
+            IllegalMove: An action is illegal. No game has moved.
+            InputError: A slot is named twice.
+        """
         slots = self._slots(where, distinct=True)
         checked = as_actions(actions, len(slots))
         legal = self.is_legal(checked, slots)
@@ -212,24 +328,52 @@ class Batch:
         many_games.advance(self._rules.table, self._states, slots, checked)
 
     def restart(self, where: ArrayLike | None = None) -> None:
-        """Deal the next game in those slots, as `reset` does."""
-        slots = self._slots(where)
-        many_games.next_seeds(self._deals, slots)
-        many_games.deal_seeded(self._rules.table, self._states, slots, self._deals[slots])
+        """Deal the next game in some slots, as `reset` does, without observing.
+
+        Args:
+            where: A bool for each slot, or slot numbers. By default, all.
+        """
+        many_games.restart(self._rules.table, self._states, self._deals, self._slots(where))
 
     def deal(self, seeds: ArrayLike, where: ArrayLike | None = None) -> None:
-        """Deal in each chosen slot what `Game(rules, seed)` deals, for seeds under 2**63."""
+        """Deal in some slots what `Game(rules, seed)` deals.
+
+        Args:
+            seeds: An integer from 0 to 2**63 - 1 for each chosen slot.
+            where: A bool for each slot, or slot numbers. By default, all.
+        """
         slots = self._slots(where)
         many_games.deal_seeded(self._rules.table, self._states, slots, as_seeds(seeds, len(slots)))
 
     def forfeit(self, where: ArrayLike) -> None:
-        """End those games against the team of the seat to move."""
+        """End some games against the team of the seat to move.
+
+        Args:
+            where: A bool for each slot, or slot numbers. Games that are over stay as they are.
+        """
         many_games.forfeit_movers(self._rules.table, self._states, self._slots(where))
 
     def fill(
         self, source: View | Game, where: ArrayLike | None = None, *, seed: int | None = None
     ) -> None:
-        """Fill slots with copies of a game, or from a view, each with its own hidden cards."""
+        """Put one position into many slots, to search from it.
+
+        Args:
+            source: A view, whose hidden cards are dealt afresh for each slot, or a game to copy.
+            where: A bool for each slot, or slot numbers. By default, all.
+            seed: Decides the hidden cards. By default, the next of the batch's own.
+
+        Raises:
+            InputError: The source has other rules.
+
+        Example:
+            >>> from sequence_env import load_rules
+            >>> view = Game(load_rules("kids"), seed=7).view()
+            >>> batch = Batch(view.rules, size=64, autoreset=False)
+            >>> batch.fill(view, seed=0)
+            >>> batch.game(63).view() == view
+            True
+        """
         if not isinstance(source, View | Game):
             raise TypeError(f"source must be a View or a Game, not {type(source).__name__}")
         if source.rules != self._rules:
@@ -243,7 +387,15 @@ class Batch:
             many_games.sample_into(table, source._state, source.seat, self._states, slots, seeds)
 
     def copy_slots(self, source: ArrayLike, target: ArrayLike) -> None:
-        """Copy games from one slot, or as many as `target` names, as they all were before."""
+        """Copy games within the batch, as they all were before the call.
+
+        Args:
+            source: One slot, or as many as `target` names.
+            target: A bool for each slot, or slot numbers.
+
+        Raises:
+            InputError: The numbers of slots differ, or a target is named twice.
+        """
         sources, targets = self._slots(source), self._slots(target, distinct=True)
         if len(sources) not in (1, len(targets)):
             raise InputError(f"cannot copy {len(sources)} slots into {len(targets)}")
@@ -252,12 +404,25 @@ class Batch:
     def play_out(
         self, bot: str | CompiledBot = "random", *, seed: int | None = None
     ) -> NDArray[np.float32]:
-        """Play every game to its end with a compiled bot in all seats, and return the rewards."""
-        player = find_bot(bot, self._rules) if isinstance(bot, str) else bot
+        """Play every game to its end, with one bot in all seats.
+
+        Args:
+            bot: A compiled bot, its name, or an object with `choose_batch`.
+            seed: Decides the bot's choices. By default, the next of the batch's own.
+
+        Returns:
+            The rewards, float32 [size, players].
+
+        Raises:
+            InputError: The bot cannot move in batches, or was made for other rules.
+        """
+        player = find_bot(bot, self._rules) if isinstance(bot, str) else as_bot(bot, self._rules)
         if not isinstance(player, CompiledBot) or player.rules != self._rules:
             raise InputError(f"play_out needs a compiled bot for the batch's rules, not {bot!r}")
         seeds = self._seeds("play out", seed)
-        if isinstance(player, CoreBot):
+        if (
+            type(player) is RandomBot or type(player) is GreedyBot
+        ):  # a subclass may choose otherwise
             self._pool.run(
                 many_games.play_out, self._rules.table, self._states, player.number, seeds
             )
@@ -304,11 +469,15 @@ class Batch:
             return Step._make([np.empty(shape, dtype) for shape, dtype in self._outputs])
         if not isinstance(out, Step):
             raise TypeError(f"out must be a Step from reset() or step(), not {type(out).__name__}")
+        are_apart = out.terminated is not out.truncated
         for index, (shape, dtype) in enumerate(self._outputs):
             array: Any = out[index]
             is_usual = type(array) is np.ndarray and array.dtype is dtype
             if not (is_usual and array.shape == shape and array.flags.carray):
                 check_output(Step._fields[index], array, shape, dtype)
+            are_apart &= array.base is None
+        if not are_apart:
+            check_apart(out._asdict())
         return out
 
     def _describe(self, step: Step) -> Step:

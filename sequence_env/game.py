@@ -10,12 +10,12 @@ import numpy as np
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import one_game
-from sequence_env.core.layout import NOBODY, STATE_BYTES, fields
+from sequence_env.core.layout import STATE_BYTES, fields
 from sequence_env.errors import IllegalMove
-from sequence_env.moves import MoveLike, notation
+from sequence_env.moves import MoveLike
 from sequence_env.position.building import Piles, Sequences, build_position
 from sequence_env.position.illegal_moves import explain_illegal
-from sequence_env.position.shared_facts import ACTION_BITS, TO_MOVE, PublicState
+from sequence_env.position.shared_facts import TO_MOVE, PublicState
 from sequence_env.support.arguments import check_index
 from sequence_env.support.seeds import kernel_seed
 from sequence_env.variants.rules import Rules, check_rules
@@ -23,7 +23,20 @@ from sequence_env.view import View
 
 
 class Game(PublicState):
-    """A whole game, hidden cards included. Give a bot `game.view()`, never the game."""
+    """A whole game, hidden cards included. Give a bot `game.view()`, never the game.
+
+    Args:
+        rules: From `load_rules`.
+        seed: Decides the deal and every reshuffle. By default, a fresh one from the system.
+
+    Example:
+        >>> from sequence_env import load_rules
+        >>> game = Game(load_rules("kids"), seed=7)
+        >>> while not game.is_over:
+        ...     game.play(game.legal_moves()[0])
+        >>> sorted(game.rewards)
+        [-1.0, 1.0]
+    """
 
     __slots__ = ("_seed", "_start", "_start_log")
 
@@ -32,7 +45,6 @@ class Game(PublicState):
     _start_log: bytes  # the history before that, which only a sampled game has
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
-        """Deal a game. Without a seed, a fresh one is taken from the system."""
         self.rules = check_rules(rules)
         self._seed = kernel_seed(seed)
         self._state = np.empty((1, STATE_BYTES), np.uint8)
@@ -53,8 +65,30 @@ class Game(PublicState):
     ) -> Game:
         """A game at the start of a turn. The position need not be reachable.
 
-        `deck` is top first, and cards named nowhere are shuffled in under it. Without `hands`,
-        full ones are dealt from those cards.
+        Args:
+            rules: From `load_rules`.
+            chips: The team on each covered cell.
+            sequences: The locked ones, as (team, cells).
+            hands: Each seat's cards. By default, full hands are dealt from the cards named nowhere.
+            discards: Each seat's pile, the oldest card first.
+            deck: Its top cards, the first to be drawn first. The rest are shuffled in under them.
+            to_move: The seat whose turn it is.
+            seed: Decides that shuffle, and later ones.
+
+        Returns:
+            A game with no history.
+
+        Raises:
+            PositionError: There are more cards or chips than exist, or `sequences` does not list
+                exactly the complete lines.
+
+        Example:
+            >>> from sequence_env import load_rules
+            >>> chips, hands = {"b1": 0, "c1": 0}, [["giraffe"], []]
+            >>> game = Game.from_position(load_rules("kids"), chips, hands=hands)
+            >>> game.play("giraffe d1")
+            >>> game.sequences
+            [(0, ['a1', 'b1', 'c1', 'd1'])]
         """
         state = build_position(
             check_rules(rules),
@@ -86,11 +120,12 @@ class Game(PublicState):
 
     @property
     def hands(self) -> list[list[str]]:
+        """Each seat's cards."""
         return [self._hand_of(seat) for seat in range(self.rules.players)]
 
     @property
     def deck(self) -> list[str]:
-        """Top first."""
+        """The cards left to draw, the top one first."""
         faces = self._fields["pile"][: self.deck_size].tolist()
         return [self.rules.cards[face] for face in reversed(faces)]
 
@@ -110,32 +145,55 @@ class Game(PublicState):
         return rounds
 
     def play(self, move: MoveLike) -> None:
-        """Play a `Move`, its text or its number. `IllegalMove` leaves the game unchanged."""
-        known = notation(self.rules).read(move)
-        seat = one_game.play_one(self.rules.table, self._state, known.action)
-        if seat == NOBODY:
+        """Make the next move.
+
+        Args:
+            move: A `Move`, its text or its number.
+
+        Raises:
+            IllegalMove: It may not be made now. This says why, and the game is unchanged.
+            UnreadableMove: It is no move of this variant at all.
+        """
+        known = self._read(move)
+        if not (entry := self._play(self._state, known)):
             raise IllegalMove(explain_illegal(self.view(), known))
-        self._log += (seat << ACTION_BITS | known.action).to_bytes(2, "little")
+        self._log += entry
 
     def forfeit(self, seat: int | None = None) -> None:
-        """End the game against a seat's team; by default the seat to move."""
+        """End the game against a seat's team.
+
+        Args:
+            seat: By default, the seat to move.
+
+        Raises:
+            IllegalMove: The game is over.
+        """
         seat = self.to_move if seat is None else check_index("seat", seat, self.rules.players)
         if self.is_over:
             raise IllegalMove("cannot forfeit: the game is over")
         one_game.forfeit_one(self.rules.table, self._state, seat)
 
     def view(self, seat: int | None = None) -> View:
-        """All that a seat may know and nothing else; by default the seat to move."""
+        """All that a seat may know, and nothing else.
+
+        Args:
+            seat: By default, the seat to move.
+
+        Returns:
+            A snapshot, which later moves do not change.
+        """
         if seat is None:
             seat = self._state.item(TO_MOVE)
         else:
             seat = check_index("seat", seat, self.rules.players)
-        state = np.empty((1, STATE_BYTES), np.uint8)
-        one_game.redact_one(self.rules.table, self._state, seat, state)
-        return View(self.rules, state, self._log, seat, Game)
+        return View._of(self.rules, self._state, self._log, seat)
 
     def clone(self) -> Game:
-        """An independent game that goes on identically."""
+        """Copy the game, as `copy.copy`, `copy.deepcopy` and `pickle` also do.
+
+        Returns:
+            An independent game that goes on identically.
+        """
         twin = object.__new__(type(self))
         twin.rules, twin._state, twin._log = self.rules, self._state.copy(), self._log
         twin._seed, twin._start, twin._start_log = self._seed, self._start, self._start_log
@@ -147,20 +205,42 @@ class Game(PublicState):
         return self.clone()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a JSON record, from which `Game.load` goes on identically. Replaces the file."""
+        """Write a JSON record, from which `Game.load` goes on identically.
+
+        Args:
+            path: The file, which is replaced in one step if it exists.
+
+        Raises:
+            OSError: It cannot be written.
+        """
         from sequence_env.record.storage import save_game  # which imports this module
 
         save_game(path, self)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Game:
-        """The game in a record. `RecordError` says why one is refused."""
+        """Read a record.
+
+        Args:
+            path: A file from `Game.save`.
+
+        Returns:
+            The game, with every move replayed and checked.
+
+        Raises:
+            RecordError: The record is damaged, edited or of a newer version.
+            OSError: It cannot be read.
+        """
         from sequence_env.record.storage import load_game
 
         return load_game(path)
 
     def replay(self) -> Iterator[Game]:
-        """The game as it began, and then after each move (and after a forfeit)."""
+        """Go through the game again.
+
+        Yields:
+            A copy as it began, and then one after each move, and after a forfeit.
+        """
         game = rewound(self)
         yield game.clone()
         for _, move in self.history[len(game.history) :]:

@@ -7,24 +7,40 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
+import numpy as np
+
+from sequence_env.core.tables import list_windows
 from sequence_env.errors import ActionTypeError, UnreadableMove, suggest
 from sequence_env.variants.names import FREE, JACKS, fold_card
 from sequence_env.variants.rules import Rules
 
-MoveKind: TypeAlias = Literal["card", "wild", "remove", "dead", "pass", "draw", "wait"]
+MoveKind: TypeAlias = Literal["card", "wild", "remove", "dead", "pass", "draw", "wait", "lock"]
 MoveLike: TypeAlias = "Move | str | SupportsIndex"
+
+ACTION_BITS = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """`str(move)` is its text, and `move.action` its number."""
+    """One move, as `legal_moves()` and `history` give it. `str(move)` is its text.
+
+    Attributes:
+        action: Its number. A move also serves as that number, wherever an index does.
+        kind: `"card"`, `"wild"`, `"remove"`, `"dead"`, `"pass"`, `"draw"`, `"wait"` or `"lock"`.
+        card: The card that is played or turned in, if any.
+        cell: Where a chip comes or goes; for a lock, the window's first end.
+        last_cell: A lock's other end.
+    """
 
     action: int
     kind: MoveKind
     card: str | None = None
     cell: str | None = None
+    last_cell: str | None = None
 
     def __str__(self) -> str:
+        if self.kind == "lock":
+            return f"lock {self.cell} {self.last_cell or ''}".rstrip()
         if self.cell is not None:
             return f"{self.card} {self.cell}"
         return f"dead {self.card}" if self.kind == "dead" else self.kind
@@ -48,14 +64,40 @@ class Notation:
             *(("remove", rules.remove, cell) for cell in rules.cells),
             *(("dead", card, None) for card in rules.board_cards),
             ("pass", None, None),
-            ("draw", None, None),
-            ("wait", None, None),
         ]
-        self.moves = tuple(Move(a, *parts[a]) for a in range(rules.action_count))
-        self._by_text = {str(move): move for move in self.moves if move.card != FREE}
+        if rules.draw == "manual":
+            parts += [("draw", None, None), ("wait", None, None)]
+        # A lock's number names only its first end. The game knows which way the window runs.
+        self._locks: dict[tuple[int, int], Move] = {}  # by action and direction
+        if rules.claims == "choose":
+            for direction, (first, *_, last) in list_windows(rules.rows, rules.columns, rules.line):
+                action, ends = len(parts) + first, (rules.cells[first], rules.cells[last])
+                self._locks[action, direction] = Move(action, "lock", None, *ends)
+            parts += [("lock", None, cell) for cell in rules.cells]
+        self._directions = {lock: direction for (_, direction), lock in self._locks.items()}
+        self.moves = tuple(Move(action, *part) for action, part in enumerate(parts))
+        plain = (move for move in self.moves if move.card != FREE and move.kind != "lock")
+        self._by_text = {str(move): move for move in (*plain, *self._directions)}
         self._faces = {fold_card(card): face for face, card in enumerate(rules.cards)}
         self._faces |= {jack: self._faces[j] for jack, j in JACKS.items() if j in self._faces}
         self._cells = {name: cell for cell, name in enumerate(rules.cells)}
+
+    def along(self, action: int, direction: int) -> Move:
+        """The move of a number, with both ends if it locks a window in that direction."""
+        return self._locks.get((action, direction)) or self.moves[action]
+
+    def log_entry(self, seat: int, move: Move) -> bytes:
+        """Two bytes of a history: a lock's direction, above the seat, above the action."""
+        direction = self._directions[move] if move.last_cell else 0
+        return (direction << 14 | seat << ACTION_BITS | move.action).to_bytes(2, "little")
+
+    def read_log(self, log: bytes) -> list[tuple[int, Move]]:
+        """The (seat, move) of each `log_entry`."""
+        moves, actions = self.moves, (1 << ACTION_BITS) - 1
+        entries = np.frombuffer(log, "<u2").tolist()
+        if not self._locks:
+            return [(entry >> ACTION_BITS, moves[entry & actions]) for entry in entries]
+        return [(e >> ACTION_BITS & 15, self.along(e & actions, e >> 14)) for e in entries]
 
     def face(self, card: Any) -> int:
         """The index of a card in `rules.cards`."""
@@ -79,7 +121,7 @@ class Notation:
             return self._by_text.get(move) or self._read_text(move)
         if type(move) is Move:
             known = move.action < len(self.moves) and self.moves[move.action]
-            if known is move or known == move:
+            if known is move or known == move or move in self._directions:
                 return move
             raise UnreadableMove(f"{move} (action {move.action}) is a move of other rules")
         try:
@@ -101,6 +143,8 @@ class Notation:
             if keyword not in self._by_text:
                 raise UnreadableMove(f"{keyword!r} is a move only with draw = 'manual'")
             return self._by_text[keyword]
+        if keyword == "lock" and fold_card(" ".join(words[:-1])) not in self._faces:
+            return self._read_lock(words[1:])
         if len(words) < 2:
             example = next(iter(self._by_text))
             raise UnreadableMove(
@@ -120,6 +164,21 @@ class Notation:
             there = "is a free space" if shown == FREE else f"shows {shown}"
             homes = " and ".join(str(m.cell) for m in self.moves if m.card == card and m.cell)
             raise UnreadableMove(f"{rules.cells[cell]} {there}; {card} is on {homes}")
+        return move
+
+    def _read_lock(self, ends: list[str]) -> Move:
+        rules = self._rules
+        if not self._locks:
+            raise UnreadableMove("'lock' is a move only with claims = 'choose'")
+        if len(ends) not in (1, 2):
+            example = next(iter(self._directions))
+            raise UnreadableMove(f"a lock names its two ends, as in '{example}'")
+        cells = sorted(map(self.cell, ends))
+        if len(cells) == 1:
+            return self.moves[cells[0] - len(rules.cells)]
+        first, last = (rules.cells[cell] for cell in cells)
+        if (move := self._by_text.get(f"lock {first} {last}")) is None:
+            raise UnreadableMove(f"{first} and {last} are not the ends of {rules.line} in a row")
         return move
 
 

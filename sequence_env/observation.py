@@ -14,20 +14,28 @@ from sequence_env.errors import InputError
 from sequence_env.variants.rules import Rules
 
 VERSIONS = (0,)
-PHASES = ("play", "draw", "late_draw")
+PHASES = ("play", "draw", "late_draw", "lock")
 
 
 @dataclass(frozen=True, eq=False)
 class ObservationLayout:
-    """Where each named part lies in the flat observation."""
+    """Where each named part lies in the flat observation.
+
+    Attributes:
+        shapes: Each part's shape, in their order.
+        slices: Each part's features.
+        largest: uint8 [features]; no byte exceeds it.
+        scale: float32 [features]; the environments' floats are the bytes times this.
+    """
 
     shapes: dict[str, tuple[int, ...]]
     slices: dict[str, slice]
-    largest: NDArray[np.uint8]  # [features]; no byte exceeds it
-    scale: NDArray[np.float32]  # [features]; the environments' floats are bytes * scale
+    largest: NDArray[np.uint8]
+    scale: NDArray[np.float32]
 
     @property
     def size(self) -> int:
+        """The number of features."""
         return len(self.scale)
 
 
@@ -38,6 +46,24 @@ def check_version(version: int) -> None:
 
 @lru_cache(maxsize=64)
 def observation_layout(rules: Rules, version: int = 0) -> ObservationLayout:
+    """Describe the flat observation.
+
+    Args:
+        rules: From `load_rules`.
+        version: The environment version.
+
+    Returns:
+        Its `size`, its parts' `shapes` and `slices`, each feature's `largest` value and `scale`.
+
+    Raises:
+        InputError: There is no such version.
+
+    Example:
+        >>> from sequence_env import load_rules
+        >>> layout = observation_layout(load_rules("classic"))
+        >>> layout.size, layout.shapes["chips"]
+        (615, (2, 10, 10))
+    """
     check_version(version)
     board = (rules.rows, rules.columns)
     parts: list[tuple[str, tuple[int, ...], Any]] = [  # name, shape, largest value
@@ -55,12 +81,14 @@ def observation_layout(rules: Rules, version: int = 0) -> ObservationLayout:
         ("chips_left", (rules.teams,), max(rules.chip_supply)),
         ("hand_sizes", (rules.players,), rules.hand_size),
         ("to_move", (rules.players,), 1),
-        ("phase", (len(PHASES),), 1),
+        ("phase", (3,), 1),
         ("deck_size", (), sum(rules.copies)),
         ("exchanges_left", (), rules.exchanges),
         ("passes", (), rules.players),
         ("draw_pending", (), 1),
     ]
+    if rules.claims == "choose":
+        parts.append(("locking", (), 1))
     slices: dict[str, slice] = {}
     limits: list[int] = []
     for name, shape, most in parts:
@@ -75,7 +103,19 @@ def observation_layout(rules: Rules, version: int = 0) -> ObservationLayout:
 def split_observation(
     rules: Rules, observation: ArrayLike, version: int = 0
 ) -> dict[str, NDArray[Any]]:
-    """Name the planes and scalars of one flat observation, or of an array of them."""
+    """Name the parts of flat observations.
+
+    Args:
+        rules: From `load_rules`.
+        observation: Bytes or floats, [..., features].
+        version: The environment version.
+
+    Returns:
+        Each part, [..., *shape], as a view of the same memory.
+
+    Raises:
+        InputError: The number of features is not that of these rules.
+    """
     layout = observation_layout(rules, version)
     flat = _as_flat(rules, observation, version)
     return {
@@ -105,16 +145,36 @@ def _plane_sources(rules: Rules, version: int) -> dict[str, NDArray[np.intp]]:
 
 
 def plane_names(rules: Rules, version: int = 0) -> list[str]:
-    """The channels of `observation_planes`, in order."""
+    """Name the channels of `observation_planes`.
+
+    Args:
+        rules: From `load_rules`.
+        version: The environment version.
+
+    Returns:
+        The names, in order.
+    """
     return list(_plane_sources(rules, version))
 
 
 def observation_planes(
     rules: Rules, observation: ArrayLike, *, channels_last: bool = False, version: int = 0
 ) -> NDArray[Any]:
-    """Flat observations, of bytes or floats, as [..., channels, rows, columns].
+    """Lay flat observations out on the board, for a convolutional network.
 
     A count for each card lies on the cells that show the card; any other number fills a plane.
+
+    Args:
+        rules: From `load_rules`.
+        observation: Bytes or floats, [..., features].
+        channels_last: Put the channels after the rows and columns.
+        version: The environment version.
+
+    Returns:
+        A new array of the same type, [..., channels, rows, columns].
+
+    Raises:
+        InputError: The number of features is not that of these rules.
     """
     flat = _as_flat(rules, observation, version)
     sources = list(_plane_sources(rules, version).values())

@@ -25,14 +25,35 @@ from sequence_env.view import View
 
 @runtime_checkable
 class Bot(Protocol):
-    def choose(self, view: View) -> MoveLike: ...
+    """What the environments and the arena ask for moves. Its class takes `(rules, seed)`."""
+
+    def choose(self, view: View) -> MoveLike:
+        """Choose a move.
+
+        Args:
+            view: Of the seat to move.
+
+        Returns:
+            A legal `Move`, its text or its number.
+        """
 
 
 class CompiledBot:
-    """A bot that moves in many games with one call.
+    """The base of the bots that move in many games with one call.
 
     Its move depends on a view and a seed alone, so one instance can play any number of seats.
-    A subclass writes `_choose_many`.
+    A subclass writes `_choose_many(views, seeds)`, which gets what `choose_many` has checked. To
+    move in batches without writing kernels, give a plain class `choose_batch` instead.
+
+    Args:
+        rules: The rules that it plays.
+        seed: Decides the seeds of `choose`, which takes a new one for each move.
+
+    Example:
+        >>> from sequence_env import Batch, load_rules
+        >>> batch = Batch(load_rules("kids"), size=8)
+        >>> actions = GreedyBot(batch.rules).choose_many(batch.views(), np.arange(8))
+        >>> batch.advance(actions)
     """
 
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
@@ -40,16 +61,45 @@ class CompiledBot:
         self._next_seed = derive_seed(kernel_seed(seed), "bot")
 
     def choose(self, view: View) -> Move:
+        """Choose one move.
+
+        Args:
+            view: Of the seat to move.
+
+        Returns:
+            A legal move.
+
+        Raises:
+            IllegalMove: The game is over, or another seat is to move.
+            InputError: The view has other rules.
+        """
         packed = self._check_view(view)
         self._next_seed += 1
         action = self._choose_many(packed, np.array([self._next_seed], np.uint64))[0]
-        return notation(self.rules).moves[action]
+        return view._read(action)
 
     def choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
-        """An action for each row of `Batch.views()`. Finished games get `pass`."""
+        """Choose a move in each of many games.
+
+        Args:
+            views: Rows of `Batch.views()`, or of the `packed` views of seats to move.
+            seeds: An integer from 0 up for each row.
+
+        Returns:
+            int64 [rows]; `pass` for a finished game.
+
+        Raises:
+            InputError: A row is of other rules or of a waiting seat, or was changed.
+        """
         if getattr(views, "dtype", None) != np.uint8 or views.shape[1:] != (STATE_BYTES,):
             raise InputError("views must come from Batch.views() or View.packed")
-        return self._choose_many(for_kernel(views), as_seeds(seeds, len(views)))
+        views = for_kernel(views)
+        if (row := many_games.count_fit_views(self.rules.table, views)) < len(views):
+            raise InputError(
+                f"row {row} of views is not the view of a seat to move under {self.rules!r}: it "
+                "is of other rules or of a waiting seat, or it was changed"
+            )
+        return self._choose_many(views, as_seeds(seeds, len(views)))
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         raise NotImplementedError
@@ -171,7 +221,15 @@ def as_bot(player: Any, rules: Rules, seed: int | None = 0) -> Any:
 
 
 class CoreBot(CompiledBot):
-    """One of the two bots that the core can also play whole games with."""
+    """One of the two bots that the core can also play whole games with.
+
+    Args:
+        rules: The rules that it plays.
+        seed: Decides the seeds of `choose`.
+
+    Attributes:
+        number: Which of the two it is, to the kernels.
+    """
 
     number: int
 
@@ -182,13 +240,23 @@ class CoreBot(CompiledBot):
 
 
 class RandomBot(CoreBot):
-    """Plays a uniformly random legal action."""
+    """Plays a uniformly random legal action.
+
+    Args:
+        rules: The rules that it plays.
+        seed: Decides the moves of `choose`.
+    """
 
     number = many_games.RANDOM_BOT
 
 
 class GreedyBot(CoreBot):
-    """The fixed yardstick; docs/rules.md defines it."""
+    """The fixed yardstick, which docs/rules.md defines.
+
+    Args:
+        rules: The rules that it plays.
+        seed: Decides how `choose` breaks ties.
+    """
 
     number = many_games.GREEDY_BOT
 
@@ -197,7 +265,19 @@ CORE_BOTS = {"random": RandomBot, "greedy": GreedyBot}
 
 
 def find_bot(name: str, rules: Rules, seed: int = 0) -> Any:
-    """The bot that `make_bot` would give, without importing the agents for the core's two."""
+    """Make a bot as `make_bot` would, without importing the agents for the core's two.
+
+    Args:
+        name: Anything that `sequence_agents.make_bot` takes.
+        rules: The rules that it plays.
+        seed: Decides its random choices.
+
+    Returns:
+        The bot.
+
+    Raises:
+        InputError: There is no such bot, or it cannot play these rules.
+    """
     if name in CORE_BOTS:
         return CORE_BOTS[name](rules, seed)
     for resolver in entry_points(group="sequence_env.bot_resolvers"):

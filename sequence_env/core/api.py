@@ -18,7 +18,7 @@ from sequence_env.core.compiler.bitboard import (
     without_lowest,
 )
 from sequence_env.core.compiler.decorators import entry, inlined, kernel
-from sequence_env.core.compiler.records import Bytes, accessor, clear, copy_record
+from sequence_env.core.compiler.records import Bytes, accessor, clear, copy_record, scratch
 from sequence_env.core.compiler.vectors import Vector, makers, root, store, total, where_positive
 from sequence_env.core.deal import deal
 from sequence_env.core.entries.many_games import Flags, Integers, Seeds, bot_action
@@ -30,6 +30,7 @@ from sequence_env.core.layout import (
     DEAD,
     DIRECTIONS,
     DRAW,
+    LOCKING,
     MAX_CARDS,
     MAX_CELLS,
     MAX_FACES,
@@ -55,6 +56,8 @@ from sequence_env.core.layout import (
 from sequence_env.core.legal import (
     action_number,
     covered,
+    lock_action,
+    lock_choices,
     pass_action,
     refresh_legal,
     routine_action,

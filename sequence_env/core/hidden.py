@@ -3,21 +3,48 @@
 import numpy as np
 
 from sequence_env.core.cards import shuffle
-from sequence_env.core.compiler.decorators import kernel
-from sequence_env.core.compiler.records import clear, copy_record
+from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.records import Bytes, accessor, clear, copy_record
 from sequence_env.core.deal import fill_hand
-from sequence_env.core.layout import MAX_CARDS, State, Table
+from sequence_env.core.layout import (
+    MAX_CARDS,
+    NOBODY,
+    STATE_BYTES,
+    State,
+    Table,
+    offset_of,
+    state_at,
+)
 from sequence_env.core.legal import refresh_legal
 from sequence_env.core.rng import mix
 
 _SAMPLING = np.uint64(0x5A3D1E0F7C2B4968)  # so that sample(seed) never echoes the deal of `seed`
+_SEAL_WORD = offset_of("rng") // 8
+_words_at = accessor("Words", np.dtype(("<u8", STATE_BYTES // 8)))
 
 
 @kernel
-def redact(rules: Table, game: State, seat: int, view: State) -> None:
-    """Copy `game` into another record, less all that `seat` cannot know."""
+def _checksum(rules: Table, views: Bytes, row: int) -> np.uint64:
+    """The hash NH, keyed by the rules, of all a view's words but the one that holds its seal."""
+    words, total = _words_at(views, row), np.uint64(0)
+    for index in range(STATE_BYTES // 8):
+        word = (words[index] if index != _SEAL_WORD else np.uint64(0)) + rules.seal_keys[index]
+        total += (word & np.uint64(0xFFFF_FFFF)) * (word >> np.uint64(32))
+    return total
+
+
+@inlined
+def sealed_seat(rules: Table, views: Bytes, row: int) -> int:
+    """Whose view a row is; NOBODY if `redact` did not write it so, or did under other rules."""
+    seat = state_at(views, row).rng - _checksum(rules, views, row)
+    return np.int64(seat) if seat < np.uint64(rules.players) else NOBODY  # type: ignore[return-value]
+
+
+@kernel
+def redact(rules: Table, game: State, seat: int, views: Bytes, row: int) -> None:
+    """Copy `game` into a row, less all that `seat` cannot know, and seal that."""
+    view = state_at(views, row)
     copy_record(view, game)
-    view.rng = 0
     clear(view.hands)
     first = seat * rules.hand_size
     for slot in range(first, first + game.hand_sizes[seat]):
@@ -28,6 +55,7 @@ def redact(rules: Table, game: State, seat: int, view: State) -> None:
     if seat != game.to_move:
         clear(view.legal)
         view.legal_other = 0
+    view.rng = _checksum(rules, views, row) + np.uint64(seat)
 
 
 @kernel

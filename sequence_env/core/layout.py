@@ -21,8 +21,8 @@ MAX_WINDOWS = DIRECTIONS * MAX_CELLS
 NOBODY = -1
 # Kinds of action, in the order of their numbers. The first four index `legal`.
 CARD, WILD, REMOVE, DEAD, PASS, DRAW, WAIT = range(7)
-# Phases. The last two occur only with manual drawing.
-PLAYING, DRAWING, DRAWING_LATE = range(3)
+# Phases. The two of drawing occur only with manual drawing, and the last with chosen claims.
+PLAYING, DRAWING, DRAWING_LATE, LOCKING = range(4)
 # Statuses.
 RUNNING, WON, DRAWN, TRUNCATED, FORFEITED = range(5)
 
@@ -31,9 +31,9 @@ STATE = np.dtype(
     [
         ("legal", BITBOARD, 4),  # cells for CARD, WILD and REMOVE; faces for DEAD
         ("locked", BITBOARD),
-        ("rng", "<u8"),
+        ("rng", "<u8"),  # in a view, its seal
         ("turns", "<i4"),
-        ("legal_other", "u1"),  # one bit each for PASS, DRAW and WAIT
+        ("legal_other", "u1"),  # one bit each for PASS, DRAW, WAIT and locking
         ("status", "u1"),
         ("phase", "u1"),
         ("to_move", "u1"),
@@ -49,7 +49,9 @@ STATE = np.dtype(
         ("hand_sizes", "u1", MAX_PLAYERS),
         ("chips_left", "u1", MAX_TEAMS),
         ("sequence_counts", "u1", MAX_TEAMS),
-        ("unused", "u1", 3),
+        ("claim_cell", "u1"),  # while LOCKING: the new chip, and the direction to be decided
+        ("claim_direction", "u1"),
+        ("unused", "u1"),
         ("chips", BITBOARD, MAX_TEAMS),
         ("dead_faces", BITBOARD),  # the board's cards whose cells are all covered
         # Seat s from s * hand_size; the card drawn last is last. Eight are read at a time.
@@ -83,7 +85,7 @@ TABLE = np.dtype(
                 "ranked",  # whether the cards have ranks to cut with
                 "max_turns",
                 "window_count",
-                "alignment",
+                "chosen_claims",
             )
         ],
         ("free", BITBOARD),
@@ -113,6 +115,7 @@ TABLE = np.dtype(
         ("window_cells", "u1", (MAX_WINDOWS, MAX_LINE)),
         ("window_from", "<i2", (DIRECTIONS, MAX_CELLS)),
         ("through", "<i2", (MAX_CELLS, DIRECTIONS * MAX_LINE)),  # the windows through a cell
+        ("seal_keys", "<u8", STATE_BYTES // 8),
         ("through_bounds", "u1", (MAX_CELLS, DIRECTIONS + 1)),  # where each direction's begin
     ]
 )

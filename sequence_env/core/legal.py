@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from sequence_env.core.compiler.bitboard import Bitboard, count, either, has, nth, only_if
+from sequence_env.core.compiler.bitboard import (
+    EMPTY,
+    Bitboard,
+    count,
+    either,
+    has,
+    lowest,
+    nth,
+    only_if,
+)
 from sequence_env.core.compiler.decorators import inlined
 from sequence_env.core.compiler.records import clear
 from sequence_env.core.compiler.vectors import board_in, makers
@@ -10,6 +19,7 @@ from sequence_env.core.layout import (
     CARD,
     DEAD,
     DRAW,
+    LOCKING,
     PASS,
     PLAYING,
     REMOVE,
@@ -19,12 +29,14 @@ from sequence_env.core.layout import (
     State,
     Table,
 )
+from sequence_env.core.lines import claimable_starts
 from sequence_env.core.rng import below
 
 _load_marks, _splat_marks, _ = makers(np.uint64, 4)
 
 MAY_PASS = 1
 MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)
+MAY_LOCK = 2 << (WAIT - PASS)
 
 
 @inlined
@@ -45,9 +57,26 @@ def pass_action(rules: Table) -> int:
 
 
 @inlined
+def lock_action(rules: Table, start: int) -> int:
+    """The action that locks the window from that cell. These follow all the others."""
+    return pass_action(rules) + 1 + 2 * rules.manual_draw + start
+
+
+@inlined
+def lock_choices(rules: Table, game: State) -> Bitboard:
+    """The first cells of the windows among which the mover must choose now, if any."""
+    if game.legal_other != MAY_LOCK:
+        return EMPTY
+    team = rules.team_of[game.to_move]
+    return claimable_starts(rules, game, team, game.claim_cell, game.claim_direction)
+
+
+@inlined
 def routine_action(rules: Table, game: State) -> int:
-    """What every built-in bot does in a phase other than PLAYING: it draws."""
-    return pass_action(rules) + DRAW - PASS
+    """For a phase other than PLAYING: draw, or lock the window that `claims = "auto"` would."""
+    if game.legal_other == MAY_LOCK:
+        return lock_action(rules, lowest(lock_choices(rules, game)))
+    return pass_action(rules) + (DRAW - PASS if game.status == RUNNING else 0)
 
 
 @inlined
@@ -70,7 +99,8 @@ def refresh_dead(rules: Table, game: State, face: int) -> None:
 def refresh_legal(rules: Table, game: State) -> None:
     if game.status != RUNNING or game.phase != PLAYING:
         clear(game.legal)
-        game.legal_other = MAY_DRAW_OR_WAIT if game.status == RUNNING else 0
+        asked = MAY_LOCK if game.phase == LOCKING else MAY_DRAW_OR_WAIT
+        game.legal_other = asked if game.status == RUNNING else 0
         return
     seat = game.to_move
     team = rules.team_of[seat]
@@ -99,10 +129,13 @@ def refresh_legal(rules: Table, game: State) -> None:
 def is_legal(rules: Table, game: State, action: int) -> bool:
     """Safe for any integer."""
     beyond = action - pass_action(rules)
-    if action < 0 or beyond > WAIT - PASS:
+    if action < 0:
         return False
     if beyond >= 0:
-        return game.legal_other >> beyond & 1 != 0
+        start = action - lock_action(rules, 0)
+        if start < 0:
+            return game.legal_other >> beyond & 1 != 0
+        return start < rules.cells and has(lock_choices(rules, game), start)
     kind, target = split_action(rules, action)
     return has(game.legal[kind], target)
 
@@ -117,6 +150,9 @@ def random_action(rules: Table, game: State, bits: np.uint64) -> int:
     if plays == 0:
         if game.legal_other == MAY_DRAW_OR_WAIT:
             return pass_action(rules) + DRAW - PASS + below(bits, 2)
+        if game.legal_other == MAY_LOCK:
+            starts = lock_choices(rules, game)
+            return lock_action(rules, nth(starts, below(bits, count(starts))))
         rank = below(bits, total + 1)
         if rank == total:
             return pass_action(rules)

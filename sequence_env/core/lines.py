@@ -1,8 +1,8 @@
 """Finding and locking sequences."""
 
-from sequence_env.core.compiler.bitboard import Bitboard, bit, count, lowest, without_lowest
+from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, bit, count, lowest, without_lowest
 from sequence_env.core.compiler.decorators import inlined, kernel
-from sequence_env.core.layout import DIRECTIONS, State, Table
+from sequence_env.core.layout import DIRECTIONS, LOCKING, PLAYING, State, Table
 
 
 @inlined
@@ -44,23 +44,71 @@ def lock(rules: Table, game: State, team: int, window: int) -> None:
 
 
 @kernel
-def _claim_along(rules: Table, game: State, team: int, cell: int, directions: int) -> None:
-    # In reading order, the first window is the ruling's choice, and never spoils a second.
-    bounds = rules.through_bounds[cell]
-    for direction in range(DIRECTIONS):
-        if not directions >> direction & 1:
-            continue
-        for index in range(bounds[direction], bounds[direction + 1]):
-            window = rules.through[cell][index]
-            if can_claim(rules, game, team, window):
-                lock(rules, game, team, window)
+def claimable_starts(rules: Table, game: State, team: int, cell: int, direction: int) -> Bitboard:
+    """The first cells of the windows through `cell` that would each be a new sequence."""
+    bounds, starts = rules.through_bounds[cell], EMPTY
+    for index in range(bounds[direction], bounds[direction + 1]):
+        window = rules.through[cell][index]
+        if can_claim(rules, game, team, window):
+            starts |= bit(rules.window_cells[window][0])
+    return starts
 
 
 @inlined
-def claim_sequences(rules: Table, game: State, team: int, cell: int) -> None:
-    """Lock every sequence that the team's new chip on `cell` makes."""
+def _left_by_first(rules: Table, direction: int, starts: Bitboard) -> Bitboard:
+    """Those of the windows that fit beside the first, which never spoils a pair: one at most."""
+    return starts & ~rules.clashes[rules.window_from[direction][lowest(starts)]]
+
+
+@kernel
+def _would_win(rules: Table, game: State, team: int, cell: int) -> bool:
+    sequences = game.sequence_counts[team]
+    for direction in range(DIRECTIONS):
+        starts = claimable_starts(rules, game, team, cell, direction)
+        if starts:
+            sequences += 1 + count(_left_by_first(rules, direction, starts))
+    return sequences >= rules.sequences_to_win
+
+
+@kernel
+def _claim_along(
+    rules: Table, game: State, team: int, cell: int, directions: int, may_ask: bool
+) -> None:
+    """Take the bit set `directions` in turn, up to one in which the mover is to choose."""
+    for direction in range(DIRECTIONS):
+        if not directions >> direction & 1:
+            continue
+        starts = claimable_starts(rules, game, team, cell, direction)
+        while starts:
+            second = _left_by_first(rules, direction, starts)
+            is_choice = may_ask and count(starts) > 1 and not second
+            if is_choice and not _would_win(rules, game, team, cell):
+                game.phase, game.claim_cell, game.claim_direction = LOCKING, cell, direction
+                return
+            lock(rules, game, team, rules.window_from[direction][lowest(starts)])
+            starts = second
+
+
+@inlined
+def claim_or_ask(rules: Table, game: State, team: int, cell: int, may_ask: bool) -> None:
+    """Lock what the team's new chip on `cell` makes, or begin the phase LOCKING."""
     own, crowded = game.chips[team] | rules.free, 0
     for direction in range(DIRECTIONS):
         crowded |= (count(own & rules.rays[cell][direction]) >= rules.line) << direction
     if crowded:
-        _claim_along(rules, game, team, cell, crowded)
+        _claim_along(rules, game, team, cell, crowded, may_ask)
+
+
+@inlined
+def claim_sequences(rules: Table, game: State, team: int, cell: int) -> None:
+    """Lock every sequence that the team's new chip on `cell` makes, asking nobody."""
+    claim_or_ask(rules, game, team, cell, False)
+
+
+@inlined
+def claim_chosen(rules: Table, game: State, start: int) -> None:
+    """Lock the window that the mover chose, and go on with the later directions."""
+    team, cell, direction = rules.team_of[game.to_move], game.claim_cell, game.claim_direction
+    lock(rules, game, team, rules.window_from[direction][start])
+    game.phase, game.claim_cell, game.claim_direction = PLAYING, 0, 0
+    _claim_along(rules, game, team, cell, -2 << direction, rules.chosen_claims != 0)

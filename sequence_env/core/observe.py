@@ -11,7 +11,7 @@ from sequence_env.core.compiler.byte_rows import (
     put,
     spread,
 )
-from sequence_env.core.compiler.decorators import inlined
+from sequence_env.core.compiler.decorators import inlined, kernel
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.vectors import store
 from sequence_env.core.layout import (
@@ -20,6 +20,7 @@ from sequence_env.core.layout import (
     DRAW,
     DRAWING,
     DRAWING_LATE,
+    LOCKING,
     NOBODY,
     PASS,
     PLAYING,
@@ -30,7 +31,7 @@ from sequence_env.core.layout import (
     State,
     Table,
 )
-from sequence_env.core.legal import covered
+from sequence_env.core.legal import covered, lock_action, lock_choices
 
 
 @inlined
@@ -97,6 +98,13 @@ def write_observation(rules: Table, game: State, seat: int, row: Bytes) -> None:
     put(row, at + 4, rules.exchanges - game.exchanged)
     put(row, at + 5, game.passes)
     put(row, at + 6, game.waiting != NOBODY)
+    if rules.chosen_claims:
+        put(row, at + 7, phase == LOCKING)
+
+
+@kernel
+def _write_locks(rules: Table, game: State, row: Bytes) -> None:
+    spread(rules.ones, row, lock_action(rules, 0), lock_choices(rules, game), rules.cells)
 
 
 @inlined
@@ -111,3 +119,5 @@ def write_mask(rules: Table, game: State, row: Bytes) -> None:
     if rules.manual_draw:
         put(row, at + DRAW - PASS, game.legal_other >> (DRAW - PASS) & 1)
         put(row, at + WAIT - PASS, game.legal_other >> (WAIT - PASS) & 1)
+    if rules.chosen_claims:
+        _write_locks(rules, game, row)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +17,6 @@ if TYPE_CHECKING:
     from sequence_env.variants.rules import Rules
 
 STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # (rows, columns) of each direction
-_PLAIN_SETTINGS = (
-    *("players", "teams", "hand_size", "line"),
-    *("sequences_to_win", "reshuffle", "exchanges", "max_turns"),
-)
 
 
 def pack(cells: Iterable[int]) -> tuple[int, int]:
@@ -47,13 +44,22 @@ def list_windows(rows: int, columns: int, line: int) -> list[tuple[int, tuple[in
 
 @lru_cache(maxsize=64)
 def build_table(rules: Rules) -> Bytes:
-    """One TABLE record, as a row of bytes."""
+    """One TABLE record, as a read-only row of bytes."""
     row = aligned_bytes(1, TABLE.itemsize)
     table = row.view(TABLE)[0]
     _fill_settings(table[0], rules)
     _fill_cards(table[0], rules)
     _fill_windows(table[0], rules)
+    _fill_seal_keys(table)
+    row.flags.writeable = False
     return row
+
+
+def _fill_seal_keys(table: Any) -> None:
+    """From all that gives a view's bytes their meaning, which is nearly the whole table."""
+    meaning, keys = table.copy(), table[0]["seal_keys"]
+    meaning["first"] = meaning["max_turns"] = 0
+    keys[:] = np.frombuffer(hashlib.shake_128(meaning.tobytes()).digest(keys.nbytes), "<u8")
 
 
 def _fill(array: Any, values: Iterable[int]) -> None:
@@ -62,10 +68,12 @@ def _fill(array: Any, values: Iterable[int]) -> None:
 
 
 def _fill_settings(table: Any, rules: Rules) -> None:
-    for key in _PLAIN_SETTINGS:
-        table[key] = getattr(rules, key)
+    for key in table.dtype.names:  # a rule that is a number needs only a field of its name
+        if isinstance(getattr(rules, key, None), int):
+            table[key] = getattr(rules, key)
     table["ones"] = 1
     table["manual_draw"] = rules.draw == "manual"
+    table["chosen_claims"] = rules.claims == "choose"
     table["first"] = NOBODY if rules.first == "cut" else rules.first
     _fill(table["team_of"], (seat % rules.teams for seat in range(rules.players)))
     _fill(table["next_seat"], ((seat + 1) % rules.players for seat in range(rules.players)))

@@ -11,6 +11,7 @@ from sequence_env.core.layout import (
     DRAWING_LATE,
     DRAWN,
     FORFEITED,
+    LOCKING,
     NOBODY,
     PASS,
     PLAYING,
@@ -21,8 +22,14 @@ from sequence_env.core.layout import (
     State,
     Table,
 )
-from sequence_env.core.legal import pass_action, refresh_dead, refresh_legal, split_action
-from sequence_env.core.lines import claim_sequences
+from sequence_env.core.legal import (
+    lock_action,
+    pass_action,
+    refresh_dead,
+    refresh_legal,
+    split_action,
+)
+from sequence_env.core.lines import claim_chosen, claim_or_ask
 
 
 @inlined
@@ -60,8 +67,7 @@ def _decide_draw(rules: Table, game: State, draws: bool) -> None:
 
 @inlined
 def _end_turn(rules: Table, game: State, played: bool) -> None:
-    game.turns += 1
-    if game.status != RUNNING:
+    if game.status != RUNNING or game.phase == LOCKING:
         return
     if game.turns >= rules.max_turns:
         game.status = TRUNCATED
@@ -89,7 +95,8 @@ def _play_card(rules: Table, game: State, kind: int, cell: int) -> None:
         team = rules.team_of[seat]
         game.chips[team] |= rules.cell_bit[cell]
         game.chips_left[team] -= 1
-        claim_sequences(rules, game, team, cell)
+        may_ask = (rules.chosen_claims != 0) & (game.turns < rules.max_turns)
+        claim_or_ask(rules, game, team, cell, may_ask)
         if game.sequence_counts[team] >= rules.sequences_to_win:
             game.status, game.winner = WON, team
     refresh_dead(rules, game, rules.face_at[cell])
@@ -107,17 +114,20 @@ def make_move(rules: Table, game: State, action: int) -> None:
     """Make a legal move, and leave `refresh_legal` to the caller."""
     beyond = action - pass_action(rules)
     kind, target = split_action(rules, action)
-    if beyond > 0:
+    if beyond > 0 and game.phase != LOCKING:
         _decide_draw(rules, game, beyond == DRAW - PASS)
     elif beyond < 0 and kind == DEAD:
         discard(rules, game, game.to_move, target)
         draw(rules, game, game.to_move)
         game.exchanged += 1
     else:
-        if beyond == 0:
+        game.turns += beyond <= 0  # a lock is no turn
+        if beyond < 0:
+            _play_card(rules, game, kind, target)
+        elif beyond == 0:
             _pass(rules, game)
         else:
-            _play_card(rules, game, kind, target)
+            claim_chosen(rules, game, action - lock_action(rules, 0))
         _end_turn(rules, game, beyond != 0)
 
 

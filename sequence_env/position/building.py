@@ -31,6 +31,7 @@ def build_position(
     deck: Sequence[str],
     to_move: int,
     seed: int,
+    is_locking: bool = False,
 ) -> Bytes:
     state = new_states(1)
     one_game.open_one(rules.table, state, seed)
@@ -39,6 +40,8 @@ def build_position(
         record["to_move"] = record["turn_seat"] = check_index("to_move", to_move, rules.players)
         _place_chips(rules, record, chips)
         _lock_sequences(rules, state, sequences)
+        if not is_locking:
+            _refuse_unlisted_lines(rules, state)
         _place_cards(rules, state, hands, discards, deck)
     except (ValueError, TypeError) as error:
         raise PositionError(f"impossible position: {error}") from None
@@ -46,7 +49,7 @@ def build_position(
     return state
 
 
-def _listed(what: str, value: Any) -> list[Any]:
+def as_list(what: str, value: Any) -> list[Any]:
     if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__iter__"):
         raise TypeError(f"{what} must be a list, not {value!r:.40}")
     return list(value)
@@ -72,11 +75,11 @@ def _place_chips(rules: Rules, record: Any, chips: Mapping[str, int]) -> None:
 
 
 def _lock_sequences(rules: Rules, state: Bytes, sequences: Sequences) -> None:
-    for sequence in _listed("sequences", sequences):
-        if len(_listed("a sequence", sequence)) != 2:
+    for sequence in as_list("sequences", sequences):
+        if len(as_list("a sequence", sequence)) != 2:
             raise InputError(f"a sequence is (team, cells), not {sequence!r:.60}")
         team = check_index("a sequence's team", sequence[0], rules.teams)
-        names = _listed("a sequence's cells", sequence[1])
+        names = as_list("a sequence's cells", sequence[1])
         cells = tuple(sorted(map(notation(rules).cell, names)))
         if cells not in rules.windows:
             raise InputError(f"sequence {' '.join(names)} is not {rules.line} cells in a row")
@@ -85,11 +88,6 @@ def _lock_sequences(rules: Rules, state: Bytes, sequences: Sequences) -> None:
                 f"sequence {' '.join(names)} is not complete for team {team}, or shares more "
                 "than one cell with another"
             )
-    for team in range(rules.teams):
-        window = one_game.find_unclaimed(rules.table, state, team)
-        if window != NOBODY:
-            line = " ".join(rules.cells[cell] for cell in rules.windows[window])
-            raise InputError(f"team {team} has a complete line, {line}, that is not in sequences")
     record = fields(state)[0]
     winners = np.flatnonzero(record["sequence_counts"] >= rules.sequences_to_win).tolist()
     if len(winners) > 1:
@@ -98,11 +96,19 @@ def _lock_sequences(rules: Rules, state: Bytes, sequences: Sequences) -> None:
         record["status"], record["winner"] = WON, winners[0]
 
 
-def _faces_by_seat(rules: Rules, what: str, piles: Piles | None) -> list[list[int]]:
-    listed = [[]] * rules.players if piles is None else _listed(what, piles)
+def _refuse_unlisted_lines(rules: Rules, state: Bytes) -> None:
+    for team in range(rules.teams):
+        window = one_game.find_unclaimed(rules.table, state, team)
+        if window != NOBODY:
+            line = " ".join(rules.cells[cell] for cell in rules.windows[window])
+            raise InputError(f"team {team} has a complete line, {line}, that is not in sequences")
+
+
+def faces_by_seat(rules: Rules, what: str, piles: Piles | None) -> list[list[int]]:
+    listed = [[] for _ in range(rules.players)] if piles is None else as_list(what, piles)
     if len(listed) != rules.players:
         raise InputError(f"{what} lists {len(listed)} seats, but there are {rules.players} players")
-    return [list(map(notation(rules).face, _listed(f"each of {what}", pile))) for pile in listed]
+    return [list(map(notation(rules).face, as_list(f"each of {what}", pile))) for pile in listed]
 
 
 def _shuffle_unnamed(rules: Rules, state: Bytes, named: Counter[int]) -> list[int]:
@@ -121,9 +127,9 @@ def _shuffle_unnamed(rules: Rules, state: Bytes, named: Counter[int]) -> list[in
 def _place_cards(
     rules: Rules, state: Bytes, hands: Piles | None, discards: Piles | None, deck: Sequence[str]
 ) -> None:
-    held = _faces_by_seat(rules, "hands", hands)
-    discarded = _faces_by_seat(rules, "discards", discards)
-    top = list(map(notation(rules).face, _listed("deck", deck)))
+    held = faces_by_seat(rules, "hands", hands)
+    discarded = faces_by_seat(rules, "discards", discards)
+    top = list(map(notation(rules).face, as_list("deck", deck)))
     named = Counter(face for pile in (*held, *discarded, top) for face in pile)
     rest = _shuffle_unnamed(rules, state, named)
     if hands is None:

@@ -20,6 +20,11 @@ def _reason(view: View, move: Move) -> str:
     rules = view.rules
     if view.is_over:
         return "the game is over"
+    if view.phase == "lock":
+        choices = " and ".join(f"'{choice}'" for choice in view.legal_moves())
+        return f"seat {view.seat} must now choose between {choices}"
+    if move.kind == "lock":
+        return "there is no run of chips to choose a sequence from"
     if view.phase != "play":
         return f"seat {view.seat} must first decide to draw or wait"
     if move.kind in ("draw", "wait"):

@@ -13,22 +13,30 @@ from sequence_env.core.entries import one_game
 from sequence_env.core.layout import MAX_CARDS, NOBODY, RUNNING, TABLE, TRUNCATED, fields, offset_of
 from sequence_env.core.score import WIN, points
 from sequence_env.core.tables import unpack
-from sequence_env.moves import Move, notation
+from sequence_env.moves import ACTION_BITS, Move, MoveLike, notation  # noqa: F401
 from sequence_env.observation import PHASES
 from sequence_env.variants.rules import Rules
 
-TO_MOVE, STATUS = offset_of("to_move"), offset_of("status")
-ACTION_BITS = 10  # a history entry is two bytes: the seat above the action
+TO_MOVE, STATUS, _DIRECTION = map(offset_of, ("to_move", "status", "claim_direction"))
 
 
 class PublicState:
-    """Every property returns plain values that no later move changes."""
+    """What everyone at the table knows. No later move changes what a property has returned.
+
+    Attributes:
+        rules: The rules of the game.
+    """
 
     __slots__ = ("_log", "_state", "rules")
 
     rules: Rules
     _state: Bytes  # [1, STATE_BYTES]
     _log: bytes  # immutable, so that clones and views share it for nothing
+
+    def __setstate__(self, pickled: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
+        for name, value in {**(pickled[0] or {}), **pickled[1]}.items():
+            setattr(self, name, value)
+        self._state = self._state.copy()  # pickle may hand over read-only or shared memory
 
     @property
     def _fields(self) -> Any:
@@ -41,20 +49,22 @@ class PublicState:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game was won, drawn, truncated or forfeited."""
         return self._state.item(STATUS) != RUNNING
 
     @property
     def truncated(self) -> bool:
+        """Whether it ended by reaching `max_turns`."""
         return self._state.item(STATUS) == TRUNCATED
 
     @property
     def winner(self) -> int | None:
-        """The winning team."""
+        """The winning team, if there is one."""
         return self._seat_or_team("winner")
 
     @property
     def forfeiter(self) -> int | None:
-        """The seat that forfeited the game."""
+        """The seat that forfeited the game, if one did."""
         return self._seat_or_team("forfeiter")
 
     @property
@@ -71,7 +81,7 @@ class PublicState:
 
     @property
     def phase(self) -> str:
-        """`"play"`; with manual drawing also `"draw"` and `"late_draw"`."""
+        """`"play"`; with manual drawing `"draw"` and `"late_draw"`; with chosen claims `"lock"`."""
         return PHASES[int(self._fields["phase"])]
 
     @property
@@ -109,10 +119,12 @@ class PublicState:
 
     @property
     def hand_sizes(self) -> list[int]:
+        """How many cards each seat holds."""
         return list(self._fields["hand_sizes"][: self.rules.players].tolist())
 
     @property
     def deck_size(self) -> int:
+        """How many cards are left to draw."""
         return int(self._fields["deck_size"])
 
     @property
@@ -129,16 +141,33 @@ class PublicState:
     @property
     def history(self) -> list[tuple[int, Move]]:
         """(seat, move) since the deal, or since the position was given or copied from a batch."""
-        moves = notation(self.rules).moves
-        entries = np.frombuffer(self._log, "<u2").tolist()
-        return [(entry >> ACTION_BITS, moves[entry % (1 << ACTION_BITS)]) for entry in entries]
+        return notation(self.rules).read_log(self._log)
 
     def legal_moves(self) -> list[Move]:
-        """By action number. In a view, empty unless its seat is to move."""
+        """What the seat to move may do.
+
+        Returns:
+            The moves, by action number. In a view, none unless its seat is to move.
+        """
         moves = notation(self.rules).moves
         actions = np.empty(len(moves), np.int16)
         size = one_game.list_legal(self.rules.table, self._state, actions)
-        return [moves[action] for action in actions[:size].tolist()]
+        legal = [moves[action] for action in actions[:size].tolist()]
+        return list(map(self._read, legal)) if legal and legal[0].kind == "lock" else legal
+
+    def _read(self, move: MoveLike) -> Move:
+        """A lock that names only its first end gets the other from the position."""
+        known = notation(self.rules).read(move)
+        if known.kind == "lock" and known.last_cell is None:
+            return notation(self.rules).along(known.action, self._state.item(_DIRECTION))
+        return known
+
+    def _play(self, state: Bytes, move: Move) -> bytes:
+        """Make a move in `state`, and return its entry for the history; empty if it is illegal."""
+        if move.last_cell and move != self._read(move.action):
+            return b""
+        seat = one_game.play_one(self.rules.table, state, move.action)
+        return b"" if seat == NOBODY else notation(self.rules).log_entry(seat, move)
 
     def _repr_svg_(self) -> str:
         """How a notebook shows it: with a view's own hand, or that of a game's seat to move."""

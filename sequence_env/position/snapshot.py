@@ -5,9 +5,19 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import one_game
-from sequence_env.core.layout import DRAWN, MAX_CARDS, NOBODY, RUNNING, TRUNCATED, fields
+from sequence_env.core.layout import (
+    DIRECTIONS,
+    DRAWN,
+    MAX_CARDS,
+    NOBODY,
+    RUNNING,
+    TRUNCATED,
+    fields,
+)
 from sequence_env.errors import InputError, brief, key_fault
 from sequence_env.moves import notation
 from sequence_env.observation import PHASES
@@ -30,6 +40,7 @@ def describe(game: Game) -> dict[str, Any]:
     oldest_first = slice(None, -int(state["discard_count"]) - 1, -1)
     seats, faces = state["discarded_by"][oldest_first], state["pile"][oldest_first]
     discarded = zip(seats.tolist(), faces.tolist(), strict=True)
+    claim = [game.rules.cells[state["claim_cell"]], int(state["claim_direction"])]
     return {
         "chips": game.chips,
         "sequences": [list(sequence) for sequence in game.sequences],
@@ -46,12 +57,13 @@ def describe(game: Game) -> dict[str, Any]:
         "owed_draw": bool(state["owed_draw"]),
         "waiting": None if state["waiting"] == NOBODY else int(state["waiting"]),
         "forfeiter": game.forfeiter,
-    }
+    } | ({"claim": claim} if game.phase == "lock" else {})
 
 
 def restore(rules: Rules, position: Any) -> Bytes:
     """The state that `describe` gave. Raises `ValueError` or `TypeError` with the cause."""
-    if fault := key_fault(position, _KEYS):
+    is_locking = isinstance(position, dict) and position.get("phase") == "lock"
+    if fault := key_fault(position, (*_KEYS, "claim") if is_locking else _KEYS):
         raise InputError(f"its fields {fault}")
     state = _restore_cards_and_chips(rules, position)
     record = fields(state)[0]
@@ -68,6 +80,8 @@ def restore(rules: Rules, position: Any) -> Bytes:
     if record["status"] == RUNNING and position["turns"] == rules.max_turns:
         record["status"] = TRUNCATED
     one_game.refresh_one(rules.table, state)
+    if is_locking:
+        _restore_claim(rules, position, state)
     if position["forfeiter"] is not None:
         if record["status"] != RUNNING:
             raise InputError("a finished game cannot be forfeited")
@@ -97,6 +111,7 @@ def _restore_cards_and_chips(rules: Rules, position: Any) -> Bytes:
         deck=position["deck"],
         to_move=check_index("turn_seat", position["turn_seat"], rules.players),
         seed=0,
+        is_locking="claim" in position,
     )
     record = fields(state)[0]
     if unnamed := int(record["deck_size"]) - len(position["deck"]):
@@ -118,14 +133,29 @@ def _restore_drawing(rules: Rules, position: Any, record: Any) -> None:
         if check_index("waiting", waiting, rules.players) != (turn_seat - 1) % rules.players:
             raise InputError("only the seat that played last can be waiting to draw")
         drawers.append(waiting)
-    fits = {"play": not owed, "draw": owed and waiting is None, "late_draw": waiting is not None}
+    fits = {
+        "lock": not owed,
+        "play": not owed,
+        "draw": owed and waiting is None,
+        "late_draw": waiting is not None,
+    }
     if not fits[phase] or (drawers and rules.draw != "manual"):
         raise InputError(f"phase {phase!r} does not fit owed_draw, waiting and the draw rule")
-    for seat in drawers:
+    for seat in [*drawers, turn_seat] if phase == "lock" else drawers:
         if record["hand_sizes"][seat] >= rules.hand_size:
             raise InputError(f"seat {seat} has a card to draw, but its hand is full")
-    if phase != "play" and not (position["deck"] or (rules.reshuffle and position["discards"])):
+    if "draw" in phase and not (position["deck"] or (rules.reshuffle and position["discards"])):
         raise InputError(f"phase {phase!r} needs a card to draw")
     record["phase"], record["owed_draw"] = PHASES.index(phase), owed
     record["waiting"] = NOBODY if waiting is None else waiting
     record["to_move"] = waiting if phase == "late_draw" else turn_seat
+
+
+def _restore_claim(rules: Rules, position: Any, state: Bytes) -> None:
+    record, claim = fields(state)[0], position["claim"]
+    if rules.claims != "choose" or not isinstance(claim, list) or len(claim) != 2:
+        raise InputError("phase 'lock' needs claims = 'choose', and a claim [cell, direction]")
+    record["claim_cell"] = notation(rules).cell(claim[0])
+    record["claim_direction"] = check_index("a claim's direction", claim[1], DIRECTIONS)
+    if one_game.list_legal(rules.table, state, np.empty(rules.action_count, np.int16)) < 2:
+        raise InputError(f"the chip on {claim[0]} leaves no choice of sequences")

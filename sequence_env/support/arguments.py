@@ -1,6 +1,8 @@
 """Checking users' numbers and arrays before they reach a kernel, which checks nothing."""
 
 import operator
+from collections.abc import Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -72,3 +74,9 @@ def check_output(name: str, array: Any, shape: tuple[int, ...], dtype: np.dtype[
         raise InputError(f"out.{name} must be {dtype} {shape}, not {array.dtype} {array.shape}")
     if not array.flags.carray:
         raise InputError(f"out.{name} must be writable, aligned and C-contiguous")
+
+
+def check_apart(outputs: Mapping[str, NDArray[Any]]) -> None:
+    for first, second in combinations(outputs, 2):
+        if np.may_share_memory(outputs[first], outputs[second]):  # exact, as both are contiguous
+            raise InputError(f"out.{first} and out.{second} overlap; each needs its own memory")

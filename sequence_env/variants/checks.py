@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import dataclasses
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sequence_env.core.layout import (
     MAX_CARDS,
     MAX_CELLS,
     MAX_HELD,
-    MAX_LINE,
-    MAX_PLAYERS,
-    MAX_TEAMS,
 )
 from sequence_env.errors import RulesError, brief
 from sequence_env.variants.names import FREE, JACKS, card_fault, fold_card, name_fault
@@ -19,16 +19,8 @@ if TYPE_CHECKING:
     from sequence_env.variants.rules import Rules
 
 MAX_COLUMNS = 26  # one letter each
-RANGES = {
-    "players": (2, MAX_PLAYERS),
-    "teams": (2, MAX_TEAMS),
-    "hand_size": (1, MAX_HELD // 2),
-    "line": (2, MAX_LINE),
-    "sequences_to_win": (1, 200),  # counted in one byte, and a last chip can make eight
-    "chip_supply": (1, 255),
-    "exchanges": (0, 255),
-    "max_turns": (1, 2**31 - 1),
-}
+
+Allowed: TypeAlias = range | tuple[Any, ...] | None  # None: `check_whole` has a check of its own
 
 
 class SettingError(RulesError):
@@ -39,16 +31,25 @@ class SettingError(RulesError):
         self.key, self.row = key, row
 
 
-def check_number(key: str, value: Any) -> None:
-    least, most = RANGES[key]
-    if type(value) is not int or not least <= value <= most:
-        cause = f"{key} must be a whole number from {least} to {most}, not {brief(value)}"
-        raise SettingError(cause, key)
+def check_value(key: str, value: Any, allowed: Allowed) -> None:
+    if allowed is None or (type(value) is type(allowed[0]) and value in allowed):
+        return
+    if isinstance(allowed, range):
+        wanted = f"a whole number from {allowed[0]} to {allowed[-1]}"
+    else:
+        wanted = " or ".join(map(repr, allowed)).lower()
+    raise SettingError(f"{key} must be {wanted}, not {brief(value)}", key)
 
 
 def check_name(key: str, name: Any) -> None:
     if fault := (card_fault if key in ("wild", "remove") else name_fault)(name):
         raise SettingError(f"{key}: the name {brief(name)} {fault}", key)
+
+
+BY_TEAM: dict[str, Callable[[str, Any], None]] = {
+    "chip_supply": partial(check_value, allowed=range(1, 256)),
+    "colours": check_name,
+}
 
 
 def check_board(board: Any) -> None:
@@ -79,15 +80,14 @@ def check_whole(rules: Rules) -> None:
     """Raise `RulesError` unless the kernels can play these rules."""
     for key in ("name", "wild", "remove"):
         check_name(key, getattr(rules, key))
-    for key in RANGES:
-        if key != "chip_supply":
-            check_number(key, getattr(rules, key))
+    for field in dataclasses.fields(rules):
+        check_value(field.name, getattr(rules, field.name), field.metadata.get("allowed"))
     check_board(rules.board)
     _check_cards_differ(rules)
     _check_lines(rules)
     _check_teams(rules)
     _check_deck(rules)
-    _check_choices(rules)
+    _check_first(rules)
 
 
 def _check_cards_differ(rules: Rules) -> None:
@@ -117,7 +117,7 @@ def _check_teams(rules: Rules) -> None:
     if rules.players % rules.teams:
         cause = f"{rules.players} players do not divide into {rules.teams} teams"
         raise SettingError(cause, "teams")
-    for key, check in (("chip_supply", check_number), ("colours", check_name)):
+    for key, check in BY_TEAM.items():
         values = getattr(rules, key)
         if type(values) is not tuple or len(values) != rules.teams:
             cause = f"{key} needs one value for each of {rules.teams} teams, not {brief(values)}"
@@ -148,12 +148,8 @@ def _check_deck(rules: Rules) -> None:
         raise SettingError(f"{dealt}; the limit is {MAX_HELD} in all hands", "hand_size")
 
 
-def _check_choices(rules: Rules) -> None:
-    reshuffle, draw, first = rules.reshuffle, rules.draw, rules.first
-    if type(reshuffle) is not bool:
-        raise SettingError(f"reshuffle must be true or false, not {brief(reshuffle)}", "reshuffle")
-    if not isinstance(draw, str) or draw not in ("auto", "manual"):
-        raise SettingError(f"draw must be 'auto' or 'manual', not {brief(draw)}", "draw")
+def _check_first(rules: Rules) -> None:
+    first = rules.first
     if type(first) not in (int, str) or first not in ("cut", *range(rules.players)):
         cause = f"first must be a seat from 0 to {rules.players - 1} or 'cut', not {brief(first)}"
         raise SettingError(cause, "first")

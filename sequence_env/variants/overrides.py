@@ -6,26 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from sequence_env.core.layout import MAX_CELLS, MAX_PLAYERS
+from sequence_env.core.layout import MAX_PLAYERS
 from sequence_env.errors import brief
-from sequence_env.variants.checks import SettingError, check_name, check_number
+from sequence_env.variants.checks import BY_TEAM, SettingError, check_value
+from sequence_env.variants.rules import RULES
 
-SETTINGS = (
-    *("players", "teams", "hand_size", "line", "sequences_to_win", "chip_supply", "colours"),
-    *("reshuffle", "exchanges", "draw", "first", "max_turns"),
-)
-DEFAULTS: dict[str, Any] = {
-    "players": [2],
-    "teams": "players",
-    "sequences_to_win": 1,
-    "chip_supply": MAX_CELLS,
-    "colours": ["blue", "green", "red", "yellow"],
-    "reshuffle": True,
-    "exchanges": 1,
-    "draw": "auto",
-    "first": 0,
-    "max_turns": 1000,
-}
+SETTINGS = tuple(RULES)
+DEFAULTS = {key: usual for key in RULES if (usual := RULES[key].metadata["usual"]) is not None}
 
 
 def tidy(value: Any, depth: int = 1) -> Any:
@@ -45,7 +32,7 @@ def tidy(value: Any, depth: int = 1) -> Any:
 
 def resolve(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     """The fields of `Rules` from `players` down. `Rules` itself checks the values."""
-    chosen = settings | overrides
+    chosen = DEFAULTS | settings | overrides
     listed = _counts("players", settings["players"])
     players = overrides.get("players", listed[0])
     if type(players) is not int:
@@ -71,7 +58,7 @@ def _either(counts: list[int]) -> str:
 def _counts(key: str, value: Any) -> list[int]:
     counts = value if isinstance(value, list) and value else [value]
     for count in counts:
-        check_number(key, count)
+        check_value(key, count, RULES[key].metadata["allowed"])
     return counts
 
 
@@ -90,7 +77,7 @@ def _by_count(key: str, chosen: dict[str, Any], count: int, counted: str) -> Any
     for entry, value in table.items():
         if entry not in map(str, range(2, MAX_PLAYERS + 1)):
             raise SettingError(f"{key}: {brief(entry)} is not a number of {counted}", key)
-        check_number(key, value)
+        check_value(key, value, RULES[key].metadata["allowed"])
     if str(count) not in table:
         raise SettingError(f"{key} has no value for {count} {counted}", key)
     return table[str(count)]
@@ -103,5 +90,5 @@ def _by_team(key: str, chosen: dict[str, Any], teams: int) -> tuple[Any, ...]:
     if not isinstance(values, list) or len(values) < teams:
         raise SettingError(f"{key} needs a list for {teams} teams, not {brief(values)}", key)
     for spare in values[teams:]:
-        (check_number if key == "chip_supply" else check_name)(key, spare)
+        BY_TEAM[key](key, spare)
     return tuple(values[:teams])

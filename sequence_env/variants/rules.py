@@ -8,34 +8,71 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.layout import MAX_CELLS, MAX_HELD, MAX_LINE, MAX_PLAYERS, MAX_TEAMS
 from sequence_env.core.tables import build_table, list_windows
-from sequence_env.variants.checks import check_whole
+from sequence_env.variants.checks import Allowed, check_whole
 from sequence_env.variants.names import FREE, PLAYING_CARD, list_board_cards
 
 _RANKS = "23456789TJQKA"
 
 
+def _rule(allowed: Allowed = None, *, usual: Any = None, default: Any = dataclasses.MISSING) -> Any:
+    """Declare a key that a variant file or a call can set.
+
+    `usual` holds where a variant file is silent. A rule that is newer than the stored formats has
+    a `default` instead: what stored rules mean when they lack the key.
+    """
+    usual = usual if default is dataclasses.MISSING else default
+    return dataclasses.field(default=default, metadata={"allowed": allowed, "usual": usual})
+
+
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """Immutable, hashable and checked. Make one with `load_rules`."""
+    """One variant, set up for one table. Immutable, hashable and checked; `load_rules` makes it.
+
+    Attributes:
+        name: The variant's name.
+        board: Rows of cards, where `**` is a free space.
+        wild: The card that puts a chip anywhere.
+        remove: The card that takes one off.
+        copies: How many of each of `cards` the deck has.
+        players: The number of seats.
+        teams: Seat `s` plays for team `s % teams`.
+        hand_size: The cards in a full hand.
+        line: The cells in a sequence.
+        sequences_to_win: How many a team needs.
+        chip_supply: Each team's chips.
+        colours: Each team's colour.
+        reshuffle: Whether the discards become a new deck.
+        exchanges: How many dead cards may be turned in each turn.
+        draw: `"manual"` makes drawing a decision.
+        first: The seat that starts, or `"cut"`.
+        max_turns: After these, a game is truncated.
+        claims: `"choose"` lets a player pick which chips of a longer run lock.
+
+    Raises:
+        RulesError: These values cannot be played.
+    """
 
     name: str
-    board: tuple[tuple[str, ...], ...]  # rows of cards; FREE marks a free space
+    board: tuple[tuple[str, ...], ...]
     wild: str
     remove: str
-    copies: tuple[int, ...]  # in the deck, of each of `cards`
-    players: int
-    teams: int
-    hand_size: int
-    line: int
-    sequences_to_win: int
-    chip_supply: tuple[int, ...]  # by team
-    colours: tuple[str, ...]  # by team
-    reshuffle: bool
-    exchanges: int
-    draw: Literal["auto", "manual"]
-    first: int | Literal["cut"]
-    max_turns: int
+    copies: tuple[int, ...]
+    players: int = _rule(range(2, MAX_PLAYERS + 1), usual=[2])
+    teams: int = _rule(range(2, MAX_TEAMS + 1), usual="players")
+    hand_size: int = _rule(range(1, MAX_HELD // 2 + 1))
+    line: int = _rule(range(2, MAX_LINE + 1))
+    # Counted in one byte, and a last chip can make eight.
+    sequences_to_win: int = _rule(range(1, 201), usual=1)
+    chip_supply: tuple[int, ...] = _rule(usual=MAX_CELLS)
+    colours: tuple[str, ...] = _rule(usual=["blue", "green", "red", "yellow"])
+    reshuffle: bool = _rule((True, False), usual=True)
+    exchanges: int = _rule(range(256), usual=1)
+    draw: Literal["auto", "manual"] = _rule(("auto", "manual"), usual="auto")
+    first: int | Literal["cut"] = _rule(usual=0)
+    max_turns: int = _rule(range(1, 2**31), usual=1000)
+    claims: Literal["auto", "choose"] = _rule(("auto", "choose"), default="auto")
 
     def __post_init__(self) -> None:
         check_whole(self)
@@ -52,10 +89,12 @@ class Rules:
 
     @property
     def rows(self) -> int:
+        """The board's height."""
         return len(self.board)
 
     @property
     def columns(self) -> int:
+        """The board's width."""
         return len(self.board[0])
 
     @cached_property
@@ -103,18 +142,30 @@ class Rules:
 
     @cached_property
     def action_count(self) -> int:
-        return 3 * len(self.cells) + len(self.board_cards) + (3 if self.draw == "manual" else 1)
+        """How many action numbers there are."""
+        by_cell = 4 if self.claims == "choose" else 3
+        words = 3 if self.draw == "manual" else 1
+        return by_cell * len(self.cells) + len(self.board_cards) + words
 
     @cached_property
     def table(self) -> Bytes:
-        """These rules as the kernels read them. Shared: never write to it."""
+        """These rules as the kernels read them: read-only bytes."""
         return build_table(self)
 
     def team_of(self, seat: int) -> int:
+        """The team that a seat plays for.
+
+        Args:
+            seat: From 0.
+
+        Returns:
+            The team's number, from 0.
+        """
         return seat % self.teams
 
 
 FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
+RULES = {field.name: field for field in dataclasses.fields(Rules) if field.metadata}
 
 
 def check_rules(rules: Any) -> Rules:

@@ -25,6 +25,8 @@ def score(model, move):
 
 def greedy_moves(model):
     """The moves among which `greedy` must choose uniformly."""
+    if model.phase == "lock":
+        return {f"lock {model.choices[0][0]} {model.choices[0][-1]}"}
     if model.phase != "play":
         return {"draw"}
     if model.exchanges():

@@ -34,7 +34,7 @@ def observed_parts(model, seat):
         "exchanges_left": [rules.exchanges - model.exchanged],
         "passes": [model.passes],
         "draw_pending": [model.waited is not None or model.phase == "late_draw"],
-    }
+    } | ({"locking": [model.phase == "lock"]} if rules.claims == "choose" else {})
 
 
 def observation(model, seat):

@@ -44,6 +44,7 @@ class RulesModel:
         self.hands, self.discards, self.deck = game.hands, game.discards, game.deck
         self.agenda = [("play", game.to_move)]  # the decisions to come; the last is a turn
         self.waited = None  # the seat that is still owed its last chance to draw
+        self.choices = []  # the windows of which the mover must lock one
         self.turns = self.passes = self.exchanged = 0
         self.winner, self.is_over, self.truncated = None, False, False
         self.events = Counter()  # lets a test show that the rare rules came up
@@ -85,6 +86,8 @@ class RulesModel:
     def legal_moves(self):
         if self.is_over:
             return set()
+        if self.phase == "lock":
+            return {f"lock {window[0]} {window[-1]}" for window in self.choices}
         if self.phase != "play":
             return {"draw", "wait"}
         return (self.plays() or {"pass"}) | self.exchanges()
@@ -113,7 +116,10 @@ class RulesModel:
         cells, cards = list(self.shown), self.board_cards
         if " " not in move:
             return 3 * len(cells) + len(cards) + ["pass", "draw", "wait"].index(move)
-        first, second = move.split()
+        first, second, *_ = move.split()
+        if first == "lock":
+            words = 3 if self.rules.draw == "manual" else 1
+            return 3 * len(cells) + len(cards) + words + cells.index(second)
         if first == "dead":
             return 3 * len(cells) + cards.index(second)
         block = {self.rules.wild: 1, self.rules.remove: 2}.get(first, 0)
@@ -122,7 +128,9 @@ class RulesModel:
     def play(self, move, shuffle):
         """`shuffle(cards, hand)` orders a new deck, of which `hand` is about to take the top."""
         phase, seat = self.agenda[0]
-        if phase != "play":
+        if phase == "lock":
+            self.lock_chosen(seat, move, shuffle)
+        elif phase != "play":
             self.events[f"{phase}: {move}"] += 1
             self.agenda.pop(0)
             if move == "draw":
@@ -136,14 +144,14 @@ class RulesModel:
             self.events[f"exchange {self.exchanged}"] += 1
         else:
             self.take_turn(seat, move, shuffle)
-        while self.phase != "play" and not self.can_draw():
+        while "draw" in self.phase and not self.can_draw():
             self.events[f"{self.phase}: nothing to draw"] += 1
             self.agenda.pop(0)
         if self.phase == "play" and not self.is_over and not move.startswith("dead "):
             self.exchanged = 0  # a new turn
 
     def take_turn(self, seat, move, shuffle):
-        team = seat % self.rules.teams
+        team, earlier = seat % self.rules.teams, list(self.sequences)
         if move == "pass":
             self.events["pass" if self.chips_left(team) else "pass without chips"] += 1
             self.passes = 0 if self.exchanged else self.passes + 1
@@ -155,10 +163,28 @@ class RulesModel:
                 del self.chips[cell]
             else:
                 self.chips[cell] = team
-                self.claim(team, cell)
+                self.claim(team, cell, self.windows)
         self.turns += 1
         self.judge(team)
         if self.is_over:
+            return
+        if self.rules.claims == "choose" and self.sequences != earlier:
+            self.sequences = earlier  # Since the game goes on, they are the player's to choose.
+            self.claim(team, cell, self.windows, asks=True)
+        self.end_turn(seat, move, shuffle)
+
+    def lock_chosen(self, seat, move, shuffle):
+        team, (cell, later) = seat % self.rules.teams, self.unfinished_claim
+        (window,) = (w for w in self.choices if move == f"lock {w[0]} {w[-1]}")
+        self.sequences, self.choices = [*self.sequences, (team, window)], []
+        self.events["lock"] += 1
+        self.claim(team, cell, later, asks=True)
+        self.events["a second lock"] += bool(self.choices)
+        self.end_turn(seat, move, shuffle)
+
+    def end_turn(self, seat, move, shuffle):
+        if self.choices:
+            self.agenda = [("lock", seat)]
             return
         self.agenda = [] if self.waited is None else [("late_draw", self.waited)]
         self.waited = None
@@ -168,8 +194,8 @@ class RulesModel:
             self.draw(seat, shuffle)
         self.agenda.append(("play", (seat + 1) % self.rules.players))
 
-    def claim(self, team, cell):
-        for direction in self.windows:
+    def claim(self, team, cell, directions, asks=False):
+        for done, direction in enumerate(directions, start=1):
             complete = [
                 window
                 for window in direction
@@ -178,6 +204,9 @@ class RulesModel:
                 and self.fits_beside_sequences(team, window)
             ]
             pairs = [[a, b] for a in complete for b in complete if shared(a, b) == 1]
+            if asks and len(complete) > 1 and not pairs:
+                self.choices, self.unfinished_claim = complete, (cell, directions[done:])
+                return
             self.sequences += [(team, window) for window in (pairs[0] if pairs else complete[:1])]
             if len(complete) > 1:
                 self.events["two in one line" if pairs else "a choice of claims"] += 1

@@ -16,6 +16,8 @@ TABLES = [
     ],
 ]
 
+CHOOSING = {"claims": "choose", "draw": "manual", "line": 3, "sequences_to_win": 8}
+
 # Each with the rare events that its games must reach, so that no rule passes unvisited.
 HOUSE_RULES = [
     ("travel", {"draw": "manual"}, ["late_draw: draw", "late_draw: wait", "draw: wait"]),
@@ -38,6 +40,13 @@ HOUSE_RULES = [
     ("classic", {"players": 4, "draw": "manual", "exchanges": 2, "line": 6}, ["late_draw: wait"]),
     ("classic", {"players": 12, "chip_supply": 6, "max_turns": 60}, ["pass without chips"]),
     ("classic", {"players": 3, "reshuffle": False, "line": 10}, ["drawn"]),
+    ("kids", {"claims": "choose", "line": 3, "sequences_to_win": 6}, ["lock", "won"]),
+    (
+        "kids",
+        {"claims": "choose", "line": 3, "sequences_to_win": 9, "max_turns": 30},
+        ["truncated"],
+    ),
+    ("travel", CHOOSING, ["a second lock", "two in one line", "late_draw: draw"]),
 ]
 
 SETUPS = [(variant, overrides, ["won"]) for variant, overrides in TABLES] + HOUSE_RULES

@@ -9,8 +9,8 @@ from sequence_env.core.compiler.records import Bytes, scratch
 from sequence_env.core.compiler.threads import lead, mailbox_at, shareable
 from sequence_env.core.deal import deal
 from sequence_env.core.greedy.choice import greedy_action
-from sequence_env.core.hidden import redact, sample
-from sequence_env.core.layout import RUNNING, State, Table, state_at, table_at
+from sequence_env.core.hidden import redact, sample, sealed_seat
+from sequence_env.core.layout import NOBODY, RUNNING, State, Table, state_at, table_at
 from sequence_env.core.legal import is_legal, random_action, refresh_legal
 from sequence_env.core.observe import write_mask, write_observation
 from sequence_env.core.rng import mix, stream
@@ -42,10 +42,9 @@ def deal_next(rules: Table, game: State, deals: Seeds, slot: int) -> None:
 
 
 @entry
-def next_seeds(deals: Seeds, slots: Integers) -> None:
-    """Move those slots on to their next deals, as `deal_next` does."""
+def restart(table: Bytes, states: Bytes, deals: Seeds, slots: Integers) -> None:
     for slot in slots:
-        deals[slot] = stream(deals[slot], 0)
+        deal_next(table_at(table, 0), state_at(states, slot), deals, slot)
 
 
 @entry
@@ -109,7 +108,18 @@ def redact_movers(table: Bytes, states: Bytes, slots: Integers, views: Bytes) ->
     rules = table_at(table, 0)
     for index, slot in enumerate(slots):
         game = state_at(states, slot)
-        redact(rules, game, game.to_move, state_at(views, index))
+        redact(rules, game, game.to_move, views, index)
+
+
+@entry
+def count_fit_views(table: Bytes, views: Bytes) -> int:
+    """How many rows, from the first, are views of these rules that a bot can be asked about."""
+    rules = table_at(table, 0)
+    for row in range(len(views)):
+        seat, view = sealed_seat(rules, views, row), state_at(views, row)
+        if seat == NOBODY or (seat != view.to_move and view.status == RUNNING):
+            return row
+    return len(views)
 
 
 @entry

@@ -8,11 +8,13 @@ from sequence_env.core.compiler.bitboard import lowest, without_lowest
 from sequence_env.core.compiler.decorators import entry
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.deal import cut_once, deal, open_box
-from sequence_env.core.hidden import redact, sample
+from sequence_env.core.hidden import redact, sample, sealed_seat
 from sequence_env.core.layout import DEAD, NOBODY, PASS, WAIT, state_at, table_at
 from sequence_env.core.legal import (
     action_number,
     is_legal,
+    lock_action,
+    lock_choices,
     pass_action,
     refresh_dead,
     refresh_legal,
@@ -106,6 +108,11 @@ def list_legal(table: Bytes, state: Bytes, actions: NDArray[np.int16]) -> int:
             actions[size] = action_number(rules, kind, lowest(targets))
             targets = without_lowest(targets)
             size += 1
+    starts = lock_choices(rules, game)
+    while starts:
+        actions[size] = lock_action(rules, lowest(starts))
+        starts = without_lowest(starts)
+        size += 1
     for beyond in range(WAIT - PASS + 1):
         if game.legal_other >> beyond & 1:
             actions[size] = pass_action(rules) + beyond
@@ -125,7 +132,12 @@ def mask_one(table: Bytes, state: Bytes, mask: Bytes) -> None:
 
 @entry
 def redact_one(table: Bytes, state: Bytes, seat: int, view: Bytes) -> None:
-    redact(table_at(table, 0), state_at(state, 0), seat, state_at(view, 0))
+    redact(table_at(table, 0), state_at(state, 0), seat, view, 0)
+
+
+@entry
+def seat_of_view(table: Bytes, view: Bytes) -> int:
+    return sealed_seat(table_at(table, 0), view, 0)
 
 
 @entry
