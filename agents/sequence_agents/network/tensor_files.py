@@ -24,14 +24,18 @@ def _checksum(tensors: Tensors, description: dict[str, Any]) -> str:
 
 
 def encode(kind: str, tensors: Tensors, description: dict[str, Any]) -> bytes:
-    arrays = {name: np.require(array, np.float32, "C") for name, array in tensors.items()}
+    """The file's content. Floats become float32; counters and flags keep their types."""
+    arrays = {
+        name: np.require(array, np.float32 if array.dtype.kind == "f" else None, "C")
+        for name, array in tensors.items()
+    }
     description = {"format": FORMAT, "kind": kind, **description}
     text = json.dumps(description | {"sha256": _checksum(arrays, description)})
     return safetensors.numpy.save(arrays, {_KEY: text})
 
 
 def decode(kind: str, content: bytes, path: object) -> tuple[dict[str, Floats], dict[str, Any]]:
-    """The tensors and the description. Raises ValueError, naming `path` and the cause."""
+    """The tensors and the description. Raises InputError, naming `path` and the cause."""
     try:
         tensors = safetensors.numpy.load(content)
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])

@@ -1,7 +1,8 @@
 """Files of trained weights, and which rules they may play."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,63 +10,112 @@ import numpy as np
 from sequence_agents.network import tensor_files
 from sequence_agents.network.inference import NETWORKS, Network, Tensors
 from sequence_env import Rules
-from sequence_env.errors import InputError
-from sequence_env.support.files import write_atomically
+from sequence_env.errors import InputError, brief
+from sequence_env.support.files import user_path, write_atomically
 from sequence_env.variants import rules_from_dict, rules_to_dict
 
 BEST, LATEST = "best.safetensors", "latest.safetensors"
+ENVIRONMENT_VERSION = 0  # whose observations and actions every network here is given
 # These change nothing that a network sees or does.
 _IMMATERIAL = ("name", "colours", "first", "max_turns")
 
 
+class NotFinite(InputError):
+    """A network's loss, weights or outputs have become infinite or NaN."""
+
+
 @dataclass(frozen=True)
 class Weights:
-    policy: str  # a key of NETWORKS
+    """A network's numbers, and what it takes to use them."""
+
+    policy: str  # a key of NETWORKS, or a user's class as file.py:Class
     rules: Rules  # that they were trained on
     tensors: Tensors
     steps: int = 0
+    options: Mapping[str, str] = field(default_factory=dict)  # the network's settings, as typed
+
+    @property
+    def needs_class(self) -> bool:
+        """Whether only a user's own code can run them."""
+        return ":" in self.policy
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write them as a safetensors file."""
         description = {
             "policy": self.policy,
-            "environment_version": 0,
+            "options": dict(self.options),
+            "environment_version": ENVIRONMENT_VERSION,
             "rules": rules_to_dict(self.rules),
             "steps": self.steps,
         }
         write_atomically(path, tensor_files.encode("network", self.tensors, description))
 
     def network(self, rules: Rules | None = None) -> Network:
-        """A window network can read any rules, though it learned only its own."""
+        """The built-in network. A window network can read any rules, though it learned its own."""
+        self.check_built_in("RUN")
         return NETWORKS[self.policy](rules or self.rules, self.tensors)
 
+    def check_built_in(self, name: str) -> None:
+        """Refuse a user's own network, and show how to name it. `name` is its path as typed."""
+        if self.needs_class:
+            policy = self.policy if self.policy.isprintable() else "file.py:Class"
+            raise InputError(
+                f"these weights are of a network of your own, and opening weights never runs "
+                f"code. Name its class too: {name}@policy={policy}"
+            )
 
-def resolve(path: str | os.PathLike[str]) -> Path:
-    """The file that a path means: for a training run's folder, its best checkpoint."""
-    path = Path(path).expanduser()
+
+def weights_files(path: str | os.PathLike[str]) -> list[Path]:
+    """The files that a path means: itself, a run's best weights, or each seed's in a folder."""
+    path = user_path(path)
     if not path.is_dir():
         if not path.is_file():
             raise InputError(f"there is no file or folder '{path}'")
-        return path
-    if not (path / BEST).is_file():
-        inside = sorted(found.parent for found in path.glob(f"*/{BEST}"))
-        hint = f"; did you mean '{inside[0]}'?" if inside else ""
-        raise InputError(f"'{path}' is not a training run: it has no {BEST}{hint}")
-    return path / BEST
+        return [path]
+    if (path / BEST).is_file():
+        return [path / BEST]
+    if seeds := list(path.glob(f"seed-[0-9]*/{BEST}")):
+        return sorted(seeds, key=lambda file: (len(file.parent.name), file))
+    inside = sorted([*path.glob(f"*/{BEST}"), *path.glob("*/seed-[0-9]*")])
+    hint = f"; name one of the runs in it, such as '{inside[0].parent}'" if inside else ""
+    raise InputError(f"'{path}' is not a training run: it has no {BEST}{hint}")
+
+
+def resolve(path: str | os.PathLike[str]) -> Path:
+    """The one file that a path means: for a training run's folder, its best weights."""
+    first, *others = weights_files(path)
+    if others:
+        raise InputError(f"'{path}' holds several seeds; name one, such as '{first.parent}'")
+    return first
 
 
 def load_weights(path: str | os.PathLike[str]) -> Weights:
-    """Read a run's best checkpoint or one file. Raises ValueError if it is damaged."""
+    """Read a run's best weights, or one file. Raises InputError if they cannot be used."""
     file = resolve(path)
     tensors, description = tensor_files.decode("network", file.read_bytes(), file)
+    check_environment(description.get("environment_version"), file)
     try:
         rules = rules_from_dict(description["rules"])
-        weights = Weights(description["policy"], rules, tensors, description["steps"])
-        weights.network()
+        options = {name: str(text) for name, text in dict(description.get("options", {})).items()}
+        weights = Weights(description["policy"], rules, tensors, description["steps"], options)
+        if not weights.needs_class:
+            weights.network()
     except (KeyError, ValueError, TypeError) as error:
         raise InputError(f"{file} holds no network that this release knows: {error!r}") from None
-    if not all(np.isfinite(array).all() for array in tensors.values()):
+    # A user's module may keep infinities on purpose, in a mask say.
+    is_unsound = np.isnan if weights.needs_class else lambda array: ~np.isfinite(array)
+    if any(is_unsound(array).any() for array in tensors.values()):
         raise InputError(f"{file} is damaged: some weights are not finite numbers")
     return weights
+
+
+def check_environment(version: object, source: object) -> None:
+    """Refuse weights that learned from another version's observations and actions."""
+    if type(version) is not int or version != ENVIRONMENT_VERSION:
+        raise InputError(
+            f"{source} was trained on environment version {brief(version)}, and this release's "
+            f"networks play version {ENVIRONMENT_VERSION}; upgrade sequence-env"
+        )
 
 
 def rule_differences(trained: Rules, played: Rules) -> dict[str, str]:
@@ -79,6 +129,7 @@ def rule_differences(trained: Rules, played: Rules) -> dict[str, str]:
 
 
 def check_fit(weights: Weights, rules: Rules, source: object) -> None:
+    """Refuse weights, read from `source`, that were trained for other rules."""
     if differences := rule_differences(weights.rules, rules):
         raise InputError(
             f"'{source}' was trained for other rules: {weights.rules.name} with "

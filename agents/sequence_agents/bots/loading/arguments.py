@@ -1,22 +1,55 @@
 """Reading the settings that follow a bot's name, as in `search@simulations=200`."""
 
+import contextlib
 import inspect
 import math
+import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from sequence_env.errors import InputError, suggest
+from sequence_env.support.files import user_path
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _KINDS = {"bool": "true or false", "int": "a whole number", "float": "a number"}
-_NEXT_SETTING = re.compile(r",(?=\s*[\w-]+\s*=)")  # so a path may hold a comma
+_NEXT_SETTING = re.compile(r",(?=\s*[\w-]+\s*=)")
+_CLASS = re.compile(r"(?<=\.py):[\w.]*$", re.IGNORECASE)
+
+
+def exists(text: str) -> bool:
+    """Whether the text is the path of a file or folder, or `file.py:Class` for a file."""
+    paths = {text, _CLASS.sub("", text)}
+    return any(os.path.exists(user_path(path)) for path in paths)  # noqa: PTH110 (never raises)
+
+
+def rejoin_paths(pieces: list[str], path_in: Callable[[str], str] = str.strip) -> list[str]:
+    """Undo a split at commas wherever it cut through the path of something that exists."""
+    joined = []
+    while pieces:
+        longer = range(len(pieces), 1, -1)
+        count = next((n for n in longer if exists(path_in(",".join(pieces[:n])))), 1)
+        joined.append(",".join(pieces[:count]))
+        pieces = pieces[count:]
+    return joined
+
+
+def split_name(text: str) -> tuple[str, dict[str, str]]:
+    """Part a name from its settings, at the first @ that is not inside a path."""
+    ats = [] if exists(text) else list(re.finditer(r"@(?=\s*[\w-]+\s*=|[^@/\\:.]*$)", text))
+    after_path = [at for at in reversed(ats) if exists(text[: at.start()].strip())]
+    for at in after_path + ats:
+        if not exists(text[: at.end()] + re.split(r"[/\\]", text[at.end() :])[0]):
+            return text[: at.start()].strip(), split_settings(text[at.end() :])
+    return text, {}
 
 
 def split_settings(text: str) -> dict[str, str]:
+    """The names and values in `a=1,b=2`."""
     settings: dict[str, str] = {}
-    for setting in _NEXT_SETTING.split(text.rstrip(", ")):
+    pieces = _NEXT_SETTING.split(text.rstrip(", "))
+    for setting in rejoin_paths(pieces, lambda piece: piece.partition("=")[2].strip()):
         key, equals, value = (part.strip() for part in setting.partition("="))
         key = key.replace("-", "_")
         if not (key and equals and value):
@@ -28,17 +61,21 @@ def split_settings(text: str) -> dict[str, str]:
 
 
 def bind_settings(
-    bot: str, factory: Callable[..., Any], settings: Mapping[str, str]
+    bot: str,
+    factory: Callable[..., Any],
+    settings: Mapping[str, str],
+    first: tuple[str, ...] = ("rules", "seed"),
 ) -> dict[str, Any]:
-    """The factory's keyword arguments, checked against its signature and converted to suit it."""
+    """The keyword arguments that follow `first`, checked and converted to suit the signature."""
     try:
         signature = inspect.signature(factory)
     except ValueError:  # An extension type need not have one.
         return {key: _guess(text) for key, text in settings.items()}
     try:
-        taken = signature.bind_partial("rules", "seed").arguments
+        taken = signature.bind_partial(*first).arguments
     except TypeError:
-        raise InputError(f"{bot} must take (rules, seed), but it takes {signature}") from None
+        wanted = ", ".join(first)
+        raise InputError(f"{bot} must take ({wanted}), but it takes {signature}") from None
     parameters = signature.parameters.values()
     named = {
         parameter.name: parameter
@@ -60,6 +97,18 @@ def bind_settings(
         if parameter.default is parameter.empty and name not in bound:
             raise InputError(f"{bot} needs a setting: add @{name}=...")
     return bound
+
+
+def as_typed(factory: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, str]:
+    """Those of the factory's keyword arguments that text can stand for, as that text."""
+    parameters, typed = inspect.signature(factory).parameters, {}
+    for name, value in values.items():
+        text, parameter = str(value), parameters.get(name)
+        with contextlib.suppress(InputError):
+            read = _convert("", parameter, text) if parameter else _guess(text)
+            if isinstance(value, int | float | str | Path | None) and read == value:
+                typed[name] = text
+    return typed
 
 
 def _guess(text: str) -> Any:

@@ -6,19 +6,22 @@ import difflib
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from importlib import import_module
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
-from sequence_agents.bots.loading.arguments import bind_settings, split_settings
+from sequence_agents.bots.loading.arguments import bind_settings, exists, split_name
+from sequence_agents.bots.loading.taking_turns import TakingTurns, seed_key
 from sequence_agents.bots.loading.user_files import import_file
 from sequence_env import Rules
 from sequence_env.errors import InputError, suggest
 from sequence_env.opponents import as_bot
-from sequence_env.support.extras import MissingExtra
+from sequence_env.support.extras import MissingExtra, require_extra
+from sequence_env.support.files import user_path
 from sequence_env.support.seeds import check_seed
 from sequence_env.variants.rules import check_rules
 
@@ -33,20 +36,49 @@ _BUILT_IN = {
     "champion": "sequence_agents.bots.champion:ChampionBot",
     "ismcts": "sequence_agents.bots.ismcts:IsmctsBot",
 }
+if find_spec("sequence_agents.bots.expert"):
+    _BUILT_IN["expert"] = "sequence_agents.bots.expert:ExpertBot"
+_TAKE_WEIGHTS = ("ppo", "expert", "champion")
 _IN_FILE = re.compile(r"(.+\.py)(?::([^:/\\]*))?", re.IGNORECASE)
 _IN_MODULE = re.compile(r"(\w[\w.]+):(\w[\w.]*)")
 
 
 def bot_names() -> list[str]:
-    """The built-in bots, then those that installed packages register."""
+    """List the bots that can be named with a word.
+
+    Returns:
+        The built-in bots, then those that installed packages register.
+
+    Example:
+        >>> bot_names()[:2]
+        ['random', 'greedy']
+    """
     return list(dict.fromkeys([*_BUILT_IN, *sorted(entry_points(group=ENTRY_POINTS).names)]))
 
 
 def make_bot(name: str | os.PathLike[str], rules: Rules, seed: int | None = 0) -> Any:
-    """A bot for these rules.
+    """Make a bot for these rules.
 
-    `name` is one of `bot_names()`, a training run's folder, a `.safetensors` file,
-    `file.py:Class` or `module:Class`. Settings follow an @: `search@simulations=200`.
+    Args:
+        name: One of `bot_names()`, `file.py:Class`, `module:Class`, a `.safetensors` file, a
+            training run's folder, or a folder of several seeds, which take turns. Settings
+            follow an @, as in `search@simulations=200`. Weights of a network of your own are
+            named with its class: `runs/mine@policy=mine.py:Net`.
+        rules: The rules that it is to play.
+        seed: Decides its random choices. `None` takes a fresh one.
+
+    Returns:
+        An object whose `choose(view)` gives a move.
+
+    Raises:
+        InputError: There is no such bot or setting, its file cannot be imported, or its weights
+            are damaged or were trained for other rules.
+
+    Example:
+        >>> from sequence_env import Game, load_rules
+        >>> view = Game(load_rules("kids"), seed=0).view()
+        >>> make_bot("greedy", view.rules).choose(view) in view.legal_moves()
+        True
     """
     return find_recipe(name).load()(check_rules(rules), check_seed(seed))
 
@@ -63,14 +95,20 @@ class Recipe:
 
     def load(self) -> partial[Any]:
         """The factory `(rules, seed)`."""
-        factory = self._import()
+        factory = self.import_code(_is_bot_class)
         if isinstance(factory, type) and not _is_bot_class(factory):
             raise InputError(f"{self.name} has no method choose(self, view) or choose_batch")
+        if seed_key(1) in self.settings and "weights" in self.settings:
+            members = [
+                replace(self, settings=one).load() for one in TakingTurns.part(self.settings)
+            ]
+            return partial(TakingTurns, members=members)
         bound = partial(factory, **bind_settings(self.name, factory, self.settings))
         is_plain = isinstance(factory, type) and not hasattr(factory, "choose_batch")
         return bound if is_plain else partial(_make, bound)
 
-    def _import(self) -> Callable[..., Any]:
+    def import_code(self, is_wanted: Callable[[Any], bool]) -> Callable[..., Any]:
+        """The class or function. If it is not there, those that are wanted are suggested."""
         if self.origin == "file":
             module = import_file(Path(self.place))
         else:
@@ -80,12 +118,12 @@ class Recipe:
                 raise
             except Exception as error:
                 cause = f"{type(error).__name__}: {error}"
-                raise InputError(f"cannot import the bot {self.name}: {cause}") from error
+                raise InputError(f"cannot import {self.name}: {cause}") from error
         try:
             factory = reduce(getattr, self.attribute.split("."), module)
         except AttributeError:
-            bots = [name for name, value in vars(module).items() if _is_bot_class(value)]
-            hint = suggest(self.attribute, bots) if bots else "none there has a choose method"
+            found = [name for name, value in vars(module).items() if is_wanted(value)]
+            hint = suggest(self.attribute, found) if found else "none there has the right methods"
             if not self.attribute:
                 raise InputError(f"name the class, as in {self.name}:Class; {hint}") from None
             raise InputError(f"{self.place} has no class {self.attribute!r}; {hint}") from None
@@ -95,44 +133,58 @@ class Recipe:
 
 
 def find_recipe(bot: str | os.PathLike[str]) -> Recipe:
+    """What any name that `make_bot` takes stands for."""
     if isinstance(bot, os.PathLike):
         return _weights_recipe(os.fspath(bot), {})
     if not isinstance(bot, str):
         raise TypeError(f"a bot is named by text or a path, not {bot!r:.60}")
-    name, settings = _split(bot.strip())
+    name, settings = split_name(bot.strip())
     if name in _BUILT_IN:
         return _built_in(name, name, settings)
     for point in entry_points(group=ENTRY_POINTS, name=name):
         return Recipe(name, "package", point.module, point.attr or "", settings)
-    if in_file := _IN_FILE.fullmatch(name):
-        path = _existing(in_file[1])
-        return Recipe(name, "file", str(path.resolve()), (in_file[2] or "").strip(), settings)
-    if in_module := _IN_MODULE.fullmatch(name):
-        if _exists(f"{in_module[1]}.py"):
-            path = Path(f"{in_module[1]}.py").resolve()
-            return Recipe(name, "file", str(path), in_module[2], settings)
-        return Recipe(name, "package", in_module[1], in_module[2], settings)
-    if _exists(name) or re.search(r"[/\\]|\.safetensors$", name):
+    if code := find_code(name):
+        return replace(code, settings=settings)
+    if exists(name) or re.search(r"[/\\]|\.safetensors$", name):
         return _weights_recipe(name, settings)
     raise InputError(f"there is no bot {name!r}; {suggest(name, bot_names())}")
 
 
-def _split(text: str) -> tuple[str, dict[str, str]]:
-    """Part the name from the settings, at the first @ that is not inside a path."""
-    if not _exists(text):
-        for at in re.finditer(r"@(?=\s*[\w-]+\s*=|[^@/\\:.]*$)", text):
-            if not _exists(text[: at.end()] + text[at.end() :].split("/")[0]):
-                return text[: at.start()].strip(), split_settings(text[at.end() :])
-    return text, {}
+def find_code(name: str) -> Recipe | None:
+    """Where `file.py:Class` or `module:Class` is, or `None` for any other kind of name."""
+    if in_file := _IN_FILE.fullmatch(name):
+        path = _existing(in_file[1])
+        return Recipe(name, "file", str(path.resolve()), (in_file[2] or "").strip())
+    if in_module := _IN_MODULE.fullmatch(name):
+        if exists(f"{in_module[1]}.py"):
+            return Recipe(name, "file", str(Path(f"{in_module[1]}.py").resolve()), in_module[2])
+        return Recipe(name, "package", in_module[1], in_module[2])
+    return None
 
 
 def _built_in(name: str, kind: str, settings: dict[str, str]) -> Recipe:
-    if kind in ("ppo", "champion") and "weights" in settings:
-        from sequence_agents.network.weights import resolve
-
-        settings = settings | {"weights": str(resolve(_existing(settings["weights"])).absolute())}
     module, attribute = _BUILT_IN[kind].split(":")
-    return Recipe(name, "built-in", module, attribute, settings)
+    if kind not in _TAKE_WEIGHTS or "weights" not in settings:
+        return Recipe(name, "built-in", module, attribute, settings)
+    from sequence_agents.network.weights import load_weights, weights_files
+
+    path = settings["weights"]
+    files = weights_files(_existing(path))
+    settings = settings | {seed_key(n): str(file.absolute()) for n, file in enumerate(files)}
+    if kind != "ppo" or "policy" not in settings:
+        load_weights(files[0]).check_built_in(path)
+        return Recipe(name, "built-in", module, attribute, settings)
+    require_extra("train", "torch")
+    policy, options = split_name(settings["policy"])
+    if not (code := find_code(policy)):
+        raise InputError(
+            f"@policy= names the class of a network of your own, as file.py:Class, not "
+            f"{policy!r}; a built-in network needs none"
+        )
+    settings |= options | {"policy": f"{code.place}:{code.attribute}"}
+    return Recipe(
+        name, "package", "sequence_agents.bots.loading.own_network", "NetworkBot", settings
+    )
 
 
 def _weights_recipe(path: str, settings: dict[str, str]) -> Recipe:
@@ -141,15 +193,11 @@ def _weights_recipe(path: str, settings: dict[str, str]) -> Recipe:
     return _built_in(path, "ppo", settings | {"weights": path})
 
 
-def _exists(text: str) -> bool:
-    return os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (these never raise)
-
-
 def _existing(text: str) -> Path:
-    if _exists(text):
-        return Path(text).expanduser()
-    path = Path(text)
-    beside = [entry.name for entry in path.parent.iterdir()] if _exists(str(path.parent)) else []
+    if exists(text):
+        return user_path(text)
+    path = user_path(text)
+    beside = [entry.name for entry in path.parent.glob("*")] if exists(str(path.parent)) else []
     nearest = difflib.get_close_matches(path.name, beside, n=1)
     hint = f"; did you mean '{path.parent / nearest[0]}'?" if nearest else ""
     raise InputError(f"there is no file or folder '{text}'{hint}")

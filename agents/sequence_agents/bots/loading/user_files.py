@@ -34,7 +34,7 @@ def import_file(path: Path) -> ModuleType:
         exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
-        raise InputError(f"cannot import {path}: {_describe(error, path)}") from error
+        raise InputError(f"cannot import {path}: {describe_error(error, path)}") from error
     finally:
         # From now on last, so that the folder's files hide no library.
         if folder in sys.path:
@@ -57,7 +57,8 @@ def _forget_namesakes(folder: Path) -> None:
             del sys.modules[name]
 
 
-def _describe(error: BaseException, path: Path) -> str:
+def describe_error(error: BaseException, path: Path) -> str:
+    """An error in one line, with the last line of the user's file that it passed through."""
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(path)]
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
