@@ -26,6 +26,7 @@ OUTCOME = np.dtype(
 )
 ACTION = np.dtype("<i2")
 REPORT_SECONDS = 0.1  # how long finished games may wait before they are passed on
+POLL_SECONDS = 0.2  # how long a pool waits for games before it says that there are none
 
 FaultKind = Literal["error", "illegal", "timeout", "crash"]
 
@@ -49,6 +50,7 @@ class Played(NamedTuple):
     thinking: list[float]  # seconds, by entrant
     moves: list[int]  # by entrant
     seconds: float  # of work, by which later pieces are sized
+    packed_luck: bytes = b""  # from `Plan.measure_luck`, if the plan has a value to judge luck by
 
     @property
     def outcomes(self) -> NDArray[np.void]:
@@ -91,6 +93,7 @@ def join(parts: Sequence[Played]) -> Played:
         [sum(column) for column in zip(*(part.thinking for part in parts), strict=True)],
         [sum(column) for column in zip(*(part.moves for part in parts), strict=True)],
         sum(part.seconds for part in parts),
+        b"".join(part.packed_luck for part in parts),
     )
 
 

@@ -1,5 +1,6 @@
 """What runs on a Dask worker. The bots play in processes of their own there too."""
 
+import dataclasses
 import pickle
 import tempfile
 import threading
@@ -19,19 +20,21 @@ _camps: dict[str, "_Camp"] = {}
 class _Camp:
     """One tournament's files and idle workers, kept from one piece to the next."""
 
-    def __init__(self, parcel: bytes) -> None:
+    def __init__(self, cargo: bytes) -> None:
         self.root = tempfile.TemporaryDirectory(prefix="sequence-", ignore_cleanup_errors=True)
-        self.plan, self.folder = pickle.loads(parcel).unpack(Path(self.root.name))
+        plan, parcel = pickle.loads(cargo)
+        entrants, self.folder = parcel.unpack(Path(self.root.name))
+        self.plan = dataclasses.replace(plan, entrants=entrants)
         self.workers: list[Worker] = []
         self.idle: list[Worker] = []
         self.expiry: threading.Timer | None = None
 
 
-def play_piece(tournament: str, version: str, parcel: bytes, first: int, stop: int) -> Played:
+def play_piece(tournament: str, version: str, cargo: bytes, first: int, stop: int) -> Played:
     if version != __version__:
         raise InputError(f"a worker has sequence-env {__version__}, but this machine has {version}")
     with _lock:
-        camp = _camps[tournament] = _camps.get(tournament) or _Camp(parcel)
+        camp = _camps[tournament] = _camps.get(tournament) or _Camp(cargo)
         if camp.expiry is not None:
             camp.expiry.cancel()
         if not camp.idle:

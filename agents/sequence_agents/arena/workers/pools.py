@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Protocol
@@ -18,7 +18,7 @@ from typing import Protocol
 import numpy as np
 
 from sequence_agents.arena.plan import Plan
-from sequence_agents.arena.played import Played, gather
+from sequence_agents.arena.played import POLL_SECONDS, Played, gather
 from sequence_agents.arena.workers.clock import Clock
 from sequence_agents.arena.workers.referee import Referee
 from sequence_agents.arena.workers.supervisor import kill_family, send
@@ -40,7 +40,6 @@ os._exit(0)
 _DEFAULTS = {"OMP_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
 _ALWAYS = {"PYTHONHASHSEED": "0"}  # so that a set of text has one order on every worker
 _MOST_RESTARTS = 3
-POLL_SECONDS = 0.2
 
 
 class Pool(Protocol):
@@ -54,6 +53,23 @@ class Pool(Protocol):
         """What has been finished, after a short wait if nothing has."""
 
     def close(self) -> None: ...
+
+
+def open_pool(
+    plan: Plan,
+    workers: int,
+    cluster: str | None = None,
+    send: Iterable[str | os.PathLike[str]] = (),
+    say: Callable[[str], None] = print,
+) -> Pool:
+    from sequence_agents.arena.workers.cluster import ClusterPool
+
+    if cluster is not None:
+        return ClusterPool(plan, cluster, send, say)
+    harmless = plan.move_timeout is None and all(bot.is_built_in for bot in plan.entrants)
+    if workers == 0 or (workers == 1 and harmless):
+        return InProcessPool(plan)
+    return LocalPool(plan, workers)
 
 
 class Worker:
