@@ -20,9 +20,22 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from tqdm import trange
 
-from sequence_agents.bots.kernels.mind import FAR, NEAR, OWN, RIVAL, STAGES, TERMS, WEIGHTS
-from sequence_agents.bots.kernels.practice import GREEDY, list_terms, play_games
-from sequence_agents.bots.profiles import FORMAT, PROFILES_FILE, as_records, blank_mind
+from sequence_agents.bots.heuristic_kernels.mind import (
+    FAR,
+    NEAR,
+    OWN,
+    RIVAL,
+    STAGES,
+    TERMS,
+    WEIGHTS,
+)
+from sequence_agents.bots.heuristic_kernels.practice import GREEDY, list_terms, play_games
+from sequence_agents.bots.heuristic_kernels.profiles import (
+    FORMAT,
+    PROFILES_FILE,
+    as_records,
+    blank_mind,
+)
 from sequence_env import Rules, load_rules
 from sequence_env.core.api import NOBODY, RUNNING, Bytes, fields, new_states
 

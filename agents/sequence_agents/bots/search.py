@@ -1,58 +1,97 @@
 """Information-set search that needs no network, so it plays any variant file."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.bots.heuristic import HeuristicBot
-from sequence_agents.bots.kernels.entries import search_actions, search_regrets
-from sequence_agents.bots.profiles import blank_mind
-from sequence_env import Rules, View
-from sequence_env.core.api import Bytes
+from sequence_agents.bots.heuristic_kernels.policy import WINNING
+from sequence_agents.search.halving import Opinion, Scores, Search
+from sequence_agents.search.wins import find_wins
+from sequence_env import Move, Rules, View
+from sequence_env.core.api import Bytes, Integers, Seeds
 from sequence_env.errors import InputError
+from sequence_env.moves import notation
 from sequence_env.support.arguments import check_count
+from sequence_env.support.seeds import derive_seed, kernel_seed
 
-MAX_SIMULATIONS = 10_000_000  # minutes a move, during which Ctrl-C has to wait
-_REGRET_PER_SCORE = 0.04  # the chance lost by a play that the heuristic scores 1 below its best
-_EXCHANGE_BONUS = 0.001
-
-
-def check_simulations(simulations: int) -> int:
-    if check_count("simulations", simulations) > MAX_SIMULATIONS:
-        raise InputError(f"simulations must be {MAX_SIMULATIONS:,} at most, not {simulations}")
-    return int(simulations)
+MAX_SIMULATIONS = 10_000_000  # minutes a move
+_QUOTAS = (8, 2, 3)  # of plays of a board, a wild and a remove card, so that each kind gets in
+_GAP, _WIDEST, _TRUST = 0.04, 0.3, 32.5  # the chance lost is _GAP times the root of the points lost
 
 
 class SearchBot(HeuristicBot):
-    """Tries the heuristic's best plays against sampled hands, in `simulations` rollouts at most."""
+    """Tries the heuristic's best plays against sampled hands.
+
+    Args:
+        rules: Any rules.
+        seed: Decides the sampled hands.
+        simulations: The most rollouts for one move.
+
+    Raises:
+        InputError: `simulations` is not from 1 to 10,000,000.
+    """
 
     def __init__(self, rules: Rules, seed: int | None = 0, simulations: int = 1000) -> None:
         super().__init__(rules, seed)
-        self.simulations = check_simulations(simulations)
+        if check_count("simulations", simulations) > MAX_SIMULATIONS:
+            raise InputError(f"simulations must be {MAX_SIMULATIONS:,} at most, not {simulations}")
+        self.simulations, self._seed = int(simulations), derive_seed(kernel_seed(seed), "search")
+
+    def choose(self, view: View) -> Move:
+        """Search for a move.
+
+        Args:
+            view: Of the seat to move.
+
+        Returns:
+            The best move of `analyse`. It depends on the view and the bot's seed alone.
+
+        Raises:
+            IllegalMove: The game is over, or the seat is not to move.
+        """
+        action = self._search.choose(self._check_view(view), self._seed + view.turns)
+        return notation(self.rules).moves[action]
 
     def analyse(self, view: View) -> Analysis:
-        """Values are chances to win. Plays left unsearched follow in the heuristic's order."""
-        prior = super().analyse(view)
-        actions = np.array([move.action for move in prior.values])
-        scores = np.array(list(prior.values.values()))
-        is_play = actions < 3 * len(self.rules.cells)
-        searched, chance = np.full(self.rules.action_count, np.nan), prior.win_chance
-        if is_play.any():
-            chance = search_regrets(*self._arguments(), view.packed, searched)
-        top = scores[is_play].max() if is_play.any() else scores.max()
-        guessed = _REGRET_PER_SCORE * np.sqrt(np.maximum(top - scores, 0.0))
-        guessed += np.nanmax(searched, initial=0.0)
-        guessed[scores > top] = -_EXCHANGE_BONUS
-        regrets = np.where(np.isnan(searched[actions]), guessed, searched[actions])
-        return Analysis(dict(zip(prior.values, (chance - regrets).tolist(), strict=True)), chance)
+        """Search, and then try every legal move on the same deals.
 
-    def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
-        actions = np.empty(len(views), np.int64)
-        # A few views a call, so that Ctrl-C is heard between them.
-        for first in range(0, len(views), step := max(50_000 // self.simulations, 1)):
-            rows = slice(first, first + step)
-            search_actions(*self._arguments(), views[rows], seeds[rows], actions[rows])
-        return actions
+        Args:
+            view: Of the seat to move.
 
-    def _arguments(self) -> tuple[Bytes, Bytes, Bytes, Bytes, int]:
-        return self.rules.table, self._weights, self._model, blank_mind(), self.simulations
+        Returns:
+            Values that are chances to win.
+
+        Raises:
+            IllegalMove: The game is over, or the seat is not to move.
+        """
+        packed, moves = self._check_view(view), view.legal_moves()
+        actions = np.array([move.action for move in moves], np.int64)
+        values = self._search.values(packed, self._seed + view.turns, actions)
+        values[find_wins(self.rules, packed)[0, actions]] = 1.0
+        return Analysis(dict(zip(moves, values.tolist(), strict=True)), max(values), "chance")
+
+    @property
+    def _search(self) -> Search:
+        return Search(self._policy, self._imagine, self._judge, self.simulations)
+
+    def _policy(self, view: Bytes, seed: int) -> Opinion:
+        scores, cells = self._score_plays(view)[0].astype(np.float32), len(self.rules.cells)
+        top = scores.max(initial=-WINNING)
+        gaps = _GAP * np.sqrt(np.minimum(top - scores.astype(float), _WIDEST))
+        if top >= WINNING:
+            return Opinion(scores.argmax(keepdims=True), gaps, _TRUST)
+        routine = self._rule_of_thumb(view, np.array([seed], np.uint64))
+        if routine[0] >= 3 * cells:  # a draw, an exchange, a pass or a lock
+            gaps[routine] = 0
+            return Opinion(routine, gaps, _TRUST)
+        scores[cells : 2 * cells][scores[:cells] > -np.inf] = -np.inf  # the cell's own card is held
+        ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > -np.inf)]
+        kinds = ranked[:, None] // cells == np.arange(len(_QUOTAS))
+        return Opinion(ranked[(kinds.cumsum(axis=0) <= _QUOTAS)[kinds]], gaps, _TRUST)
+
+    def _judge(self, deals: Bytes, actions: Integers, totals: Scores) -> None:
+        self._roll_out(deals, actions, totals)
+
+    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
+        pairs = zip(views[:, None], seeds.tolist(), strict=True)
+        return np.array([self._search.choose(view, seed) for view, seed in pairs], np.int64)

@@ -3,17 +3,18 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sequence_agents.network.kernels.choice import best_action, winning_action
+from sequence_agents.network.kernels.choice import best_action
 from sequence_agents.network.kernels.forward import Workspace, read_board, score_moves
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers
+from sequence_agents.search.halving import Scores
+from sequence_agents.search.wins import placing_on, winning_cells
+from sequence_env import Rules, observation_layout
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, State, Table, entry, kernel
 
 _GAME, _TRIAL = range(2)
-STATES = 2
 
 # A simulation's result blends the values on its way, which err less the later they come. Another
 # seat's counts for less, since it cannot know which cards the mover has kept.
@@ -22,10 +23,18 @@ _OWN_SHARE, _OTHERS_SHARE = 0.4, 0.15
 
 
 class Scratch(NamedTuple):
-    states: Bytes  # [STATES, STATE_BYTES]
+    states: Bytes  # two
     observation: Bytes
     mask: Bytes
     logits: Floats
+
+
+def new_scratch(rules: Rules) -> Scratch:
+    rows = (
+        np.empty(observation_layout(rules).size, np.uint8),
+        np.empty(rules.action_count, np.uint8),
+    )
+    return Scratch(core.new_states(2), *rows, np.empty(rules.action_count, np.float32))
 
 
 @kernel
@@ -43,8 +52,9 @@ def _simulate(
         if game.phase != core.PLAYING:
             action = core.routine_action(rules, game)
             continue
-        action = winning_action(rules, game, core.state_at(scratch.states, _TRIAL))
-        if action != core.NOBODY:
+        wins = winning_cells(rules, game, core.state_at(scratch.states, _TRIAL), rules.spaces)
+        if wins:
+            action = placing_on(rules, game, core.lowest(wins))
             continue
         core.write_observation(rules, game, game.to_move, scratch.observation)
         value = read_board(rules, weights, scratch.observation, work)
@@ -71,11 +81,12 @@ def try_actions(
     scratch: Scratch,
     deals: Bytes,
     actions: Integers,
-    results: NDArray[np.float64],
+    totals: Scores,
 ) -> None:
-    """Write how each legal action fares in each deal, [deals, actions]."""
+    """Add each legal action's expected scores in the deals."""
     rules = core.table_at(table, 0)
     for deal in range(len(deals)):
         game = core.state_at(deals, deal)
         for index, action in enumerate(actions):
-            results[deal, index] = _simulate(rules, weights, work, scratch, game, action)
+            reward = _simulate(rules, weights, work, scratch, game, action)
+            totals[index] += (reward * (rules.teams - 1) + 1) / rules.teams

@@ -2,24 +2,14 @@
 
 import numpy as np
 
-from sequence_agents.bots.kernels.mind import Mind, Weights
-from sequence_agents.bots.kernels.outlook import is_closing, survey
+from sequence_agents.bots.heuristic_kernels.mind import Mind, Weights
+from sequence_agents.bots.heuristic_kernels.outlook import is_closing, survey
+from sequence_agents.search.wins import sequences_after
 from sequence_env.core import api as core
 from sequence_env.core.api import State, Table, inlined, kernel
 
 WINNING = 2.0**20  # the score of a play that wins at once, far above any other
 _ALMOST_ONE = 0.999
-
-
-@kernel
-def _sequence_bonus(rules: Table, game: State, weights: Weights, mind: Mind, cell: int) -> float:
-    team, trial = rules.team_of[game.to_move], mind.trial
-    core.copy_record(trial, game)
-    trial.chips[team] |= core.bit(cell)
-    core.claim_sequences(rules, trial, team, cell)
-    if trial.sequence_counts[team] >= rules.sequences_to_win:
-        return WINNING
-    return weights.sequence * (trial.sequence_counts[team] - game.sequence_counts[team])
 
 
 @inlined
@@ -40,10 +30,10 @@ def score_play(
         return mind.removing[cell] - price * weights.remove_cost
     score = mind.placing[cell] + 0.0
     if mind.completing[cell] >= _ALMOST_ONE:
-        bonus = _sequence_bonus(rules, game, weights, mind, cell)
-        if bonus >= WINNING:
+        sequences = sequences_after(rules, game, mind.trial, cell)
+        if sequences >= rules.sequences_to_win:
             return WINNING
-        score += bonus
+        score += weights.sequence * (sequences - game.sequence_counts[rules.team_of[game.to_move]])
     if kind == core.WILD:
         return score - price * weights.wild_cost
     face = rules.face_at[cell]
@@ -81,32 +71,20 @@ def score_plays(rules: Table, game: State, weights: Weights, mind: Mind) -> floa
     return best
 
 
-@inlined
-def forced_action(rules: Table, game: State, mind: Mind, best: float) -> int:
-    """The action where there is nothing to weigh: a draw, an exchange or a pass. Otherwise -1."""
-    if game.phase != core.PLAYING and game.status == core.RUNNING:
-        return core.routine_action(rules, game)
-    if game.legal[core.DEAD] and best < WINNING:
-        return core.action_number(rules, core.DEAD, core.lowest(game.legal[core.DEAD]))
-    return core.pass_action(rules) if mind.plays == 0 else -1
-
-
-@inlined
-def best_play(mind: Mind, best: float, bits: np.uint64) -> int:
-    """One of the listed plays that score `best`, at random."""
-    chosen, ties = 0, 0
-    for index in range(mind.plays):
-        if mind.scores[index] == best:
-            ties += 1
-            if ties == 1 or core.below(core.stream(bits, ties), ties) == 0:
-                chosen = index
-    return mind.actions[chosen]
-
-
 @kernel
 def heuristic_action(
     rules: Table, game: State, weights: Weights, mind: Mind, bits: np.uint64
 ) -> int:
+    """A win, else an exchange, else one of the best plays at random."""
+    if game.phase != core.PLAYING and game.status == core.RUNNING:
+        return core.routine_action(rules, game)
     best = score_plays(rules, game, weights, mind)
-    forced = forced_action(rules, game, mind, best)
-    return forced if forced >= 0 else best_play(mind, best, bits)
+    if game.legal[core.DEAD] and best < WINNING:
+        return core.action_number(rules, core.DEAD, core.lowest(game.legal[core.DEAD]))
+    chosen, ties = core.pass_action(rules), 0
+    for index in range(mind.plays):
+        if mind.scores[index] == best:
+            ties += 1
+            if ties == 1 or core.below(core.stream(bits, ties), ties) == 0:
+                chosen = mind.actions[index]
+    return chosen

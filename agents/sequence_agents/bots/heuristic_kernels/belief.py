@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sequence_agents.bots.kernels.mind import Mind, Weights
-from sequence_agents.bots.kernels.outlook import survey
+from sequence_agents.bots.heuristic_kernels.mind import Mind, Weights
+from sequence_agents.bots.heuristic_kernels.outlook import survey
 from sequence_env.core import api as core
 from sequence_env.core.api import Bitboard, State, Table, inlined, kernel
 
@@ -65,9 +65,8 @@ def read_last_plays(rules: Table, view: State, weights: Weights, mind: Mind) -> 
 
 
 @kernel
-def imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64) -> None:
-    """Make `mind.deal` a game that fits the view, with hands that fit the last plays."""
-    game = mind.deal
+def imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64, game: State) -> None:
+    """Make `game` one that fits the view, with hands that fit the last plays."""
     core.sample(rules, view, view.to_move, seed, game)
     for seat in range(rules.players):
         if seat == view.to_move or game.deck_size == 0:

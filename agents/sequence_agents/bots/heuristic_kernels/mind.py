@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sequence_agents.bots.kernels.lanes import LANES
+from sequence_agents.bots.heuristic_kernels.lanes import LANES
 from sequence_env.core import api as core
 
 NEAR, FAR = range(2)  # the next few turns, and the rest of the game
@@ -55,28 +55,13 @@ WEIGHTS = np.dtype(
 STAGES, TERMS = 4, 16
 MODEL = np.dtype(("<f4", (STAGES, TERMS)))  # the coefficients of the chance to win
 
-# How many plays of a board, a wild and a remove card the search tries, so that each kind gets in.
-QUOTAS = (8, 2, 3)
-MAX_CANDIDATES = sum(QUOTAS)
-CANDIDATE = np.dtype(
-    [
-        ("action", "<i8"),
-        ("total", "<f8"),  # of its rollouts
-        ("handicap", "<f8"),  # what it must make up for the heuristic's doubts
-        ("regret", "<f8"),  # how far behind the leader it was, per deal, when last compared
-    ]
-)
-
 MIND = np.dtype(
     [
         # One float a cell. The two longer arrays have room for windows that leave the board.
         ("unseen", "<f4", core.MAX_CELLS),  # copies of the cell's card
         ("chance", "<f4", 2 * core.MAX_CELLS),  # that the team in question fills the cell
-        (
-            "window_chance",
-            "<f4",
-            (core.DIRECTIONS, 2 * core.MAX_CELLS),
-        ),  # by MAX_CELLS + first cell
+        # By MAX_CELLS + the first cell.
+        ("window_chance", "<f4", (core.DIRECTIONS, 2 * core.MAX_CELLS)),
         ("placing", "<f4", core.MAX_CELLS),  # the score of a chip on the cell
         ("removing", "<f4", core.MAX_CELLS),  # the score of taking its chip off
         ("keeping", "<f4", core.MAX_CELLS),  # what holding its card is worth
@@ -94,18 +79,8 @@ MIND = np.dtype(
         ("plays", "<i8"),
         ("actions", "<i2", core.MAX_CELLS),
         ("scores", "<f4", core.MAX_CELLS),
-        # The search's own.
-        ("deal", core.STATE),
+        ("kept", "u1", (core.MAX_PLAYERS, core.MAX_FACES)),  # how likely a seat was to keep a card
         ("rollout", core.STATE),
-        ("candidates", CANDIDATE, MAX_CANDIDATES),
-        ("candidate_count", "<i8"),
-        ("ranking", "u1", MAX_CANDIDATES),
-        ("picked", "u1", len(QUOTAS)),  # candidates of each kind of play
-        (
-            "kept",
-            "u1",
-            (core.MAX_PLAYERS, core.MAX_FACES),
-        ),  # how likely a seat was to keep a card it held
     ]
 )
 

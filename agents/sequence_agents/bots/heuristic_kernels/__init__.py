@@ -1,0 +1,1 @@
+"""How `heuristic` scores plays, judges positions and guesses the other hands."""

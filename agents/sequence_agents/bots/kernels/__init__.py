@@ -1,1 +1,0 @@
-"""The compiled parts of `heuristic` and `search`. Nothing here checks its arguments."""
