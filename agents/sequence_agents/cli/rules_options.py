@@ -29,9 +29,11 @@ def rule_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
         key, equals, text = (part.strip() for part in rule.partition("="))
         if not equals:
             raise InputError(f"--rule takes KEY=VALUE, not {rule!r}")
+        if key == "variant":
+            raise InputError(f"the variant is no rule; use --variant {text}")
         try:
             overrides[key.replace("-", "_")] = tomllib.loads(f"value = {text.lower()}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):  # not TOML, so a bare word
             overrides[key.replace("-", "_")] = text
     counts = {"players": arguments.players, "teams": arguments.teams}
     return overrides | {key: count for key, count in counts.items() if count is not None}
