@@ -3,9 +3,13 @@
 from collections.abc import Callable
 
 from sequence_env.core.api import Integers
-from sequence_env.errors import IllegalMove
+from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
 from sequence_env.opponents import Bot
+
+
+class OpponentError(InputError, RuntimeError):
+    """A bot beside a learner moved illegally, or quit. A forfeit would pay the learner for it."""
 
 
 class SideGames(dict[int, Game]):
@@ -33,6 +37,5 @@ class SideGames(dict[int, Game]):
         try:
             trial.play(move)
         except IllegalMove as error:
-            # A forfeit here would pay the learner for the opponent's fault, unnoticed.
-            raise RuntimeError(f"the opponent made a bad move: {error}") from error
+            raise OpponentError(f"the opponent made a bad move: {error}") from error
         return trial.history[-1][1].action

@@ -3,6 +3,7 @@
 import copy
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -14,7 +15,8 @@ from reference.learners import ID, assert_same
 from reference.setups import SAMPLE, label, midgame
 
 import sequence_env as se
-from sequence_env.adapters.gymnasium_vector import SequenceVectorEnv
+from sequence_env.adapters import gymnasium_vector
+from sequence_env.adapters.gymnasium_vector import RecordEpisodeStatistics, SequenceVectorEnv
 
 each_mode = pytest.mark.parametrize("mode", list(AutoresetMode))
 
@@ -27,6 +29,7 @@ def test_the_checker_passes(variant, overrides, form):
     check_env(env.unwrapped, skip_render_check=True)
 
 
+@pytest.mark.slow
 def test_the_id_alone_finds_the_package_and_imports_nothing_heavy():
     script = (
         f"import gymnasium, sys; gymnasium.make({ID!r}).reset(); "
@@ -70,6 +73,48 @@ def test_reset_continues_a_given_game_without_touching_it():
         env.reset(options={"game": se.Game(se.load_rules("travel"))})
 
 
+@pytest.mark.parametrize("opponent", ["greedy", "heuristic"])
+def test_the_vector_continues_a_given_game_in_the_slots_that_it_resets(opponent):
+    game = midgame("kids", {}, moves=5)
+    native, sync = (
+        gymnasium.make_vec(ID, 3, mode, variant="kids", opponent=opponent)
+        for mode in (None, "sync")
+    )
+    returned = []
+    for envs in (native, sync):
+        envs.reset(seed=[1, 2, 3])
+        options = {"game": game, "reset_mask": np.array([True, False, True])}
+        observations, _ = envs.reset(options=options)
+        masks = native.action_masks() if envs is native else np.stack(sync.call("action_masks"))
+        returned.append((observations, envs.step(masks.argmax(axis=1))[0]))
+    assert_same(*returned)
+    assert [native.game(slot).turns > game.turns for slot in range(3)] == [True, False, True]
+    with pytest.warns(UserWarning, match="ignores the option 'gmae'; did you mean 'game'"):
+        native.reset(options={"gmae": game})
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, partial(gymnasium.make_vec, num_envs=3)])
+def test_np_random_decides_the_games_as_its_seed_does(make):
+    def three_resets(env, seed=None):
+        return [env.reset(seed=seed), env.reset(), env.reset()]
+
+    env = make(ID, variant="kids")
+    own_seed = env.np_random_seed
+    assert_same(three_resets(env), three_resets(make(ID, variant="kids"), own_seed))
+    env.np_random = np.random.default_rng(5)
+    assert_same(three_resets(env), three_resets(env, seed=5))
+    with pytest.raises(TypeError, match="Generator"):
+        env.np_random = 5
+
+
+def test_a_forfeits_info_holds_only_numbers_for_wrappers_to_convert():
+    env = gymnasium.make(ID, variant="kids")
+    env.reset(seed=0)
+    info = env.step(0)[-1]
+    assert {np.asarray(value).dtype.kind for value in info.values()} == {"b", "i"}
+    assert "free space" in info["illegal_reason"] == info.get("illegal_reason")
+
+
 def test_shaping_pays_for_progress():
     env = gymnasium.make(ID, variant="kids", shaping=1, gamma=1)
     game = se.Game.from_position(env.unwrapped.rules, {"b1": 0}, hands=[["kangaroo"], []])
@@ -85,6 +130,13 @@ def test_shaping_pays_for_progress():
         {"variant": "kids", "players": 3, "max_turns": 20, "shaping": 0.5},
         {"variant": "travel", "draw": "manual", "opponent": "random", "dtype": "uint8"},
         {"variant": "kids", "players": 4, "line": 2, "observation": "channels_first"},
+        {
+            "variant": "kids",
+            "max_episode_steps": 9,
+            "shaping": 0.5,
+            "opponent": ["greedy", "random"],
+        },
+        {"variant": "kids", "players": 4, "teams": 2, "partner": "heuristic"},
     ],
     ids=label,
 )
@@ -103,8 +155,6 @@ def test_the_native_env_returns_what_sync_vector_env_does(mode, settings):
         actions[1] *= index % 25 != 3  # now and then, an action that is mostly illegal
         returned.append(native.step(actions))
         observations, rewards, terminated, truncated, infos = copy.deepcopy(sync.step(actions))
-        for told in (infos, infos.get("final_info", {})):
-            told.pop("illegal_reason", None), told.pop("_illegal_reason", None)
         expected.append((observations, rewards.astype(np.float32), terminated, truncated, infos))
         assert returned[-1][0] in native.observation_space
         ended = terminated | truncated
@@ -160,9 +210,9 @@ def test_a_slots_games_depend_on_the_seed_alone_and_no_two_seeds_share_one():
 
 
 @each_mode
-def test_gymnasiums_episode_statistics_add_up(mode):
+def test_episode_statistics_add_up(mode):
     envs = gymnasium.make_vec(ID, 8, variant="kids", max_turns=4, autoreset_mode=mode)
-    recorded = gymnasium.wrappers.vector.RecordEpisodeStatistics(envs)
+    recorded = RecordEpisodeStatistics(envs)
     recorded.reset(seed=0)
     for _ in range(12):
         _, _, terminated, truncated, _ = recorded.step(envs.random_actions())
@@ -170,3 +220,9 @@ def test_gymnasiums_episode_statistics_add_up(mode):
             recorded.reset(options={"reset_mask": terminated | truncated})
     assert len(recorded.length_queue) >= 30
     assert min(recorded.length_queue) == 2
+
+
+def test_same_step_warns_under_a_gymnasium_that_miscounts(monkeypatch):
+    monkeypatch.setattr(gymnasium_vector, "_MISCOUNTS", True)
+    with pytest.warns(UserWarning, match="RecordEpisodeStatistics miscounts"):
+        gymnasium.make_vec(ID, 2, autoreset_mode="SameStep")

@@ -3,15 +3,17 @@
 import copy
 import pickle
 import random
+import warnings
 from collections import Counter
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from reference.learners import Single, Vector, assert_same, each_learner, first_legal
+from reference.learners import Baselines, Single, Vector, assert_same, each_learner, first_legal
 from scipy.stats import chisquare
 
 import sequence_env as se
+from sequence_env.adapters.gymnasium import SequenceEnv
 from sequence_env.opponents import GreedyBot
 
 
@@ -113,6 +115,45 @@ def test_an_illegal_action_forfeits(learner, opponent):
 
 
 @each_learner
+def test_games_that_keep_ending_in_illegal_actions_warn_once(learner, recwarn):
+    def warned():
+        return sum("action mask" in str(warning.message) for warning in recwarn)
+
+    warnings.simplefilter("always")
+    table = learner(variant="kids", max_turns=4)
+    for _ in range(30):
+        table.step(0)
+        table.episode()
+    assert warned() == 0
+    for _ in range(50):
+        table.step(0)
+    assert warned() == 1
+
+
+@each_learner
+def test_max_episode_steps_counts_the_learners_steps(learner):
+    table = learner(variant="kids", draw="manual", opponent="random", max_episode_steps=3)
+    if learner is Single:  # gymnasium.make keeps that keyword for its own wrapper
+        table.env = SequenceEnv("kids", draw="manual", opponent="random", max_episode_steps=3)
+        table.env.reset(seed=0)
+    for _ in range(3):
+        ending = table.episode()
+        assert (ending.rewards, ending.truncated) == ([0, 0, 0], True)
+
+
+@pytest.mark.parametrize("learner", [Vector, Baselines])
+def test_set_attr_never_does_nothing_in_silence(learner):
+    env = learner(variant="kids").env
+    for name in ("shaping", "illegal", "max_turns", "seat", "oponent", "np_random"):
+        with pytest.raises(AttributeError, match="only opponent and partner"):
+            env.set_attr(name, 1)
+    with pytest.warns(UserWarning, match="changes no game"):
+        env.set_attr("note", "a")
+    assert list(env.get_attr("note")) == ["a"]
+    assert env.metadata["render_fps"] == 4
+
+
+@each_learner
 @pytest.mark.parametrize(
     ("illegal", "action", "cause"),
     [
@@ -200,6 +241,7 @@ def test_a_bot_object_can_be_the_opponent(learner):
         ({"shaping": "on"}, "shaping must be a number"),
         ({"gamma": 1.5}, "gamma must be from 0 to 1"),
         ({"version": 1}, "version"),
+        ({"max_cycles": 5}, "its limit is max_episode_steps"),
         ({"seed": -1}, "seed must be"),
     ],
 )

@@ -53,6 +53,7 @@ def test_every_render_mode_works_without_a_screen(capsys, monkeypatch):
     assert "fox" in capsys.readouterr().out
 
 
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 def test_it_is_in_the_registry():
     env = pettingzoo.make("aec", "sequence_env/sequence-v0", variant="kids", players=3)
     assert env.possible_agents == ["player_0", "player_1", "player_2"]
@@ -87,6 +88,7 @@ def test_hidden_cards_change_the_state_but_nothing_that_the_seat_gets():
     hands = first.state()[se.observation_layout(rules).size :].reshape(4, -1) * rules.copies
     held = [[hand.count(card) for card in rules.cards] for hand in first.game.hands]
     assert hands.tolist() == held
+    assert first.state() in first.state_space
 
 
 @pytest.mark.parametrize(
@@ -119,6 +121,64 @@ def test_running_out_of_turns_truncates_every_seat_even_one_that_never_moved():
     env.reset(seed=0)
     assert [steps[-1][1:4] for steps in play_on(env).values()] == [(0, False, True)] * 4
     assert env.agents == []
+
+
+def test_max_cycles_gives_each_seat_that_many_turns_from_any_start():
+    env = sequence_v0.env("kids", players=3, max_cycles=2, shaping=1, gamma=1)
+    for turns in (6, 12):
+        env.reset(seed=0, options={"game": env.game} if turns > 6 else None)
+        for steps in play_on(env).values():
+            assert steps[-1][2:4] == (False, True)
+            assert sum(step[1] for step in steps) == pytest.approx(0)
+        assert env.game.turns == turns
+
+
+def test_unmasked_play_warns_once():
+    env = sequence_v0.env("kids")
+    with pytest.warns(UserWarning, match="action mask") as caught:
+        for _ in range(50):
+            env.reset()
+            env.step(0)
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_forms_for_other_libraries_change_only_the_key_and_the_empty_masks():
+    plain = sequence_v0.parallel_env("kids", players=3)
+    other = sequence_v0.parallel_env(
+        "kids", players=3, waiting_mask="pass", observation_key="observations"
+    )
+    parallel_api_test(other, num_cycles=100)
+    expected, seen = plain.reset(seed=0)[0], other.reset(seed=0)[0]
+    while True:
+        for agent, parts in expected.items():
+            mask = parts["action_mask"].copy()
+            mask[145] |= not mask.any()
+            assert_same(seen[agent], {"observations": parts["observation"], "action_mask": mask})
+            assert seen[agent] in other.observation_space(agent)
+        if not plain.agents:
+            break
+        actions = {agent: parts["action_mask"].argmax() for agent, parts in seen.items()}
+        expected, seen = plain.step(actions)[0], other.step(actions)[0]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("settings", [{}, {"shaping": 0.5}, {"max_cycles": 2}])
+def test_own_step_rewards_pays_and_ends_each_seat_on_its_own_steps(settings):
+    plain = sequence_v0.env("kids", players=3, **settings)
+    env = sequence_v0.OwnStepRewards(copy.deepcopy(plain))
+    env.reset(seed=3)
+    paid, rng = {agent: [] for agent in env.agents}, np.random.default_rng(0)
+    while not all(env.terminations[agent] or env.truncations[agent] for agent in paid):
+        mover = env.agent_selection
+        env.step(rng.choice(np.flatnonzero(env.observe(mover)["action_mask"])))
+        assert not any(reward for agent, reward in env.rewards.items() if agent != mover)
+        paid[mover].append((env.rewards[mover], env.terminations[mover], env.truncations[mover]))
+    plain.reset(seed=3)
+    assert paid == {agent: [last[1:4] for last in steps] for agent, steps in play_on(plain).items()}
+    play_on(env)
+    assert env.agents == []
+    api_test(env, num_cycles=100)
 
 
 @pytest.mark.parametrize(("illegal", "action"), [("raise", 0), ("forfeit", 999), ("forfeit", None)])

@@ -6,12 +6,14 @@ import gymnasium
 import numpy as np
 import pytest
 from reference.learners import ID, assert_same
+from reference.setups import midgame
 
 pytest.importorskip("sb3_contrib")
 
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import VecCheckNan, VecNormalize
 
@@ -66,13 +68,41 @@ def test_attributes_and_methods_by_game():
     assert env.get_attr("seat", 1) == [1]
     assert [game.to_move for game in env.get_attr("game")] == [1, 1, 1]
     assert not env.has_attr("note")
-    env.set_attr("note", "a")
-    env.set_attr("note", "b", indices=1)
+    with pytest.warns(UserWarning, match="changes no game"):
+        env.set_attr("note", "a")
+        env.set_attr("note", "b", indices=1)
     assert env.get_attr("note") == ["a", "b", "a"]
+    env.set_attr("opponent", "random", indices=[2])
+    assert env.get_attr("opponent") == ["greedy", "greedy", "random"]
     assert env.render().ndim == 3
-    for call in (lambda: env.set_attr("opponent", "random"), lambda: env.env_method("jump")):
+    for call in (lambda: env.set_attr("seat", 0), lambda: env.env_method("jump")):
         with pytest.raises(AttributeError):
             call()
+
+
+def test_options_hold_for_one_reset():
+    env, game = SequenceVecEnv("kids", 2, seed=0), midgame("kids", {}, moves=5)
+    env.set_options([{}, {"game": game}])
+    env.reset()
+    assert [env.game(slot).chips == game.chips for slot in (0, 1)] == [False, True]
+    env.reset()
+    assert env.game(1).turns < 2
+
+
+def test_a_pools_member_is_known_from_the_reset_on():
+    env = SequenceVecEnv("kids", 8, ["greedy", "random"], seed=0, max_episode_steps=2)
+    env.reset()
+    for _ in range(6):
+        places = [info["opponent"] for info in env.reset_infos]
+        assert [info["opponent"] for info in env.step(env.random_actions())[3]] == places
+        assert set(places) == {0, 1}
+
+
+def test_the_plain_eval_callback_is_told_that_it_passes_no_mask():
+    model = MaskablePPO("MlpPolicy", SequenceVecEnv("kids", 2), n_steps=2, batch_size=4, seed=0)
+    callback = EvalCallback(SequenceVecEnv("kids", seed=0), eval_freq=2, verbose=0)
+    with pytest.warns(UserWarning, match="MaskableEvalCallback"):
+        model.learn(4, callback)
 
 
 @pytest.mark.filterwarnings("error")

@@ -6,8 +6,9 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from sequence_env.adapters.kernels import scale_rows
-from sequence_env.core.api import Bytes, mask_one, observe_one
+from sequence_env.adapters.kernels import SPARE_BYTES, observe_scaled
+from sequence_env.batch import Batch, raw_states
+from sequence_env.core.api import Bytes, Flags, Integers, mask_one, observe_one
 from sequence_env.game import Game
 from sequence_env.observation import observation_layout, observation_planes
 from sequence_env.position.shared_facts import raw_state
@@ -40,13 +41,25 @@ class Encoding:
     def encode(self, flat: Bytes) -> NDArray[Any]:
         """One observation or rows of them in the chosen form; for flat bytes, the same array."""
         encoded: NDArray[Any] = flat
-        if self._scale is not None and flat.ndim == 1:
+        if self._scale is not None:
             encoded = flat.astype(np.float32)
             encoded *= self._scale
-        elif self._scale is not None:
-            encoded = np.empty(flat.shape, np.float32)
-            scale_rows(flat, self._scale, encoded)
-        return encoded if self._sources is None else encoded.take(self._sources, axis=-1)
+        return self._arrange(encoded)
+
+    def observe(self, batch: Batch, slots: Integers, seats: Integers) -> tuple[NDArray[Any], Flags]:
+        """Observations and masks in those slots, each of which waits for its seat or is over."""
+        if self._scale is None:
+            flat, masks = batch.observe(slots, seats[slots])
+            return self._arrange(flat), masks
+        floats = np.empty((len(slots), self._features), np.float32)
+        masks = np.empty((len(slots), self._actions), np.bool_)
+        games = batch.rules.table, raw_states(batch), slots, seats
+        row = np.empty(self._features + SPARE_BYTES, np.uint8)
+        observe_scaled(*games, self._scale, row, floats, masks.view(np.uint8).ravel())
+        return self._arrange(floats), masks
+
+    def _arrange(self, flat: NDArray[Any]) -> NDArray[Any]:
+        return flat if self._sources is None else flat.take(self._sources, axis=-1)
 
     # These two give what `game.view(seat)` would, without the time that making a view takes.
 

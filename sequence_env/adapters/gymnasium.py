@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -10,17 +10,53 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from sequence_env.adapters.keywords import RENDER_FPS, RENDER_MODES, Keywords, Variant
-from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating
-from sequence_env.errors import InputError
+from sequence_env.adapters.keywords import (
+    RENDER_FPS,
+    RENDER_MODES,
+    Keywords,
+    Variant,
+    check_generator,
+    check_limit,
+)
+from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
+from sequence_env.core.api import Bytes, Flags
+from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
+from sequence_env.side_games import OpponentError
 from sequence_env.support.seeds import check_seed
 
 _ONLY_SLOT = np.zeros(1, np.int64)
 
 
 class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
-    """`gymnasium.make("sequence_env:Sequence-v0")`. docs/environments.md lists the keywords."""
+    """One learner against bots: `gymnasium.make("sequence_env:Sequence-v0")`.
+
+    Args:
+        variant: A variant's name, a TOML file or `Rules`.
+        opponent: A bot's name, a class or an object with `choose` or `choose_batch`; or a pool of
+            them, as a list or as a dict of weights, from which one is drawn for each game.
+        partner: The same for the learner's team-mates. By default the opponent plays them.
+        seat: The learner's seat. By default it is drawn afresh for each game.
+        max_episode_steps: Truncate an episode after this many of the learner's steps.
+        render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
+        **settings: `observation`, `dtype`, `illegal`, `shaping`, `gamma`, `version` and any key of
+            the rules, as docs/environments.md describes them.
+
+    Attributes:
+        rules: The rules that it plays.
+
+    Raises:
+        InputError: A setting or a bot cannot be used.
+        TypeError: A keyword is unknown, or a value has the wrong type.
+
+    Example:
+        >>> env = SequenceEnv("kids", opponent=["greedy", "random"])
+        >>> observation, info = env.reset(seed=0)
+        >>> action = info["action_mask"].argmax()
+        >>> observation, reward, terminated, truncated, info = env.step(action)
+        >>> reward, terminated, sorted(info)
+        (0.0, False, ['action_mask', 'opponent', 'seat'])
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -29,7 +65,9 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         variant: Variant = "classic",
         *,
         opponent: Opponent = "greedy",
+        partner: Opponent | None = None,
         seat: int | None = None,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
@@ -37,13 +75,15 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         self.rules, self.render_mode = self._settings.rules, render_mode
         self.observation_space = self._settings.encoding.space()
         self.action_space = Discrete(self.rules.action_count)
-        self._seating = Seating(self.rules, 1, opponent, seat)
+        self._limit = check_limit("max_episode_steps", max_episode_steps)
+        self._seating = Seating(self.rules, 1, opponent, partner, seat)
+        self._seating.seed(self.np_random, _ONLY_SLOT)
         self._game: Game | None = None
-        self._seat, self._potential = 0, np.zeros(())
+        self._steps, self._potential = 0, np.zeros(())
 
     @property
     def game(self) -> Game:
-        """The game itself, hidden cards and all."""
+        """The game itself, hidden cards and all. Before the first reset, `ResetNeeded`."""
         if self._game is None:
             raise ResetNeeded("no game has been dealt yet; call reset() first")
         return self._game
@@ -51,69 +91,155 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
     @property
     def seat(self) -> int:
         """The learner's seat in this game."""
-        return self._seat
+        return self._seating.seats.item()
+
+    @property
+    def opponent(self) -> Any:
+        """The bot or pool, as it was given. Setting it holds from the next game."""
+        return self._seating.pools["opponent"].given[0]
+
+    @opponent.setter
+    def opponent(self, opponent: Opponent) -> None:
+        self._seating.change([("opponent", opponent, _ONLY_SLOT)])
+
+    @property
+    def partner(self) -> Any:
+        """As `opponent`, for the learner's team-mates; `None` if the opponent plays them."""
+        return self._seating.pools["partner"].given[0]
+
+    @partner.setter
+    def partner(self, partner: Opponent | None) -> None:
+        self._seating.change([("partner", partner, _ONLY_SLOT)])
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Setting it decides the deals and the bots' choices from then on, as a seed does."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._seating.seed(check_generator(value), _ONLY_SLOT)
+        self._np_random, self._np_random_seed = value, -1
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
-        """Deal, or with `options={"game": game}` take the seat to move in a copy of that game."""
+        """Deal, and let the bots play until the learner is to move.
+
+        Args:
+            seed: Decides this game and all that follow: deals, seats and the bots' choices.
+            options: With `{"game": game}`, the learner takes the seat to move in a copy of it.
+
+        Returns:
+            The observation, and an info with `action_mask` (int8 [actions]), `seat` and
+            `opponent`, which is the opponent's place in its pool.
+
+        Raises:
+            InputError: The game is over or has other rules, or the learner never gets to move.
+        """
         given = self._settings.game_to_continue(options)
         if seed is not None:
             super().reset(seed=check_seed(seed))
-            self._seating.seed(seed, _ONLY_SLOT)
-        if given is None:
-            self._deal()
-        else:
-            self._seating.next_games(_ONLY_SLOT)
-            self._game, self._seat = given, given.to_move
-            self._seating.side.begin(0, given)
-        self._potential = np.zeros(())
-        return self._report()
-
-    def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
-        game, settings = self.game, self._settings
-        if game.is_over:
-            raise ResetNeeded("the game is over; call reset()")
-        forfeit = settings.play(game, action)
-        self._let_bots_move(game)
-        observation, info = self._report()
-        reward = 0.0
-        if game.is_over:
-            reward = game.rewards[self._seat]
-            info |= {"is_success": reward > 0, **(forfeit or {})}
-        if settings.shaping:
-            flat = settings.encoding.bytes_of(game, self._seat)
-            extra, self._potential = settings.shaping.step(self._potential, flat, game.is_over)
-            reward += float(extra)
-        return observation, reward, game.is_over and not game.truncated, game.truncated, info
-
-    def action_masks(self) -> NDArray[np.bool_]:
-        """The learner's legal actions, under the name that MaskablePPO looks for."""
-        return self._settings.encoding.mask_of(self.game, self._seat).view(np.bool_)
-
-    def render(self) -> Any:
-        return self._settings.render(self.game, self._seat)
-
-    def close(self) -> None:
-        self._settings.close()
-
-    def _deal(self) -> None:
+            self._seating.seed(np.random.default_rng(seed), _ONLY_SLOT)
+        self._steps, self._potential = 0, np.zeros(())
         for _ in range(MAX_REDEALS):
-            seeds, seats = self._seating.next_games(_ONLY_SLOT)
-            self._game, self._seat = Game(self.rules, seeds.item()), seats.item()
+            seeds = self._seating.next_games(_ONLY_SLOT, given.to_move if given else None)
+            self._game = given or Game(self.rules, seeds.item())
             self._seating.side.begin(0, self._game)
             self._let_bots_move(self._game)
             if not self._game.is_over:
-                return
+                return self._report()
         raise InputError(NEVER_MOVES)
 
+    def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+        """Play the learner's action, and then the bots' until it is to move again.
+
+        Args:
+            action: An action's number, a `Move` or its text.
+
+        Returns:
+            The observation, the reward, terminated, truncated, and an info as from `reset`. At the
+            game's end that has `is_success` too, and after a forfeit `illegal_action`.
+
+        Raises:
+            IllegalMove: It is no action at all, or is illegal under `illegal="raise"`.
+            RuntimeError: A bot moved illegally, or called `sys.exit`.
+            ResetNeeded: The episode is over.
+        """
+        game, seat, settings = self.game, self.seat, self._settings
+        if game.is_over or game.to_move != seat or self._steps >= self._limit:
+            raise ResetNeeded("the episode is over, or a bot has failed; call reset()")
+        reason = settings.play(game, action)
+        self._steps += 1
+        self._let_bots_move(game)
+        observation, info = self._report()
+        reward, over = 0.0, game.is_over
+        if over:
+            reward = game.rewards[seat]
+            info["is_success"] = reward > 0
+            if reason:
+                info = _ForfeitInfo(info, illegal_action=True)
+                info.reason = reason
+            settings.count_endings(1, reason is not None)
+        if settings.shaping:
+            flat = settings.encoding.bytes_of(game, seat)
+            extra, self._potential = settings.shaping.step(self._potential, flat, over)
+            reward += float(extra)
+        truncated = game.truncated or self._steps >= self._limit
+        return observation, reward, over and not game.truncated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The learner's legal actions, bool [actions], by the name that MaskablePPO looks for."""
+        return self._settings.encoding.mask_of(self.game, self.seat).view(np.bool_)
+
+    def render(self) -> Any:
+        """The table with the learner's hand: text, uint8 [height, width, 3], or `None` if shown."""
+        return self._settings.render(self.game, self.seat)
+
+    def close(self) -> None:
+        """Close the window of `render_mode="human"`, if there is one."""
+        self._settings.close()
+
     def _let_bots_move(self, game: Game) -> None:
-        while game.to_move != self._seat and not game.is_over:
-            game.play(self._seating.choose(_ONLY_SLOT, lambda _: game.view().packed)[0])
+        seat, bots = self.seat, self._seating.bots[0].tolist()
+        while game.to_move != seat and not game.is_over:
+            number = bots[(game.to_move - seat) % self.rules.teams == 0]
+            try:
+                game.play(self._seating.choose(number, _ONLY_SLOT, _OneGame(game))[0])
+            except IllegalMove as error:
+                raise OpponentError(f"the opponent made a bad move: {error}") from error
 
     def _report(self) -> tuple[NDArray[Any], dict[str, Any]]:
-        game, seat, encoding = self.game, self._seat, self._settings.encoding
+        game, seat, encoding = self.game, self.seat, self._settings.encoding
         if self.render_mode == "human":
             self.render()
-        info = {"action_mask": encoding.mask_of(game, seat), "seat": seat}
+        opponent = self._seating.places.item()
+        info = {"action_mask": encoding.mask_of(game, seat), "seat": seat, "opponent": opponent}
         return encoding.encode(encoding.bytes_of(game, seat)), info
+
+
+class _OneGame(NamedTuple):
+    """A game as a batch of one."""
+
+    game: Game
+
+    def observe(self, where: Slots) -> tuple[Bytes, Flags]:
+        view = self.game.view()
+        return view.observation()[None], view.action_mask()[None]
+
+    def views(self, where: Slots) -> Bytes:
+        return self.game.view().packed
+
+
+class _ForfeitInfo(dict[str, Any]):
+    """Gives `illegal_reason` to whoever asks, and hides it from wrappers, which fail on text."""
+
+    reason: str | None = None
+
+    def __missing__(self, key: str) -> str:
+        if key != "illegal_reason" or self.reason is None:
+            raise KeyError(key)
+        return self.reason
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return (self.reason or default) if key == "illegal_reason" else super().get(key, default)

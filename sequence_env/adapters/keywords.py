@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any, TypeAlias
@@ -15,18 +16,31 @@ from numpy.typing import DTypeLike
 
 from sequence_env.adapters.encoding import DTYPES, LAYOUTS, Encoding
 from sequence_env.adapters.shaping import Shaping
-from sequence_env.errors import IllegalMove, InputError, UnreadableMove, suggest
+from sequence_env.errors import IllegalMove, InputError, UnreadableMove, brief, suggest
 from sequence_env.game import Game
 from sequence_env.moves import MoveLike
+from sequence_env.support.arguments import check_count
 from sequence_env.variants import Rules, load_rules
 
 Variant: TypeAlias = str | os.PathLike[str] | Rules
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 4
-_KEYWORDS = (
+KEYWORDS = (
     *("variant", "render_mode", "observation", "dtype", "illegal", "shaping", "gamma", "version"),
-    *("opponent", "seat", "num_envs", "autoreset_mode", "seed"),
+    *("opponent", "partner", "seat", "num_envs", "autoreset_mode", "seed"),
+    *("max_episode_steps", "max_cycles", "waiting_mask", "observation_key"),
+)
+_HINTS = {
+    "seed": "; pass it to reset()",
+    "max_cycles": "; its limit is max_episode_steps",
+    "max_episode_steps": "; its limit is max_cycles",
+}
+_NO_MASK = (
+    "games keep ending in illegal actions, each of which loses at once. The policy is probably not "
+    "given the action mask: with MaskablePPO, take MaskableEvalCallback and evaluate_policy from "
+    "sb3_contrib.common.maskable, since those of Stable-Baselines3 pass none. "
+    'To stop at the first illegal action and see its cause, pass illegal="raise".'
 )
 
 
@@ -48,29 +62,37 @@ class Keywords:
     ) -> None:
         for key in overrides:
             # The rules would refuse these too, but could name only their own keys.
-            if key in _KEYWORDS:
-                hint = "; pass it to reset()" if key == "seed" else ""
-                raise TypeError(f"this kind of environment takes no {key}{hint}")
-            if get_close_matches(key, _KEYWORDS, cutoff=0.8):
-                raise TypeError(f"there is no keyword {key!r}; {suggest(key, _KEYWORDS)}")
+            if key in KEYWORDS:
+                raise TypeError(f"this kind of environment takes no {key}{_HINTS.get(key, '')}")
+            if get_close_matches(key, KEYWORDS, cutoff=0.8):
+                raise TypeError(f"there is no keyword {key!r}; {suggest(key, KEYWORDS)}")
         self.rules = load_rules(variant, **overrides)
         self.version = version
-        layout = _check_choice("observation", observation, LAYOUTS)
-        dtype = _check_choice(
+        layout = check_choice("observation", observation, LAYOUTS)
+        dtype = check_choice(
             "dtype", dtype if isinstance(dtype, str) else np.dtype(dtype).name, DTYPES
         )
         self.encoding = Encoding(self.rules, layout, dtype, version)
-        self.forfeits = _check_choice("illegal", illegal, ("forfeit", "raise")) == "forfeit"
+        self.forfeits = check_choice("illegal", illegal, ("forfeit", "raise")) == "forfeit"
         weight, gamma = _check_number("shaping", shaping), _check_number("gamma", gamma, most=1)
         self.shaping = Shaping(self.rules, weight, gamma, version) if weight else None
         if render_mode is not None:
-            _check_choice("render_mode", render_mode, RENDER_MODES)
+            check_choice("render_mode", render_mode, RENDER_MODES)
         self.render_mode = render_mode
         self._renderer: Any = None
+        self._forfeits_ahead: float = 0
 
-    def game_to_continue(self, options: dict[str, Any] | None) -> Game | None:
-        """A copy of the game in `reset(options={"game": game})`. Other options are ignored."""
-        game = options.get("game") if options else None
+    def game_to_continue(self, options: Any, known: Sequence[str] = ("game",)) -> Game | None:
+        """A copy of the game in `reset(options={"game": game})`."""
+        if options is None:
+            return None
+        if not isinstance(options, Mapping):
+            raise TypeError(f"options must be a dict, not {brief(options)}")
+        for key in options:
+            if key not in known:  # no error, since PettingZoo's checker passes one
+                hint = suggest(str(key), known)
+                warnings.warn(f"reset() ignores the option {key!r}; {hint}", stacklevel=3)
+        game = options.get("game")
         if game is None:
             return None
         if not isinstance(game, Game):
@@ -81,8 +103,8 @@ class Keywords:
             raise InputError("options['game'] is already over")
         return game.clone()
 
-    def play(self, game: Game, action: MoveLike) -> dict[str, Any] | None:
-        """Play the action, or forfeit the game and return the `info` that says why."""
+    def play(self, game: Game, action: MoveLike) -> str | None:
+        """Play the action, or forfeit the game and say why."""
         try:
             game.play(action)
         except IllegalMove as error:
@@ -90,8 +112,19 @@ class Keywords:
             if not self.forfeits or isinstance(error, UnreadableMove):
                 raise
             game.forfeit()
-            return {"illegal_action": True, "illegal_reason": str(error)}
+            return str(error)
         return None
+
+    def count_endings(self, ended: int, forfeited: int, patience: int = 20) -> None:
+        """Warn once, when forfeits have outnumbered other endings by `patience`.
+
+        The default is more than the libraries' checkers play, which pass no mask either.
+        """
+        if self._forfeits_ahead > -math.inf:
+            self._forfeits_ahead = max(0, self._forfeits_ahead + forfeited - (ended - forfeited))
+        if self._forfeits_ahead >= patience:
+            self._forfeits_ahead = -math.inf
+            warnings.warn(_NO_MASK, stacklevel=3)
 
     def render(self, game: Game, seat: int) -> Any:
         if self.render_mode is None:
@@ -108,7 +141,18 @@ class Keywords:
             self._renderer.close()
 
 
-def _check_choice(what: str, value: Any, choices: Sequence[str]) -> str:
+def check_limit(what: str, value: Any) -> float:
+    """A limit on the length of an episode. To both libraries, -1 is none."""
+    return math.inf if value is None or value == -1 else check_count(what, value)
+
+
+def check_generator(value: Any) -> np.random.Generator:
+    if not isinstance(value, np.random.Generator):
+        raise TypeError(f"np_random must be a numpy.random.Generator, not {brief(value)}")
+    return value
+
+
+def check_choice(what: str, value: Any, choices: Sequence[str]) -> str:
     if value not in choices:
         raise InputError(f"{what} cannot be {value!r}; {suggest(str(value), choices)}")
     return str(value)

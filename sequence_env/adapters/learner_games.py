@@ -9,140 +9,203 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from sequence_env.adapters.kernels import play_until_seats
-from sequence_env.adapters.keywords import Keywords
+from sequence_env.adapters.kernels import NO_ACTION, NO_ONE, Floats, play_on
+from sequence_env.adapters.keywords import Keywords, check_limit
 from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
 from sequence_env.batch import Batch, raw_states
+from sequence_env.core.api import Flags, Integers
 from sequence_env.errors import InputError
 from sequence_env.game import Game
-from sequence_env.opponents import GreedyBot, RandomBot
+from sequence_env.side_games import OpponentError
 from sequence_env.support.arguments import as_actions, check_count, check_index
 from sequence_env.support.seeds import check_seed
 
-Flags = NDArray[np.bool_]
+_PATIENCE = 5  # the games of one of Stable-Baselines3's evaluations
 
 
 class Outcome(NamedTuple):
     """What one step did at each table. All are [size]."""
 
-    rewards: NDArray[np.float32]
-    results: NDArray[np.float32]  # the rewards without shaping
+    rewards: Floats
+    results: Floats  # the rewards without shaping
     terminated: Flags
     truncated: Flags
+    over: Flags  # the game itself ended, and not only the episode
     illegal: Flags
 
 
 class LearnerGames:
-    """Between calls, every game either waits for its learner or is over."""
+    """Between calls, every game either waits for its learner or is over.
 
-    def __init__(self, settings: Keywords, size: int, opponent: Opponent, seat: int | None) -> None:
+    Attributes:
+        ended: Whose episodes are over, by the game's end or by `max_episode_steps`.
+        lengths: The learner's steps in each episode.
+    """
+
+    def __init__(
+        self,
+        settings: Keywords,
+        size: int,
+        opponent: Opponent,
+        partner: Opponent | None,
+        seat: int | None,
+        max_episode_steps: int | None,
+    ) -> None:
         self.settings = settings
         size = check_count("num_envs", size)
-        self.batch = Batch(settings.rules, size, None, autoreset=False, version=settings.version)
+        self._limit = check_limit("max_episode_steps", max_episode_steps)
+        self._batch = Batch(settings.rules, size, None, autoreset=False, version=settings.version)
         self.slots = np.arange(size, dtype=np.int64)
-        self.seats = np.zeros(size, np.int64)
-        self._seating = Seating(settings.rules, size, opponent, seat)
+        self.seating = Seating(settings.rules, size, opponent, partner, seat)
+        self.ended, self.lengths = np.zeros(size, np.bool_), np.zeros(size, np.int64)
+        self._movers, self._results = np.zeros(size, np.int64), np.zeros(size, np.float32)
         self._potentials = np.zeros(size)
-        self._dealt = False
+        self._ready = False
 
-    def reset(self, slots: Slots, seed: int | Sequence[int | None] | None = None) -> None:
-        """Deal in those slots. A list has a seed for every slot, used as a single env would."""
-        if len(slots) < len(self.slots):
-            self.require_reset()
+    def seed(self, seed: int | Sequence[int | None] | np.random.Generator, slots: Slots) -> None:
+        """Decide those slots' games. A list has a seed for each, as a single env takes it."""
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != len(self.slots):
                 raise InputError(f"there are {len(self.slots)} games, but {len(seed)} seeds")
             seeds = {slot: check_seed(seed[slot]) for slot in slots if seed[slot] is not None}
             for slot, own_seed in seeds.items():
-                self._seating.seed(own_seed, np.array([slot]), alone=True)
-            seed = next(iter(seeds.values()), None)
-        elif seed is not None:
-            self._seating.seed(seed, slots)
-        if seed is not None:
-            self.batch.reset(slots, seed=seed)  # for the stream of `random_actions`
-        self.deal(slots)
-        self._dealt = True
+                self.seating.seed(np.random.default_rng(own_seed), np.array([slot]), alone=True)
+            first = next(iter(seeds.values()), None)
+        elif isinstance(seed, np.random.Generator):
+            self.seating.seed(seed, slots)
+            first = int(seed.integers(1 << 63))
+        else:
+            first = check_seed(seed)
+            self.seating.seed(np.random.default_rng(first), slots)
+        if first is not None:
+            self._batch.reset(slots[:0], seed=first)  # for the stream of `random_actions`
+
+    def reset(self, slots: Slots, games: Sequence[Game | None]) -> None:
+        """In each of those slots, go on from its game, in the seat to move, or else deal."""
+        if len(slots) < len(self.slots):
+            self.require_reset()
+        self._ready = False  # until no bot has failed
+        given = np.array([game is not None for game in games], np.bool_)
+        for slot, game in zip(slots[given].tolist(), filter(None, games), strict=True):
+            self._begin(np.array([slot]), game.to_move)
+            self._batch.fill(game, slot)
+            if self.seating.followed[slot]:
+                self.seating.side.begin(slot, game.clone())
+        self._play_on(slots[given])
+        self.deal(slots[~given])
 
     def deal(self, slots: Slots) -> None:
         """A game that ends before its learner's first move is no episode, and is dealt again."""
-        self._potentials[slots] = 0
+        self._ready = False
         for _ in range(MAX_REDEALS):
             if not len(slots):
-                return
-            seeds, self.seats[slots] = self._seating.next_games(slots)
-            self.batch.deal(seeds, slots)
-            if self._seating.compiled is None:
-                for slot, seed in zip(slots.tolist(), seeds.tolist(), strict=True):
-                    self._seating.side.begin(slot, Game(self.batch.rules, seed))
-            slots = slots[self._let_bots_move()[slots]]
+                break
+            self._deal_once(slots)
+            self._play_on(slots)
+            slots = slots[self._movers[slots] == NO_ONE]
         if len(slots):
             raise InputError(NEVER_MOVES)
+        self._ready = True
 
     def step(self, actions: ArrayLike) -> Outcome:
-        """Play the learners' actions and the bots' answers. Ended games ignore their actions."""
+        """Play the learners' actions and the bots' answers. Ended episodes are dealt anew."""
         self.require_reset()
-        batch, checked = self.batch, as_actions(actions, len(self.slots))
-        running, legal = ~batch.is_over, batch.is_legal(checked)
+        batch, checked = self._batch, as_actions(actions, len(self.slots))
+        running, restarting = ~self.ended, np.flatnonzero(self.ended)
+        legal = batch.is_legal(checked) & running
         illegal = running & ~legal
-        if illegal.any():
-            out_of_range = illegal & ((checked < 0) | (checked >= batch.rules.action_count))
-            refused = out_of_range if self.settings.forfeits else illegal
-            if refused.any():
-                batch.advance(np.asarray(actions)[refused], refused)  # raises, with the cause
-            batch.forfeit(illegal)
-            for slot in self._seating.side.keys() & np.flatnonzero(illegal).tolist():
-                self._seating.side[slot].forfeit()
-        batch.advance(checked)
-        self._seating.side.watch(self.slots[legal], checked[legal])
-        over = self._let_bots_move()
-        ended, truncated = over & running, batch.truncated & running
-        rewards = results = np.where(ended, batch.rewards[self.slots, self.seats], np.float32(0))
+        forfeits = int(np.count_nonzero(illegal))
+        if forfeits:
+            self._forfeit(illegal, actions, checked)
+        self._ready = False
+        # New games open in the same calls to the bots as the others go on.
+        self._deal_once(restarting)
+        self._play_on(self.slots, np.where(legal, checked, NO_ACTION))
+        self.deal(restarting[self._movers[restarting] == NO_ONE])
+        self.lengths += running
+        over, stopped, cut_short = (
+            self._movers == NO_ONE,
+            batch.truncated,
+            self.lengths >= self._limit,
+        )
+        self.ended = over | cut_short
+        rewards = results = self._results.copy()
         if self.settings.shaping:
-            flat, _ = batch.observe(None, self.seats)
-            extra, self._potentials = self.settings.shaping.step(self._potentials, flat, over)
+            flat, _ = batch.observe(None, self.seating.seats)
+            extra, self._potentials = self.settings.shaping.step(
+                self._potentials, flat, over | ~running
+            )
             rewards = (results + extra).astype(np.float32)
-        return Outcome(rewards, results, ended & ~truncated, truncated, illegal)
+        self.settings.count_endings(int(np.count_nonzero(self.ended)), forfeits, _PATIENCE)
+        return Outcome(rewards, results, over & ~stopped, stopped | cut_short, over, illegal)
 
     def observe(self, slots: Slots) -> tuple[NDArray[Any], Flags]:
         """The learners' observations and masks in those slots, as new arrays."""
         self.require_reset()
-        flat, masks = self.batch.observe(slots, self.seats[slots])
-        return self.settings.encoding.encode(flat), masks
+        return self.settings.encoding.observe(self._batch, slots, self.seating.seats)
 
     def masks(self) -> Flags:
         self.require_reset()
-        return self.batch.observe(None, self.seats)[1]
+        return self._batch.observe(None, self.seating.seats)[1]
 
     def random_actions(self) -> NDArray[np.int64]:
         self.require_reset()
-        return self.batch.random_actions()
+        return self._batch.random_actions()
 
     def game(self, slot: int) -> Game:
         self.require_reset()
-        twin = self._seating.side.get(check_index("index", slot, len(self.slots)))
-        return self.batch.game(slot) if twin is None else twin.clone()
+        followed = self.seating.side.get(check_index("index", slot, len(self.slots)))
+        return self._batch.game(slot) if followed is None else followed.clone()
 
     def render(self, slot: int) -> Any:
-        return self.settings.render(self.game(slot), int(self.seats[slot]))
+        return self.settings.render(self.game(slot), int(self.seating.seats[slot]))
 
     def require_reset(self) -> None:
-        if not self._dealt:
-            raise ResetNeeded("no game has been dealt yet; call reset() first")
+        if not self._ready:
+            raise ResetNeeded("no game has been dealt yet, or a bot has failed; call reset() first")
 
-    def _let_bots_move(self) -> Flags:
-        """Play on until only learners are to move, and return which games are over."""
-        batch, bot = self.batch, self._seating.compiled
-        if type(bot) is RandomBot or type(bot) is GreedyBot:  # a subclass may choose otherwise
-            over, seeds = np.empty(len(self.slots), np.bool_), self._seating.bot_seeds
-            play_until_seats(
-                batch.rules.table, raw_states(batch), self.seats, bot.number, seeds, over
-            )
-            return over
-        while True:
-            over = batch.is_over
-            slots = np.flatnonzero((batch.to_move != self.seats) & ~over)
-            if not len(slots):
-                return over
-            actions = self._seating.choose(slots, batch.views)
-            batch.advance(actions, slots)
-            self._seating.side.watch(slots, actions)
+    def _forfeit(self, illegal: Flags, actions: ArrayLike, checked: Integers) -> None:
+        out_of_range = illegal & ((checked < 0) | (checked >= self._batch.rules.action_count))
+        refused = out_of_range if self.settings.forfeits else illegal
+        if refused.any():
+            self._batch.advance(np.asarray(actions)[refused], refused)  # raises, with the cause
+        self._batch.forfeit(illegal)
+        for slot in np.flatnonzero(illegal & self.seating.followed).tolist():
+            self.seating.side[slot].forfeit()
+
+    def _begin(self, slots: Slots, seat: int | None = None) -> NDArray[np.uint64]:
+        self._potentials[slots] = self.lengths[slots] = self.ended[slots] = False
+        return self.seating.next_games(slots, seat)
+
+    def _deal_once(self, slots: Slots) -> None:
+        if not len(slots):
+            return
+        seeds, followed = self._begin(slots), self.seating.followed[slots]
+        self._batch.deal(seeds, slots)
+        for slot, seed in zip(slots[followed].tolist(), seeds[followed].tolist(), strict=True):
+            self.seating.side.begin(slot, Game(self._batch.rules, seed))
+
+    def _play_on(self, slots: Slots, actions: Integers | None = None) -> None:
+        """Play legal actions in those slots, and then the bots until only learners are to move."""
+        batch, seating, movers = self._batch, self.seating, self._movers
+        games = batch.rules.table, raw_states(batch)
+        cast = seating.seats, seating.bots, seating.followed, seating.bot_seeds
+        actions = np.full(len(slots), NO_ACTION, np.int64) if actions is None else actions
+        while len(slots):
+            if seating.side:
+                heard = seating.followed[slots] & (actions != NO_ACTION)
+                seating.side.watch(slots[heard], actions[heard])
+            play_on(*games, slots, actions, *cast, movers, self._results)
+            slots = slots[movers[slots] >= 0]
+            actions = self._ask_bots(slots)
+
+    def _ask_bots(self, slots: Slots) -> Integers:
+        """One call to each bot that is to move in any of those slots."""
+        actions, movers = np.empty(len(slots), np.int64), self._movers[slots]
+        for number in sorted(set(movers.tolist())):
+            own = movers == number
+            chosen = self.seating.choose(number, slots[own], self._batch)
+            if not self._batch.is_legal(chosen, slots[own]).all():
+                raise OpponentError("the opponent made a bad move: its choose_many broke the rules")
+            actions[own] = chosen
+        return actions

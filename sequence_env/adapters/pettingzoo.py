@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,29 +12,85 @@ from gymnasium.spaces import Box, Dict, Discrete
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from sequence_env.adapters.keywords import RENDER_FPS, RENDER_MODES, Keywords, Variant
+from sequence_env.adapters.keywords import (
+    RENDER_FPS,
+    RENDER_MODES,
+    Keywords,
+    Variant,
+    check_choice,
+    check_limit,
+)
+from sequence_env.batch import Batch
 from sequence_env.game import Game
+from sequence_env.moves import notation
 from sequence_env.support.seeds import check_seed, derive_seed
 
 Observation = dict[str, NDArray[Any]]
 
+_OBSERVATION_KEYS = ("observation", "observations")
+
 
 class QuickDiscrete(Discrete):
-    """`Discrete.sample(mask)` takes longer than our whole step, so this has a shorter way."""
+    """`Discrete.sample(mask)` takes longer than our whole step, so this has a shorter way.
+
+    Args:
+        n: The number of actions.
+        seed: Decides the samples.
+        start: The first action.
+        dtype: The type of an action, in those versions of Gymnasium that take one.
+    """
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        """Draw an action, as `Discrete.sample` does.
+
+        Args:
+            mask: int8 [n], with 1 for the actions to draw from.
+            probability: float64 [n], in place of a mask.
+
+        Returns:
+            The action; the first one if the mask is empty.
+        """
         is_mask = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.ndim == 1
         if is_mask and probability is None and len(mask) == self.n:
             legal = mask.nonzero()[0]
             if 0 < len(legal) == mask.tobytes().count(1):
-                return legal[int(self.np_random.random() * len(legal))]
+                return self.start + legal[int(self.np_random.random() * len(legal))]
         return super().sample(mask, probability)
 
 
 class SequenceAECEnv(AECEnv[str, Observation, Any]):
-    """`sequence_v0.env()`. docs/environments.md lists the keywords.
+    """`sequence_v0.env()`, in which the caller plays every seat.
 
-    It checks the order of calls and the actions itself, and so needs no wrapper.
+    It checks the order of calls and the actions itself, and so needs no wrapper. Until `reset`,
+    its methods raise `ResetNeeded`.
+
+    Args:
+        variant: A variant's name, a TOML file or `Rules`.
+        max_cycles: Truncate an episode once every seat has had this many turns.
+        waiting_mask: The mask of a seat that has no move: `"empty"`, or `"pass"`, which allows that
+            one action, for libraries that draw an action for every seat at every step.
+        observation_key: The observation's name beside `action_mask`: `"observation"`, or
+            `"observations"`, which RLlib's masking wants.
+        render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
+        **settings: `observation`, `dtype`, `illegal`, `shaping`, `gamma`, `version` and any key of
+            the rules, as docs/environments.md describes them.
+
+    Attributes:
+        rules: The rules that it plays.
+        game: The game itself, hidden cards and all; `reset` deals it.
+        metadata: PettingZoo's facts about it: the name, the render modes and their frame rate.
+
+    Raises:
+        InputError: A setting cannot be used.
+        TypeError: A keyword is unknown, or a value has the wrong type.
+
+    Example:
+        >>> env = SequenceAECEnv("kids", players=3)
+        >>> env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.last()
+        >>> env.step(observation["action_mask"].argmax())
+        >>> env.agent_selection
+        'player_1'
     """
 
     metadata = {  # noqa: RUF012
@@ -42,43 +100,75 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         "is_parallelizable": False,
     }
 
-    game: Game  # the game itself, hidden cards and all; `reset` deals it
+    game: Game
 
     def __init__(
-        self, variant: Variant = "classic", *, render_mode: str | None = None, **settings: Any
+        self,
+        variant: Variant = "classic",
+        *,
+        max_cycles: int | None = None,
+        waiting_mask: str = "empty",
+        observation_key: str = "observation",
+        render_mode: str | None = None,
+        **settings: Any,
     ) -> None:
         self._settings = Keywords(variant, render_mode, **settings)
         self._encoding = encoding = self._settings.encoding
         self.rules, self.render_mode = self._settings.rules, render_mode
         self._seats = {f"player_{seat}": seat for seat in range(self.rules.players)}
         self.possible_agents = list(self._seats)
+        self._most_turns = check_limit("max_cycles", max_cycles) * self.rules.players
+        self._passes = check_choice("waiting_mask", waiting_mask, ("empty", "pass")) == "pass"
+        self._key = check_choice("observation_key", observation_key, _OBSERVATION_KEYS)
         actions = self.rules.action_count
         self.action_spaces = {agent: QuickDiscrete(actions) for agent in self._seats}
         self.observation_spaces = {
-            agent: Dict(observation=encoding.space(), action_mask=Box(0, 1, (actions,), np.int8))
+            agent: Dict(**{self._key: encoding.space()}, action_mask=Box(0, 1, (actions,), np.int8))
             for agent in self._seats
         }
-        parts = encoding.flat.slices
-        self._held = slice(parts["hand"].start, parts["remove_held"].stop)
-        hand_scales = [encoding.flat.scale[self._held]] * self.rules.players
-        self._state_scale = np.concatenate([encoding.flat.scale, *hand_scales])
+        hand_scale = 1 / np.clip(self.rules.copies, 1, 255).astype(np.float32)
+        self._state_scale = np.concatenate([encoding.flat.scale, *[hand_scale] * len(self._seats)])
         self.state_space = Box(0, 1, self._state_scale.shape, np.float32)
         self._next_seed = check_seed(None)
         self._dealt = False
 
     def observation_space(self, agent: str) -> Any:
+        """The space of what `observe` gives.
+
+        Args:
+            agent: `"player_0"`, `"player_1"` and so on.
+
+        Returns:
+            A `Dict` of the observation's `Box` and the mask's.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """The space of what `step` takes.
+
+        Args:
+            agent: `"player_0"`, `"player_1"` and so on.
+
+        Returns:
+            A `Discrete` of `rules.action_count` actions.
+        """
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deal `Game(rules, seed)`, or with `options={"game": game}` go on from a copy of it."""
+        """Deal a game.
+
+        Args:
+            seed: Deals `Game(rules, seed)`, and decides the games that follow.
+            options: With `{"game": game}`, go on from a copy of that game.
+
+        Raises:
+            InputError: That game is over, or has other rules.
+        """
         given = self._settings.game_to_continue(options)
         seed = self._next_seed if seed is None else check_seed(seed)
         self._next_seed = derive_seed(seed, "next game")
         self.game = Game(self.rules, seed) if given is None else given
-        self._dealt = True
+        self._dealt, self._last_turn = True, self.game.turns + self._most_turns
         self.agents = agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(agents, 0.0)
@@ -92,6 +182,15 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
             self.render()
 
     def step(self, action: Any) -> None:
+        """Play the action of `agent_selection`.
+
+        Args:
+            action: An action's number, a `Move` or its text; `None` once that agent is done.
+
+        Raises:
+            IllegalMove: It is no action at all, or is illegal under `illegal="raise"`.
+            ResetNeeded: Every agent has left.
+        """
         self._require_reset()
         if not self.agents:
             raise ResetNeeded("the game is over and every agent has left; call reset()")
@@ -103,68 +202,100 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         self._cumulative_rewards[mover] = 0.0
         self.infos = {agent: {} for agent in self.agents}  # wrappers write into the old ones
         self.agent_selection = self.possible_agents[game.to_move]
-        if game.is_over:
+        ended = game.is_over or (self._last_turn < math.inf and game.turns >= self._last_turn)
+        if ended:
             self._finish(forfeit)
         if self._settings.shaping:
-            self._shape(mover)
+            self._shape(mover, ended)
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Observation:
+        """What a seat sees.
+
+        Args:
+            agent: Any agent, whether or not it is to move.
+
+        Returns:
+            New arrays: `observation`, and `action_mask`, int8 [actions].
+        """
         self._require_reset()
         game, seat, encoding = self.game, self._seats[agent], self._encoding
-        return {
-            "observation": encoding.encode(encoding.bytes_of(game, seat)),
-            "action_mask": encoding.mask_of(game, seat),
-        }
+        mask = encoding.mask_of(game, seat)
+        if self._passes and (seat != game.to_move or game.is_over):
+            mask[notation(self.rules).read("pass").action] = 1
+        return {self._key: encoding.encode(encoding.bytes_of(game, seat)), "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """What `agent_selection` needs for its step.
+
+        Args:
+            observe: False gives `None` for the observation.
+
+        Returns:
+            Its observation, its reward since it last acted, terminated, truncated and its info.
+        """
         self._require_reset()
         return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """Go through the game's steps.
+
+        Args:
+            max_iter: Stop after this many.
+
+        Returns:
+            An iterable of the agent to step, which ends when all have left.
+        """
         self._require_reset()
         return super().agent_iter(max_iter)
 
     def state(self) -> NDArray[np.float32]:
-        """Seat 0's flat observation, then each seat's hand. For critics: it shows every hand."""
+        """For centralised critics: the row of `Batch.state`, with every hand, scaled to [0, 1]."""
         self._require_reset()
-        seen = [self._encoding.bytes_of(self.game, seat) for seat in self._seats.values()]
-        return np.concatenate([seen[0], *(flat[self._held] for flat in seen)]) * self._state_scale
+        self._batch_of_one.fill(self.game)
+        return np.multiply(self._batch_of_one.state()[0], self._state_scale)
 
     def render(self) -> Any:
-        """The table, with the hand of the seat to move."""
+        """The table with the mover's hand: text, uint8 [height, width, 3], or `None` if shown."""
         self._require_reset()
         return self._settings.render(self.game, self.game.to_move)
 
     def close(self) -> None:
+        """Close the window of `render_mode="human"`, if there is one."""
         self._settings.close()
+
+    @cached_property
+    def _batch_of_one(self) -> Batch:
+        return Batch(self.rules, 1, version=self._settings.version)
 
     def _require_reset(self) -> None:
         if not self._dealt:
             raise ResetNeeded("no game has been dealt yet; call reset() first")
 
-    def _finish(self, forfeit: dict[str, Any] | None) -> None:
+    def _finish(self, forfeit: str | None) -> None:
         game, agents = self.game, self.agents
         self.rewards = dict(zip(agents, game.rewards, strict=True))
         self._accumulate_rewards()
-        self.terminations = dict.fromkeys(agents, not game.truncated)
-        self.truncations = dict.fromkeys(agents, game.truncated)
+        truncated = game.truncated or not game.is_over
+        self.terminations = dict.fromkeys(agents, not truncated)
+        self.truncations = dict.fromkeys(agents, truncated)
         if forfeit:
             # The reason can name a card in the offender's hand, so only the offender gets it.
             self.infos = {agent: {"forfeited_by": self.agent_selection} for agent in agents}
-            self.infos[self.agent_selection] |= forfeit
+            self.infos[self.agent_selection] |= {"illegal_action": True, "illegal_reason": forfeit}
+        self._settings.count_endings(1, forfeit is not None)
 
-    def _shape(self, mover: str) -> None:
+    def _shape(self, mover: str, ended: bool) -> None:
         """An agent's step lasts from one of its decisions to its next, or to the end."""
         game, shaping = self.game, self._settings.shaping
         assert shaping is not None
         self._potentials.setdefault(mover, 0.0)
-        if not game.is_over:
+        if not ended:
             self.rewards = dict.fromkeys(self.agents, 0.0)
         for agent, before in self._potentials.items():
-            if game.is_over or agent == self.agent_selection:
+            if ended or agent == self.agent_selection:
                 flat = self._encoding.bytes_of(game, self._seats[agent])
-                extra, self._potentials[agent] = shaping.step(before, flat, game.is_over)
+                extra, self._potentials[agent] = shaping.step(before, flat, ended)
                 self.rewards[agent] += float(extra)
                 self._cumulative_rewards[agent] += float(extra)

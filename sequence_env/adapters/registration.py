@@ -14,6 +14,7 @@ def register_environments() -> None:
             entry_point="sequence_env.adapters.gymnasium:SequenceEnv",
             vector_entry_point="sequence_env.adapters.gymnasium_vector:SequenceVectorEnv",
         )
-    if PETTINGZOO_ID not in pettingzoo.aec_registry:
+    # Older versions of PettingZoo have no registry.
+    if hasattr(pettingzoo, "aec_registry") and PETTINGZOO_ID not in pettingzoo.aec_registry:
         pettingzoo.register("aec", PETTINGZOO_ID, "sequence_env.sequence_v0:env")
         pettingzoo.register("parallel", PETTINGZOO_ID, "sequence_env.sequence_v0:parallel_env")

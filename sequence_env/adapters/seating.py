@@ -3,22 +3,38 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.api import Bytes, Seeds
-from sequence_env.errors import InputError
-from sequence_env.opponents import Bot, CompiledBot, find_bot
-from sequence_env.side_games import SideGames
+from sequence_env.adapters.kernels import CORE_BOTS
+from sequence_env.adapters.pool import Pools, read_pool
+from sequence_env.core.api import Bytes, Flags, Integers, Seeds
+from sequence_env.errors import IllegalMove, InputError, brief
+from sequence_env.opponents import (
+    BatchBot,
+    Bot,
+    CompiledBot,
+    GreedyBot,
+    RandomBot,
+    as_bot,
+    find_bot,
+)
+from sequence_env.side_games import OpponentError, SideGames
 from sequence_env.support.arguments import check_index
-from sequence_env.support.seeds import check_seed, derive_seed
+from sequence_env.support.seeds import derive_seed
 from sequence_env.variants import Rules
 
-Opponent: TypeAlias = str | os.PathLike[str] | Bot | type[Bot]
+
+class PlaysBatches(Protocol):
+    def choose_batch(self, observations: Any, masks: Any, seeds: Any) -> Any: ...
+
+
+Player: TypeAlias = str | os.PathLike[str] | Bot | PlaysBatches | Callable[..., Any]
+Opponent: TypeAlias = Player | Sequence[Player] | Mapping[Any, float]
 Slots: TypeAlias = NDArray[np.int64]
 
 MAX_REDEALS = 1000
@@ -29,53 +45,147 @@ NEVER_MOVES = (
 
 # A 64-bit linear congruential generator; the deal mixes its output again.
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
+_AS_OPPONENT = -1  # in place of the partner's number
+
+
+class Positions(Protocol):
+    """What a bot's games are read from; a `Batch` is one."""
+
+    def observe(self, where: Slots, /) -> tuple[Bytes, Flags]: ...
+
+    def views(self, where: Slots, /) -> Bytes: ...
 
 
 class Seating:
-    """Each slot has its own streams, so its games depend on no other slot."""
+    """Each slot has its own streams, so its games depend on no other slot.
 
-    def __init__(self, rules: Rules, size: int, opponent: Opponent, seat: int | None) -> None:
+    Attributes:
+        seats: The learner's seat in each slot's game.
+        bots: [size, 2], the numbers of each game's opponent and partner.
+        places: The place of each game's opponent in its pool.
+        followed: Whether the game has a plain Python bot, and so must be played in `side` too.
+        bot_seeds: Each counts up by one with every move of a bot.
+        pools: For `"opponent"` and `"partner"`, what the next games draw from.
+    """
+
+    def __init__(
+        self, rules: Rules, size: int, opponent: Opponent, partner: Opponent | None, seat: Any
+    ) -> None:
         self._rules = rules
         self._seat = None if seat is None else check_index("seat", seat, rules.players)
-        self._opponent = os.fspath(opponent) if isinstance(opponent, os.PathLike) else opponent
-        bot = self._make_bot(seed=0)
-        if not isinstance(bot, Bot):
-            raise TypeError(
-                f"opponent must be a bot's name, or have a method choose(view), not {bot!r:.60}"
-            )
-        self.compiled = bot if isinstance(bot, CompiledBot) else None
-        if self.compiled is not None and self.compiled.rules != rules:
-            raise InputError("the opponent was made for other rules than this environment's")
+        self._loaded: dict[int, Any] = {}  # by number: a compiled bot, or what makes a plain one
+        self._plain: list[int] = []
+        self._deals, self.bot_seeds = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
+        self.seats, self.places = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        self.bots, self.followed = np.zeros((size, 2), np.int64), np.zeros(size, np.bool_)
         self.side = SideGames()
-        self._deals = np.zeros(size, np.uint64)
-        self.bot_seeds = np.zeros(size, np.uint64)  # each counts up by one a move
-        self.seed(None, np.arange(size))
+        self.pools = {"opponent": Pools(size), "partner": Pools(size)}
+        everywhere = np.arange(size)
+        self.change([("opponent", opponent, everywhere), ("partner", partner, everywhere)])
+        self.seed(np.random.default_rng(), everywhere)
 
-    def seed(self, seed: int | None, slots: Slots, *, alone: bool = False) -> None:
+    def change(self, changes: Sequence[tuple[str, Opponent | None, Slots]]) -> None:
+        """For each (role, pool, slots), from those slots' next games. An error changes nothing."""
+        numbers: dict[Any, int] = {}  # so that a bot that is named twice is loaded once
+        pools = [self._load_pool(role, given, numbers) for role, given, _ in changes]
+        for (role, given, slots), pool in zip(changes, pools, strict=True):
+            self.pools[role].assign(slots, given, *pool)
+        # A trainer may bring a new network at every update, so those that none can meet are freed.
+        needed = np.hstack([self.bots, *(pools.numbers for pools in self.pools.values())])
+        self._loaded = {n: self._loaded[n] for n in np.unique(needed).tolist() if n in self._loaded}
+        self._plain = [n for n, bot in self._loaded.items() if not isinstance(bot, CompiledBot)]
+
+    def seed(self, source: np.random.Generator, slots: Slots, *, alone: bool = False) -> None:
         """Start the slots' streams afresh; `alone`, as those of a single environment start."""
         rows = np.zeros_like(slots) if alone else slots
-        generator = np.random.PCG64(check_seed(seed))
-        starts = generator.random_raw((int(rows.max(initial=0)) + 1, 2))
+        starts = source.integers(1 << 64, size=(int(rows.max(initial=0)) + 1, 2), dtype=np.uint64)
         self._deals[slots], self.bot_seeds[slots] = starts[rows].T
 
-    def next_games(self, slots: Slots) -> tuple[Seeds, NDArray[np.int64]]:
-        """The seed of each slot's next deal, and the learner's seat in it."""
+    def next_games(self, slots: Slots, seat: int | None = None) -> Seeds:
+        """Seat the learner and draw the bots of each slot's next game, and give its deal's seed."""
         bits = self._deals[slots] = self._deals[slots] * _MULTIPLIER + _INCREMENT
-        seeds = bits >> np.uint64(1)
-        if self._seat is not None:
-            return seeds, np.full(len(slots), self._seat, np.int64)
-        return seeds, ((bits >> 32) * self._rules.players >> 32).astype(np.int64)
+        seat = self._seat if seat is None else seat
+        self.seats[slots] = (bits >> 32) * self._rules.players >> 32 if seat is None else seat
+        lots = _scramble(bits)
+        self.places[slots], opponents = self.pools["opponent"].draw(slots, lots)
+        _, partners = self.pools["partner"].draw(slots, lots << np.uint64(32))
+        self.bots[slots, 0] = opponents
+        self.bots[slots, 1] = np.where(partners == _AS_OPPONENT, opponents, partners)
+        if self._plain or self.side:
+            self.followed[slots] = (self.bots[slots, :, None] == self._plain).any(axis=(1, 2))
+            for slot in slots.tolist():
+                self.side.pop(slot, None)
+        return bits >> np.uint64(1)
 
-    def choose(self, slots: Slots, views: Callable[[Slots], Bytes]) -> NDArray[np.int64]:
-        """The actions of the bots that are to move in those slots."""
+    def choose(self, number: int, slots: Slots, positions: Positions) -> Integers:
+        """One bot's actions in slots where it is to move."""
+        bot = self._loaded[number]
         seeds = self.bot_seeds[slots] = self.bot_seeds[slots] + np.uint64(1)
-        if self.compiled is not None:
-            return self.compiled.choose_many(views(slots), seeds)
-        makers = (partial(self._make_bot, derive_seed(seed, "opponent")) for seed in seeds.tolist())
-        return np.array(list(map(self.side.choose, slots.tolist(), makers)))
+        if hasattr(bot, "takes_turns_among"):  # by the upper bits, which must change with the game
+            seeds = seeds + (_scramble(~self._deals[slots]) << np.uint64(32))
+        try:
+            if isinstance(bot, BatchBot):
+                return bot.choose_observed(*positions.observe(slots), _scramble(seeds))
+            if isinstance(bot, CompiledBot):
+                return bot.choose_many(positions.views(slots), seeds)
+            makers = (partial(_make_plain, bot, self._rules, seed) for seed in seeds.tolist())
+            return np.array(list(map(self.side.choose, slots.tolist(), makers)))
+        except IllegalMove as error:
+            raise OpponentError(f"the opponent made a bad move: {error}") from error
+        except SystemExit as error:
+            raise _quit(error) from error
 
-    def _make_bot(self, seed: int) -> Any:
-        opponent: Any = self._opponent
-        if isinstance(opponent, str):
-            return find_bot(opponent, self._rules, seed)
-        return opponent(self._rules, seed) if isinstance(opponent, type) else opponent
+    def _load_pool(self, role: str, given: Any, numbers: dict[Any, int]) -> tuple[list[int], Any]:
+        if role == "partner" and given is None:
+            return [_AS_OPPONENT], np.ones(1)
+        if role == "partner" and self._rules.players == self._rules.teams:
+            raise InputError(
+                f"there is no seat for a partner: each of the {self._rules.players} players is a "
+                "team; pass more players than teams, such as players=4, teams=2"
+            )
+        members, chances = read_pool(given)
+        keys = [member if isinstance(member, str) else id(member) for member in members]
+        for key, member in zip(keys, members, strict=True):
+            if key not in numbers:
+                numbers[key] = self._load(role, member)
+        return [numbers[key] for key in keys], chances
+
+    def _load(self, role: str, player: Any) -> int:
+        player = os.fspath(player) if isinstance(player, os.PathLike) else player
+        try:
+            bot = as_bot(_make(player, self._rules, 0), self._rules)
+        except SystemExit as error:
+            raise _quit(error) from error
+        if not isinstance(bot, Bot):
+            raise TypeError(
+                f"{role} must be a bot's name, or have a method choose(view) or "
+                f"choose_batch(observations, masks, seeds), not {brief(bot)}"
+            )
+        if isinstance(bot, CompiledBot) and bot.rules != self._rules:
+            raise InputError(f"the {role} was made for other rules than this environment's")
+        number = max([CORE_BOTS - 1, *self._loaded]) + 1
+        if type(bot) is RandomBot or type(bot) is GreedyBot:  # a subclass may choose otherwise
+            number = bot.number
+        self._loaded[number] = bot if isinstance(bot, CompiledBot) else player
+        return number
+
+
+def _make(player: Any, rules: Rules, seed: int) -> Any:
+    if isinstance(player, str):
+        return find_bot(player, rules, seed)
+    return player(rules, seed) if isinstance(player, type | partial) else player
+
+
+def _make_plain(player: Any, rules: Rules, seed: int) -> Any:
+    return _make(player, rules, derive_seed(seed, "opponent"))
+
+
+def _quit(error: SystemExit) -> OpponentError:
+    return OpponentError(f"the opponent called sys.exit({error.code!r})")
+
+
+def _scramble(bits: Seeds) -> Seeds:
+    """Numbers that look unrelated to `bits`, and to each other where `bits` count up."""
+    for _ in range(2):
+        bits = (bits ^ bits >> np.uint64(32)) * _MULTIPLIER
+    return bits ^ bits >> np.uint64(32)
