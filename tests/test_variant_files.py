@@ -88,6 +88,11 @@ def test_a_file_as_people_save_it_reads_the_same(form, load):
     assert load(SAVED[form]) == RULES
 
 
+def test_a_misspelt_name_on_a_small_board_is_pointed_out(load):
+    with pytest.warns(UserWarning, match=r"different cards: tarts \(d1\), tart \(d2, e3, a4\)"):
+        load(TEXT.replace("tart ", "tarts", 1))
+
+
 def test_a_file_can_start_from_a_built_in_variant(load):
     assert load('base = "Kids"\nname = "kids"\nline = 3') == se.load_rules("kids", line=3)
 
@@ -122,7 +127,7 @@ def test_a_fault_is_refused_with_its_place_and_cause(content, cause, load):
         load(content)
 
 
-@pytest.mark.filterwarnings("ignore::UnicodeWarning")
+@pytest.mark.filterwarnings("ignore::UnicodeWarning", "ignore::UserWarning")
 @settings(max_examples=400)
 @given(damaged(TEXT.encode()))
 def test_a_damaged_file_is_refused_or_can_be_played(load, content):

@@ -5,7 +5,7 @@ from typing import Any
 
 from sequence_env.errors import brief, suggest
 from sequence_env.variants.checks import SettingError
-from sequence_env.variants.names import JACKS, fold_card
+from sequence_env.variants.names import JACKS, fold_card, read_playing_card
 from sequence_env.variants.overrides import SETTINGS
 
 _GENERAL = ("copies", "wild", "remove")
@@ -27,6 +27,14 @@ def count_copies(
     return tuple(counts.get(card, 0) for card in cards)
 
 
+def counted_names(deck: Any) -> set[str]:
+    """The folded names, in each spelling, of the cards that a file's deck counts one by one."""
+    written = (
+        [name for name in deck if fold_card(name) not in _GENERAL] if type(deck) is dict else []
+    )
+    return {fold_card(form) for name in written for form in (name, read_playing_card(name) or name)}
+
+
 def _read_counts(deck: Any, cards: Sequence[str]) -> dict[str, Any]:
     if not isinstance(deck, dict):
         example = "{ copies = 2, wild = 2, remove = 2 }"
@@ -41,6 +49,8 @@ def _read_counts(deck: Any, cards: Sequence[str]) -> dict[str, Any]:
         if name == "copies":
             counts = dict.fromkeys(cards[:-2], copies) | counts
             continue
+        if name not in known:
+            name = fold_card(read_playing_card(written) or name)
         if name not in known:
             raise SettingError(_explain_unknown(written, cards), "deck")
         card = known[name]

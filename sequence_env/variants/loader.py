@@ -2,15 +2,23 @@
 
 import json
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from sequence_env.errors import RulesError, brief, suggest
+from sequence_env.support.files import user_path
+from sequence_env.variants.board import find_slips, read_board
 from sequence_env.variants.checks import SettingError, check_name
-from sequence_env.variants.deck import count_copies
-from sequence_env.variants.grid import read_board
-from sequence_env.variants.names import MAX_NAME, list_board_cards, name_fault, spell_card
+from sequence_env.variants.deck import count_copies, counted_names
+from sequence_env.variants.names import (
+    MAX_NAME,
+    fold_card,
+    list_board_cards,
+    name_fault,
+    spell_card,
+)
 from sequence_env.variants.overrides import DEFAULTS, SETTINGS, resolve, tidy
 from sequence_env.variants.rules import Rules
 from sequence_env.variants.source import Source
@@ -22,13 +30,39 @@ _FILE_KEYS = ("format", "base", *_MATERIAL, *SETTINGS)
 
 
 def builtin_variants() -> list[str]:
+    """The names that `load_rules` takes without a file.
+
+    Returns:
+        The names, in alphabetical order.
+
+    Example:
+        >>> builtin_variants()
+        ['classic', 'kids', 'tiny', 'travel']
+    """
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
 def load_rules(variant: str | os.PathLike[str] | Rules = "classic", **overrides: Any) -> Rules:
-    """The rules of a built-in variant, a TOML file or other `Rules`, with any setting overridden.
+    """The rules of a variant, with any of its settings overridden.
 
-    Raises `RulesError`, with the place and the cause, for anything that cannot be played.
+    Args:
+        variant: One of `builtin_variants()`, the path of a TOML file, or other `Rules`.
+        **overrides: Any setting, such as `players`, `teams`, `hand_size`, `line` or `draw`; not
+            the board or the deck. `None` for `players` or `teams` leaves them as they are.
+
+    Returns:
+        Rules with every setting resolved for that number of players.
+
+    Raises:
+        RulesError: With the file, the line and the cause, for anything that cannot be played.
+
+    Warns:
+        UserWarning: Naming the cells, if a file's board can be played but looks like a slip.
+
+    Example:
+        >>> rules = load_rules("classic", players=6, teams=3)
+        >>> rules.hand_size, rules.sequences_to_win
+        (5, 1)
     """
     overrides = _read_overrides(overrides)
     if isinstance(variant, Rules):
@@ -70,7 +104,7 @@ def _find(variant: Any) -> Path:
     name = os.fsdecode(variant)
     if isinstance(variant, str) and (builtin := _builtin_path(name)):
         return builtin
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
+    path = user_path(name)
     try:
         if path.is_file():
             return path
@@ -108,12 +142,16 @@ def _read_material(source: Source, base: dict[str, Any]) -> dict[str, Any]:
     stem = source.path.stem[:MAX_NAME]
     name = source.values.get("name", "custom" if name_fault(stem) else stem)
     written = {"wild": "wild", "remove": "remove"} | base | source.values
-    board = read_board(written["board"])
     for key in ("wild", "remove"):
         check_name(key, tidy(written[key]))
     wild, remove = spell_card(written["wild"]), spell_card(written["remove"])
-    cards = (*list_board_cards(board), wild, remove)
     deck, base_deck = source.values.get("deck", {}), base.get("deck", {})
+    counted = counted_names(deck)
+    board = read_board(written["board"], counted, special=(fold_card(wild), fold_card(remove)))
+    for slip in find_slips(board, counted):
+        advice = "If that is meant, give those cards their counts in the deck"
+        warnings.warn(f"{source.place('board')}: {slip}. {advice}.", stacklevel=3)
+    cards = (*list_board_cards(board), wild, remove)
     return {
         "name": " ".join(normalize("NFC", name).split()) if isinstance(name, str) else name,
         "board": board,

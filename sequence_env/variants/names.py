@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
+Board = tuple[tuple[str, ...], ...]
+
 FREE = "**"
+FREE_MARKS = (FREE, "*", "free")  # on any board
 MAX_NAME = 64
 MOVE_WORDS = ("dead", "pass", "draw", "wait")
 JACKS = {"jd": "j2", "jc": "j2", "js": "j1", "jh": "j1"}
@@ -12,6 +16,21 @@ PLAYING_CARD = re.compile(r"[2-9TJQKA][SHDC]|J[12]")
 
 _SUITS = str.maketrans("♠♥♦♣♤♡♢♧", "shdcshdc", "\ufe0e\ufe0f")
 _JOINERS = "\u200c\u200d"  # invisible, but part of some words and emoji
+
+_RANK_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_RANKS = {
+    spelling: rank
+    for number, (rank, word) in enumerate(
+        zip("23456789TJQKA", (*_RANK_WORDS, "jack", "queen", "king", "ace"), strict=True), start=2
+    )
+    for spelling in (rank.lower(), word, str(number), f"{number:02}")
+} | {"0": "T", "x": "T", "🔟": "T", "1": "1", "01": "1"}
+_SUIT_SIGNS = str.maketrans("❤❣🧡🖤💖🔶🔷🔸🔹💎◆◇◊⬥☘🍀", "hhhhhdddddddddcc")
+_RANK, _SUIT = "|".join(_RANKS), "[shdc]|(?:spade|heart|diamond|club|clover|diam)s?"
+_ANY_PLAYING_CARD = re.compile(
+    rf"(?:card)?(?:(?P<rank>{_RANK})(?:of)?(?P<suit>{_SUIT})|(?P<first>{_SUIT})(?P<last>{_RANK}))"
+    "(?:png|svg|jpe?g|gif|webp)?"
+)
 
 
 def fold_card(name: str) -> str:
@@ -28,6 +47,34 @@ def spell_card(name: str) -> str:
     if PLAYING_CARD.fullmatch(as_playing_card):
         return as_playing_card
     return " ".join(unicodedata.normalize("NFC", name.lower()).split())
+
+
+@lru_cache(maxsize=1024)
+def read_playing_card(name: str, one: str = "A") -> str | None:
+    """Our name for a playing card in any usual spelling; `None` for anything else.
+
+    Args:
+        name: Such as `10♥`, `H10`, `0h`, `hearts-10` or `ten of hearts`.
+        one: The rank that a 1 stands for.
+
+    Example:
+        >>> [read_playing_card(name) for name in ("Ten of Hearts", "S2", "queens")]
+        ['TH', '2S', None]
+    """
+    if len(name) > MAX_NAME:
+        return None
+    if len(name) == 1 and "🂡" <= name <= "🃞":
+        name = unicodedata.name(name, "").removeprefix("PLAYING")
+    folded = fold_card(name).translate(_SUIT_SIGNS).rpartition("/")[2]
+    found = _ANY_PLAYING_CARD.fullmatch(re.sub(r"[^\w🔟]|_", "", folded))
+    if not found or (found["suit"] == "s" and re.fullmatch("[a-z]{4,}", name.lower())):
+        return None  # "kings" and "tens" are no spades.
+    rank = _RANKS[found["rank"] or found["last"]]
+    return (one if rank == "1" else rank) + (found["suit"] or found["first"])[0].upper()
+
+
+def name_cell(row: int, column: int) -> str:
+    return f"{chr(ord('a') + column)}{row + 1}"
 
 
 def name_fault(name: Any) -> str | None:
@@ -58,6 +105,6 @@ def card_fault(name: Any) -> str | None:
     return "is the mark of a free space" if folded == FREE else None
 
 
-def list_board_cards(board: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
+def list_board_cards(board: Board) -> tuple[str, ...]:
     """The cards that a board shows, in order of first appearance."""
     return tuple(dict.fromkeys(card for row in board for card in row if card != FREE))

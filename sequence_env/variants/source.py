@@ -52,6 +52,11 @@ class Source:
             cause += "; TOML needs straight quotes, not curly ones"
         elif "end of document" in cause and self._text.count('"""') % 2:
             cause += '; a closing """ is missing'
+        elif (
+            re.search(r"(?im)^ *[\[{|].*,|^ *board *= *[\[{]", self._text)
+            and "board" in self._text.lower()
+        ):
+            cause += "; paste a program's board between board = ''' and '''"
         elif "Invalid value" in cause:
             cause += '; text needs "quotes"'
         raise RulesError(f"{self.path} is not valid TOML: {cause[:300]}")
