@@ -12,7 +12,6 @@ from typing import Any
 from sequence_env.errors import InputError, RecordError, brief, key_fault
 from sequence_env.game import Game, game_from_state, rewound
 from sequence_env.moves import Move, notation
-from sequence_env.position.shared_facts import ACTION_BITS
 from sequence_env.position.snapshot import describe, read_pairs, restore
 from sequence_env.variants import Rules, rules_from_dict, rules_to_dict
 
@@ -235,7 +234,7 @@ def _read_start(rules: Rules, start: Any, move_checks: list[str]) -> Game:
         with _blaming(f"move {number}"):
             move = _read_move(rules, text)
             _confirm_move(move_checks, number, seat, move)
-        log += (seat << ACTION_BITS | move.action).to_bytes(2, "little")
+        log += notation(rules).log_entry(seat, move)
     return game_from_state(rules, state, bytes(log))
 
 

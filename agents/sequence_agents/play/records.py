@@ -5,10 +5,8 @@ import re
 from pathlib import Path
 
 from sequence_env import Game
-from sequence_env.record import Record, RecordFile, save_game
+from sequence_env.record import Record, save_game
 from sequence_env.support.files import user_path
-
-RecordFile.read = RecordFile  # type: ignore[attr-defined]
 
 
 def file_stem(game: Game) -> str:
