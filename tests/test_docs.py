@@ -24,7 +24,7 @@ from sequence_agents import cli
 from sequence_agents.bench import suite
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SHORT_RUN = "--steps=200 --games=16 --evaluations=1 --evaluation-games=10 --workers=1"
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
@@ -33,6 +33,9 @@ SBATCH = """#!/bin/sh
 mkdir job 2>/dev/null && cp "$1" job/script && { sh job/script >job/log 2>&1 & }
 echo "Submitted batch job $$"
 """
+each_page = pytest.mark.parametrize(
+    "page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
+)
 
 
 @pytest.fixture
@@ -87,7 +90,8 @@ def free_port():
         return str(listener.getsockname()[1])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
+@each_page
 def test_every_code_block_runs(page, sandbox):
     text, names = page.read_text(encoding="utf-8"), {}
     text = text.replace("8786", free_port()).replace("8150", free_port())
@@ -104,7 +108,7 @@ def test_every_code_block_runs(page, sandbox):
             assert language == "text", f"a block of {language!r} is not run"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
 def test_every_link_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
