@@ -15,6 +15,7 @@ def count_pictures(notebook):
     return sum(any(kind.startswith("image/") for kind in out.get("data", {})) for out in outputs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_draws_the_pictures_that_it_shows(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)

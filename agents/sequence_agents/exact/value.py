@@ -14,7 +14,24 @@ from sequence_env.support.arguments import check_index
 
 
 def game_value(rules: Rules, peeking: Collection[int] = ()) -> float:
-    """Seat 0's reward at equilibrium, if the `peeking` seats are known to see both hands."""
+    """Find what a small game is worth when both seats play as well as can be.
+
+    Args:
+        rules: For two players, and about as small as `tiny`.
+        peeking: The seats that see both hands, as both seats know.
+
+    Returns:
+        Seat 0's mean reward, from −1 to 1.
+
+    Raises:
+        InputError: The game tree has over a million nodes, there are more than two players, or
+            a peeking seat is not 0 or 1.
+
+    Example:
+        >>> from sequence_env import load_rules
+        >>> round(game_value(load_rules("tiny")), 6)
+        0.25
+    """
     for seat in peeking:
         check_index("a peeking seat", seat, 2)
     # A sequence is a seat's own decisions so far; number 0 is the empty one. Each information
