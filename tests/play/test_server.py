@@ -198,7 +198,7 @@ def test_a_failing_bot_is_replaced_and_its_hand_stays_secret(choose, client, lob
     while table.stage == "bot":
         answer = act(client, path, "bot")
         assert "dragon" not in answer.text
-    assert "greedy plays its seat" in answer.json()["notices"][0]
+    assert "greedy plays that seat" in answer.json()["notices"][0]
     assert "Traceback" in capsys.readouterr().err
     assert game.history[0][1].card == "fox"
 

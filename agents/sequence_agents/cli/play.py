@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import itertools
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
-from sequence_env.errors import InputError
+from sequence_env.errors import InputError, brief
 from sequence_env.support.files import user_path
 
 if TYPE_CHECKING:
     from sequence_agents.play.menu import Menu
-    from sequence_env import Game, Rules
+    from sequence_agents.web.lobby import Lobby
+    from sequence_env.record import Record
 
 _PEOPLE = ("person", "human", "me", "you")
+# The one setting that a saved game may bring with it. Any other could name a file.
+_SIMULATIONS = re.compile(r"@simulations=[0-9]{1,8}$")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,12 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     record.add_argument(
         "--resume", type=user_path, metavar="FILE", help="play on from a saved game"
     )
+    files.add_argument("--game", type=int, default=0, help="which of many, from 0 (default: 0)")
+    files.add_argument("--move", type=int, help="with --open: start after so many moves")
+    files.add_argument("--seat", type=int, help="with --open: whose hand shows, from 0")
+    files.add_argument("--coach", metavar="BOT", help="with --open: who judges the moves")
     files.add_argument(
         "--save-folder",
         type=user_path,
         default=Path("games"),
         metavar="FOLDER",
-        help="for saved games (default: games)",
+        help="for saved games and boards (default: games)",
     )
     page = parser.add_argument_group("the page")
     page.add_argument("--port", type=int, help="default: 8150, or any free one if that is taken")
@@ -68,7 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.seats and not arguments.resume:
         overrides.setdefault("players", len(arguments.seats))
     menu = Menu(arguments.variant or "classic", overrides)
-    saved = _saved_game(arguments.resume) if arguments.resume else None
+    saved = _saved_game(arguments.resume, arguments.game) if arguments.resume else None
     if arguments.terminal:
         _play_in_terminal(arguments, menu, saved, seed)
     else:
@@ -84,33 +93,59 @@ def _check(arguments: argparse.Namespace) -> None:
         raise InputError("--open needs the page; in a terminal, use: sequence replay FILE")
     if arguments.open and arguments.seats:
         raise InputError("--open only shows a record; to play on from one, use --resume")
+    for flag in ("move", "seat", "coach"):
+        if getattr(arguments, flag) is not None and not arguments.open:
+            raise InputError(f"--{flag} goes with --open FILE")
+    if arguments.game and not (arguments.open or arguments.resume):
+        raise InputError("--game goes with --open FILE or --resume FILE")
     if arguments.resume and (arguments.variant or rule_overrides(arguments)):
         raise InputError("a saved game has its own rules; with --resume, leave out the rule flags")
 
 
-def _saved_game(path: Path) -> Game:
+def _saved_game(path: Path, number: int) -> Record:
     from sequence_env.record import RecordFile
 
-    game = RecordFile(path).game(0)
-    if game.is_over:
+    saved = RecordFile(path).record(number)
+    if saved.game.is_over:
         raise InputError(f"the game in {path} is over; see it with --open")
-    return game
+    return saved
 
 
-def _seats(arguments: argparse.Namespace, menu: Menu, rules: Rules) -> list[str]:
-    from sequence_agents.play.menu import PERSON
+def _seats(arguments: argparse.Namespace, menu: Menu, saved: Record | None) -> list[str]:
+    from sequence_agents.play.seating import PERSON
 
-    bots = arguments.bot or ["heuristic"]
-    wanted = arguments.seats or [PERSON, *(bots * rules.players)[: rules.players - 1]]
-    seats = [PERSON if who.lower() in _PEOPLE else menu.add_bot(who) for who in wanted]
+    rules = saved.game.rules if saved else menu.default
+    if arguments.seats:
+        seats = [PERSON if who.lower() in _PEOPLE else menu.add_bot(who) for who in arguments.seats]
+    else:
+        known = _saved_seats(menu, saved) if saved else [PERSON, *[None] * (rules.players - 1)]
+        bots = itertools.cycle(arguments.bot or ["heuristic"])
+        seats = [who or menu.add_bot(next(bots)) for who in known]
     for label in dict.fromkeys(seats):
         if label != PERSON:
             menu.require_playable(label, [rules])
     return seats
 
 
+def _saved_seats(menu: Menu, saved: Record) -> list[str | None]:
+    from sequence_agents.bots.loading.registry import bot_names
+    from sequence_agents.play.seating import reseat
+
+    for seat in saved.seats or ():
+        if not seat.person and _SIMULATIONS.sub("", seat.name) in bot_names():
+            menu.add_bot(seat.name)
+    seats = reseat(saved, menu.factories)
+    if saved.seats and None in seats:
+        missing = brief(saved.seats[seats.index(None)].name)
+        raise InputError(
+            f"the game was played by {missing}, and a saved game loads no code; "
+            "name that bot with --bot, or all seats with --seats"
+        )
+    return seats
+
+
 def _play_in_terminal(
-    arguments: argparse.Namespace, menu: Menu, saved: Game | None, seed: int
+    arguments: argparse.Namespace, menu: Menu, saved: Record | None, seed: int
 ) -> None:
     from sequence_agents.play.card_table import CardTable
     from sequence_agents.play.terminal import Terminal
@@ -118,28 +153,58 @@ def _play_in_terminal(
 
     for name in arguments.bot:
         menu.add_bot(name)
-    seats = _seats(arguments, menu, saved.rules if saved else menu.default)
-    game = saved or Game(menu.default, seed)
+    game = saved.game if saved else Game(menu.default, seed)
+    seats = _seats(arguments, menu, saved)
     table = CardTable(game, seats, menu.factories, seed, arguments.move_timeout)
     Terminal(table, menu, arguments.save_folder).run()
 
 
-def _serve_page(arguments: argparse.Namespace, menu: Menu, saved: Game | None, seed: int) -> None:
+def _serve_page(arguments: argparse.Namespace, menu: Menu, saved: Record | None, seed: int) -> None:
+    from sequence_agents.play.boards import saved_boards
     from sequence_agents.web.lobby import Lobby
     from sequence_agents.web.server import listen, serve
-    from sequence_env.record import RecordFile
 
+    menu.add_boards(saved_boards(arguments.save_folder))
+    rules = saved.game.rules if saved else menu.default
     own = [menu.add_bot(name) for name in arguments.bot]
     offered = [rules for set_ups in menu.variants.values() for rules in set_ups]
     for label in own:
-        menu.require_playable(label, [saved.rules if saved else menu.default, *offered])
+        menu.require_playable(label, [rules, *offered])
     lobby = Lobby(menu, seed, arguments.save_folder, arguments.move_timeout, own)
-    key = None
+    place = {}
     if arguments.open:
-        key = lobby.open_record(RecordFile(arguments.open))
+        place = _open_record(arguments, lobby)
     elif saved or arguments.seats:
-        rules = saved.rules if saved else menu.default
-        key = lobby.open_table(rules, _seats(arguments, menu, rules), saved)
+        seats = _seats(arguments, menu, saved)
+        place = {"game": lobby.open_table(rules, seats, saved.game if saved else None)}
     with listen(arguments.port) as listener:
         menu.add_installed_bots()
-        serve(lobby, listener, key, open_browser=not arguments.no_browser)
+        serve(lobby, listener, place, open_browser=not arguments.no_browser)
+
+
+def _open_record(arguments: argparse.Namespace, lobby: Lobby) -> dict[str, str]:
+    """The fields of the page's address."""
+    from sequence_agents.play.coach import make_coach, position_at
+    from sequence_agents.play.seating import open_hands
+    from sequence_env.record import RecordFile
+    from sequence_env.support.arguments import check_index
+
+    file = RecordFile(arguments.open)
+    record, label = file.record(arguments.game), None
+    rules = record.game.rules
+    if arguments.move is not None:
+        position_at(record.game, arguments.move)
+    seat = arguments.seat
+    if seat is not None and check_index("--seat", seat, rules.players) not in open_hands(record):
+        raise InputError(f"the hand of seat {seat} is secret until that game ends")
+    if arguments.coach is not None:
+        label = lobby.menu.add_bot(arguments.coach)
+        make_coach(lobby.menu.factories[label], rules)
+    place = {
+        "game": lobby.open_record(file, arguments.game),
+        "number": arguments.game or None,
+        "move": arguments.move,
+        "seat": arguments.seat,
+        "coach": label,
+    }
+    return {name: str(value) for name, value in place.items() if value is not None}

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sequence_agents.play.jobs import Job, report_failure
-from sequence_agents.play.menu import PERSON, Factory
+from sequence_agents.play.menu import Factory
+from sequence_agents.play.seating import PERSON, as_seats, screen_names
 from sequence_env import Game, IllegalMove
 from sequence_env.errors import InputError
 from sequence_env.moves import MoveLike, notation
 from sequence_env.opponents import GreedyBot
+from sequence_env.record import Record
 from sequence_env.support.seeds import derive_seed
 
 STAND_IN = "greedy"
@@ -33,21 +35,25 @@ class CardTable:
                 f"name one for each of the {game.rules.players} seats, not {len(seats)}"
             )
         self.game, self.seats = game, list(seats)
-        self.people = [seat for seat, who in enumerate(seats) if who == PERSON]
-        self.names = [self._name(seat) for seat in range(len(seats))]
+        self.names = screen_names(as_seats(seats))
+        self.is_shared = len(self.people) > 1  # then a curtain falls between the hands
         self.version = 0  # counts the changes, so that a click on an older screen can be told
         self.started = bool(game.history)  # until then, the cut for deal is on show
         self.notices: list[str] = []
         self._factories, self._seed, self._move_timeout = factories, seed, move_timeout
         self._bots: dict[int, Any] = {}
         self._thought: Job[tuple[Any, MoveLike]] | None = None
-        self._revealed = False
+        self.revealed_at: int | None = None  # the version at which the mover's curtain rose
 
-    def _name(self, seat: int) -> str:
-        who = self.seats[seat]
-        if who == PERSON:
-            return "You" if len(self.people) == 1 else f"Player {seat + 1}"
-        return who if self.seats.count(who) == 1 else f"{who} {seat + 1}"
+    @property
+    def people(self) -> list[int]:
+        """The seats that people play."""
+        return [seat for seat, who in enumerate(self.seats) if who == PERSON]
+
+    @property
+    def record(self) -> Record:
+        """The game, with who sits where."""
+        return Record(self.game, as_seats(self.seats))
 
     @property
     def stage(self) -> str:
@@ -58,14 +64,15 @@ class CardTable:
             return "cut"
         if self.game.to_move not in self.people:
             return "bot"
-        return "person" if self._revealed or len(self.people) == 1 else "curtain"
+        return "curtain" if self.is_shared and self.revealed_at is None else "person"
 
     @property
     def viewer(self) -> int | None:
         """The only seat whose hand may be shown now."""
         if self.stage == "person":
             return self.game.to_move
-        return self.people[0] if self.stage == "bot" and len(self.people) == 1 else None
+        is_private = self.stage == "bot" and not self.is_shared
+        return next(iter(self.people), None) if is_private else None
 
     def start(self) -> None:
         self._expect("cut")
@@ -74,8 +81,8 @@ class CardTable:
 
     def reveal(self) -> None:
         self._expect("curtain")
-        self._revealed = True
         self.version += 1
+        self.revealed_at = self.version
 
     def play(self, move: MoveLike) -> None:
         # Checked first, because the reason why a move is illegal tells of the mover's hand.
@@ -83,20 +90,27 @@ class CardTable:
         self._apply(move)
 
     def resign(self) -> None:
+        """End the game, for everyone, against the mover's team."""
         self._expect("person")
         self.game.forfeit()
         self.version += 1
+
+    def leave(self) -> None:
+        """Give the mover's seat to a bot, so that the others can play on."""
+        self._expect("person")
+        self.seats[self.game.to_move], self.revealed_at = STAND_IN, None
+        self.replace_bot("left")
 
     def think(self) -> Job[Any]:
         """Set the bot to move thinking, unless it already is. `settle` then plays its move."""
         self._expect("bot")
         if self._thought is None:
             seat, view = self.game.to_move, self.game.view()
-            made, factory = self._bots.get(seat), self._factories[self.seats[seat]]
+            made, label = self._bots.get(seat), self.seats[seat]
             seed = derive_seed(self._seed, "bot", seat)
 
             def choose() -> tuple[Any, MoveLike]:
-                bot = factory(view.rules, seed) if made is None else made
+                bot = self._factories[label](view.rules, seed) if made is None else made
                 return bot, notation(view.rules).read(bot.choose(view))
 
             self._thought = Job(choose)
@@ -129,7 +143,7 @@ class CardTable:
     def replace_bot(self, cause: str = "was stopped") -> None:
         self._expect("bot")
         seat = self.game.to_move
-        self.notices.append(f"{self.names[seat]} {cause}, so {STAND_IN} plays its seat from here.")
+        self.notices.append(f"{self.names[seat]} {cause}, so {STAND_IN} plays that seat from here.")
         self._bots[seat] = GreedyBot(self.game.rules, derive_seed(self._seed, "stand-in", seat))
         self._thought = None
         self.version += 1
@@ -137,7 +151,8 @@ class CardTable:
     def _apply(self, move: MoveLike) -> None:
         mover = self.game.to_move
         self.game.play(move)
-        self._revealed &= self.game.to_move == mover
+        if self.game.to_move != mover:
+            self.revealed_at = None
         self._thought = None
         self.version += 1
 

@@ -4,25 +4,39 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+import sys
+import threading
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
 from sequence_agents.bots.analysis import Analyst
 from sequence_agents.bots.loading.registry import bot_names, find_recipe
+from sequence_agents.play.coach import make_coach
 from sequence_agents.play.jobs import Job
+from sequence_agents.play.seating import PERSON
 from sequence_env import Rules, RulesError, builtin_variants, load_rules
 from sequence_env.core.api import MAX_PLAYERS, MAX_TEAMS
 from sequence_env.errors import InputError
+from sequence_env.opponents import BatchBot
 from sequence_env.support.extras import MissingExtra
 
 Factory: TypeAlias = Callable[[Rules, int], Any]
 
-PERSON = "person"
 _OPPONENTS = ("heuristic", "greedy")
 _COACHES = ("champion", "search", "heuristic")  # the first two value moves in chances to win
 _TRIAL_SECONDS = 10  # a bot that takes longer to make is offered untried
+_ABOUT = {
+    "random": "Plays any legal move. For a first game, or a small child.",
+    "greedy": "Extends its own longest lines and blocks yours. A fair beginner.",
+    "heuristic": "Weighs the cards still to come, and saves its jacks. Good, and moves at once.",
+    "search": "Tries the best moves of heuristic against hands that you might hold.",
+    "ppo": "A small network that learnt by playing itself. About as good as heuristic.",
+    "expert": "The best network, without looking ahead. Moves at once.",
+    "champion": "The strongest: a network that looks several turns ahead.",
+    "ismcts": "OpenSpiel's general search, which knows nothing about Sequence. Slow and weak.",
+}
 
 
 class Menu:
@@ -40,6 +54,23 @@ class Menu:
         self._labels: dict[str, str] = {}  # by the name on the command line
         self._trials: dict[Rules, dict[str, Job[bool]]] = {}
 
+    def add_variant(self, path: Path) -> str:
+        """Offer a variant file too, and return its name on the menu."""
+        set_ups = _set_ups(str(path), {"first": "cut"})
+        rules = load_rules(path, first="cut")
+        known = (name for name, others in self.variants.items() if others[0] == rules)
+        name = next(known, None) or _free_name(rules.name, self.variants)
+        self.variants[name] = [rules, *(other for other in set_ups if other != rules)]
+        return name
+
+    def add_boards(self, paths: Iterable[Path]) -> None:
+        """As `add_variant`, but a damaged file is only reported, since nobody asked for it."""
+        for path in paths:
+            try:
+                self.add_variant(path)
+            except RulesError as error:
+                print(f"Not offered: {error}", file=sys.stderr)
+
     def add_installed_bots(self) -> None:
         for name in bot_names():
             try:
@@ -51,13 +82,12 @@ class Menu:
         """Load a bot's code, and return its label, which holds no folder."""
         if name not in self._labels:
             recipe = find_recipe(name)
-            factory = recipe.load()
+            factory = _MadeOnce(recipe.load())
             short = recipe.attribute if recipe.origin == "file" else PurePath(recipe.name).name
             settings = [f"{k}={v}" for k, v in recipe.settings.items() if k != "weights"]
             wanted = "@".join([short, ",".join(settings)]) if settings else short
             taken = {PERSON, *self.factories, *(set(bot_names()) - {name})}
-            labels = itertools.chain([wanted], (f"{wanted} {n}" for n in itertools.count(2)))
-            self._labels[name] = next(label for label in labels if label not in taken)
+            self._labels[name] = _free_name(wanted, taken)
             self.factories[self._labels[name]] = factory
         return self._labels[name]
 
@@ -71,12 +101,13 @@ class Menu:
             causes.append(f"cannot play {rules.name}: {type(trial.error).__name__}: {trial.error}")
         raise InputError(f"{label} {causes[0]}")
 
-    def rules(self, variant: str, players: int, teams: int, manual_draw: bool) -> Rules:
+    def rules(self, variant: str, players: int, teams: int, **changes: Any) -> Rules:
+        """One of the set-ups on offer, with `changes` to fields of `Rules`."""
         if variant not in self.variants:
             raise InputError(f"choose a variant from {', '.join(self.variants)}")
         for rules in self.variants[variant]:
             if (rules.players, rules.teams) == (players, teams):
-                return dataclasses.replace(rules, draw="manual" if manual_draw else "auto")
+                return dataclasses.replace(rules, **changes)
         raise InputError(f"{variant} is not for that number of players and teams")
 
     def offers(self, rules: Rules) -> tuple[list[str], list[str]]:
@@ -94,6 +125,56 @@ class Menu:
                 if finished and trial.result:
                     coaches.append(label)
         return _preferring(_OPPONENTS, bots), _preferring(_COACHES, coaches)
+
+
+def about_bot(label: str) -> str:
+    """A line that tells a player what to expect."""
+    return _ABOUT.get(label.partition("@")[0], "A bot that you added yourself.")
+
+
+def find_coach(name: str | None, rules: Rules) -> tuple[str, Analyst]:
+    """The coach of that name, or else the strongest that can play these rules, and its name."""
+    if name is not None:
+        return name, make_coach(find_recipe(name).load(), rules)
+    try:
+        return find_coach(_COACHES[0], rules)
+    except InputError:  # no network fits
+        return find_coach(_COACHES[1], rules)
+
+
+class _MadeOnce:
+    """A factory that keeps a player with `choose_batch`, which may be a large model, for reuse."""
+
+    def __init__(self, factory: Factory) -> None:
+        self._factory = factory
+        self._players: dict[Rules, Any] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, rules: Rules, seed: int) -> Any:
+        with self._lock:
+            if rules not in self._players:
+                bot = self._factory(rules, seed)
+                if not isinstance(bot, BatchBot):
+                    return bot
+                self._players[rules] = bot.player
+        return _SharedBot(rules, seed, self._players[rules], self._lock)
+
+
+class _SharedBot(BatchBot):
+    """Each game thinks on a thread of its own, but a user's player need not expect that."""
+
+    def __init__(self, rules: Rules, seed: int, player: Any, lock: threading.Lock) -> None:
+        super().__init__(rules, seed, player)
+        self._lock = lock
+
+    def propose(self, *arrays: Any, **named: Any) -> Any:
+        with self._lock:
+            return super().propose(*arrays, **named)
+
+
+def _free_name(wanted: str, taken: Container[str]) -> str:
+    names = itertools.chain([wanted], (f"{wanted} {n}" for n in itertools.count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def _can_coach(factory: Factory, rules: Rules) -> bool:

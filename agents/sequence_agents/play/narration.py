@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from sequence_env import Game, Move, Rules, View
+from sequence_env.errors import IllegalMove, PositionError
 from sequence_env.moves import fold_card
 from sequence_env.position.shared_facts import PublicState
 from sequence_env.render.cards import playing_card
@@ -12,12 +14,18 @@ from sequence_env.render.cards import playing_card
 _RANKS = {"t": "10", "q": "queen", "k": "king", "a": "ace"}
 _SUITS = {"s": "spades", "h": "hearts", "d": "diamonds", "c": "clubs"}
 _JACKS = {"j2": "two-eyed jack", "j1": "one-eyed jack"}
+_CODE = re.compile(r"(?<![\w'])(?:[2-9TQKA][SHDC]|J[12])(?![\w'])")
 
 
 def card_title(card: str) -> str:
     if parts := playing_card(card):
         return f"{_RANKS.get(parts[0], parts[0])} of {_SUITS[parts[1]]}"
     return _JACKS.get(fold_card(card), card)
+
+
+def listing(items: Iterable[str], conjunction: str) -> str:
+    *others, last = items
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def goal(rules: Rules) -> str:
@@ -39,6 +47,8 @@ def cut_story(game: Game, names: Sequence[str]) -> str:
 
 def deed(move: Move) -> str:
     """What a player did, to follow their name."""
+    if move.kind == "lock":
+        return f"locked {move.cell} to {move.last_cell}"
     card = card_title(move.card or "")
     return {
         "card": f"played the {card} on {move.cell}",
@@ -52,6 +62,8 @@ def deed(move: Move) -> str:
 
 
 def move_title(move: Move) -> str:
+    if move.kind == "lock":
+        return f"lock {move.cell} to {move.last_cell}"
     if move.card is None:
         return move.kind
     card = card_title(move.card)
@@ -71,6 +83,8 @@ def outcome(state: PublicState, names: Sequence[str]) -> str:
 
 def prompt(view: View) -> str:
     """What the seat to move has to do."""
+    if view.phase == "lock":
+        return f"The run is longer than {view.rules.line}. Choose which chips are the sequence."
     if view.phase == "draw":
         return "Draw a card. If you wait, you get one last chance, after the next player's move."
     if view.phase == "late_draw":
@@ -116,3 +130,13 @@ def refusal(error: Exception) -> str:
     _, illegal, reason = str(error).partition(" is illegal: ")
     text = f"That move is not allowed: {reason}" if illegal else str(error)
     return text if text.endswith(("?", ".")) else f"{text}."
+
+
+def spelt_out(error: Exception, names: Sequence[str] = ()) -> str:
+    """As `refusal`, for the page, which shows cards as pictures and seats by `names`."""
+    text = refusal(error)
+    if not isinstance(error, IllegalMove | PositionError):
+        return text
+    for seat, name in enumerate(names):
+        text = re.sub(rf"\bseat {seat}\b", "your seat" if name == "You" else name, text)
+    return _CODE.sub(lambda code: card_title(code[0]), text)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from sequence_agents.play.records import save_under_new_name
 from sequence_env import IllegalMove, View
 from sequence_env.errors import InputError, suggest
 from sequence_env.moves import fold_card
+from sequence_env.record import save_game
 from sequence_env.render.console import show, wants_colour
 from sequence_env.render.scene import printable
 from sequence_env.render.text import CHIP_SYMBOLS, board_text
@@ -30,7 +31,7 @@ COMMANDS = {
     "hint": "the coach's best moves and your chance to win; `hint BOT` names the coach",
     "review": "after the game, your chance over time and the costliest moves",
     "save": "save the game; `save FILE` names the file",
-    "resign": "give the game up",
+    "resign": "give the game up; at a larger table, you are asked first",
     "help": "show this",
     "quit": "leave",
 }
@@ -40,6 +41,23 @@ _HINTS = 5
 
 def say(text: str = "") -> None:
     show(printable(text))
+
+
+def ask(question: str) -> str:
+    show(printable(f"{question}> "), end="")
+    return input().strip().lstrip("\ufeff")
+
+
+def tabulate(meanings: Mapping[str, str]) -> None:
+    width = max(map(len, meanings))
+    for typed, meaning in meanings.items():
+        say(f"  {typed:<{width}}  {meaning}")
+
+
+def tell_advice(advice: coach.Advice, most: int = _HINTS) -> None:
+    say(f"Your chance to win: {advice.win_chance:.0%}. The best moves, with {advice.meaning}:")
+    for move, rank in list(advice.ranks().items())[:most]:
+        say(f"{rank:>3}. {move!s:<20} {advice.shown(move)}")
 
 
 class Terminal:
@@ -54,7 +72,7 @@ class Terminal:
                 stages[self.table.stage]()
             show(f"\n{board_text(self.game, colour=wants_colour())}")
             say(narration.outcome(self.game, self.table.names))
-            while line := self._ask("review, save, or Enter to leave"):
+            while line := ask("review, save, or Enter to leave"):
                 self._obey(line)
         except EOFError:
             say()
@@ -75,10 +93,6 @@ class Terminal:
     def _player(self, seat: int) -> str:
         team = self.game.rules.team_of(seat)
         return f"{CHIP_SYMBOLS[team]} {self.table.names[seat]} ({self.game.rules.colours[team]})"
-
-    def _ask(self, question: str) -> str:
-        show(printable(f"{question}> "), end="")
-        return input().strip().lstrip("\ufeff")
 
     def _tell_moves(self, since: int) -> None:
         for seat, move in self.game.history[since:]:
@@ -102,7 +116,7 @@ class Terminal:
             if sys.stdout.isatty():
                 show(_CLEAR_WITH_SCROLLBACK if wants_colour() else "\n" * 200, end="")
             self._tell_moves(max(0, len(history) - self.game.rules.players))
-        while line := self._ask(f"Only {self._player(seat)} should look. Press Enter"):
+        while line := ask(f"Only {self._player(seat)} should look. Press Enter"):
             self._obey(line)
         self.table.reveal()
 
@@ -110,7 +124,7 @@ class Terminal:
         version, told = self.table.version, len(self.game.history)
         self._board()
         while self.table.version == version:
-            if line := self._ask(self.table.names[self.game.to_move]):
+            if line := ask(self.table.names[self.game.to_move]):
                 self._obey(line)
         self._tell_moves(told)
 
@@ -139,10 +153,12 @@ class Terminal:
             return
         view = self._view()
         plays = [move for move in view.legal_moves() if move.cell == word]
-        if plays and plays[0].kind == "card":
+        if plays and plays[0].kind in ("card", "lock"):
             self.table.play(plays[0])
         elif plays:  # so that no jack is spent by a slip
             raise IllegalMove(f"To use your {plays[0].card} there, type: {plays[0]}")
+        elif view.phase == "lock":
+            raise IllegalMove(f"Type {narration.listing(map(str, view.legal_moves()), 'or')}")
         elif word in view.rules.cells:
             raise IllegalMove(f"None of your cards can go on {word}; `moves` lists those that can")
         elif held := [card for card in view.hand if fold_card(card) == fold_card(word)]:
@@ -167,7 +183,7 @@ class Terminal:
             cells = [move.cell for move in legal if move.card == card and move.kind == "card"]
             note = " ".join(map(str, cells)) or narration.card_note(view, card)
             say(f"  {card:<{width}}  {note if view.phase == 'play' else ''}".rstrip())
-        typed = ", ".join(f"`{move}`" for move in legal if move.cell is None)
+        typed = ", ".join(f"`{move}`" for move in legal if move.card is None or not move.cell)
         say(narration.prompt(view) + (f" Type {typed}." if typed else ""))
 
     def _moves(self) -> None:
@@ -188,11 +204,10 @@ class Terminal:
             f"dead {card}": "turn in a card whose cells are all covered, and draw another",
             "pass": "when you have no play",
             **({"draw, wait": "after a play"} if rules.draw == "manual" else {}),
+            **({"lock b3 f3": "the sequence in a longer run"} if rules.claims == "choose" else {}),
             **COMMANDS,
         }
-        width = max(map(len, lines))
-        for typed, meaning in lines.items():
-            say(f"  {typed:<{width}}  {meaning}")
+        tabulate(lines)
 
     def _consult(self, label: str, work: Callable[[Analyst], Result]) -> Result:
         self.menu.add_installed_bots()
@@ -210,24 +225,22 @@ class Terminal:
 
     def _hint(self, label: str) -> None:
         view = self._view()
-        advice = self._consult(label, lambda factory: coach.assess(factory, view))
-        say(f"Your chance to win: {advice.win_chance:.0%}")
-        for move, value in list(advice.values.items())[:_HINTS]:
-            say(f"  {move!s:<20} {value:.3g}")
+        tell_advice(self._consult(label, lambda analyst: coach.assess(analyst, view)))
 
     def _review(self, label: str) -> None:
         if not self.game.is_over:
             raise InputError("The review comes after the game; try hint")
         seats = self.table.people or range(self.game.rules.players)
         reviews = self._consult(
-            label, lambda factory: [coach.review(factory, self.game, seat) for seat in seats]
+            label, lambda analyst: [coach.review(analyst, self.game, seat) for seat in seats]
         )
         for seat, review in zip(seats, reviews, strict=True):
             say(f"{self._player(seat)}: the chance to win before each move")
+            costliest = review.costliest
             for decision in review.decisions:
                 bar = "#" * round(20 * decision.win_chance)
                 line = f"{decision.step + 1:>4} {decision.win_chance:>4.0%} {bar:<20}"
-                better = f"  costly; better: {decision.best}" * (decision in review.costliest)
+                better = f"  costly; better: {decision.best}" * (decision in costliest)
                 say(f"{line} {decision.played}{better}")
 
     def _save(self, name: str) -> None:
@@ -235,13 +248,23 @@ class Terminal:
             path = user_path(name.strip("\"'"))
             if path.exists():
                 raise InputError(f"{path} exists already; choose another name")
-            self.game.save(path)
+            save_game(path, self.table.record)
         else:
-            path = save_under_new_name(self.game, self.save_folder)
+            path = save_under_new_name(self.table.record, self.save_folder)
         say(f"Saved as {path}")
 
     def _resign(self) -> None:
-        self.table.resign()
+        self._view()
+        if self.game.rules.players == 2:
+            self.table.resign()
+            return
+        say("Giving up ends the game for everyone. Instead, greedy can take your seat.")
+        answer = ask("Type end, greedy, or Enter to play on").casefold()
+        if answer == "end":
+            self.table.resign()
+        elif answer == "greedy":
+            self.table.leave()
+            say(self.table.notices[-1])
 
     def _quit(self) -> None:
         raise EOFError

@@ -81,11 +81,18 @@ class Fields:
     async def of(cls, request: Request) -> Fields:
         return cls(await read_body(request, MAX_MESSAGE))
 
-    def get(self, name: str, kind: type[Value]) -> Value:
-        value = self._values.get(name)
+    def get(self, name: str, kind: type[Value], default: Value | None = None) -> Value:
+        value = self._values.get(name, default)
         if type(value) is not kind:
             raise InputError(f"the request needs {name}, of type {kind.__name__}")
         return value
+
+    def listed(self, name: str, kind: type[Value]) -> list[Value]:
+        """A list of one type, which is empty if it is left out."""
+        values = self.get(name, list, [])
+        if any(type(value) is not kind for value in values):
+            raise InputError(f"each of {name} must be of type {kind.__name__}")
+        return values
 
 
 def query_number(request: Request, name: str, default: int) -> int:

@@ -6,8 +6,10 @@ import contextlib
 import socket
 import threading
 import webbrowser
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import PurePath
+from urllib.parse import urlencode
 
 import uvicorn
 from starlette.applications import Starlette
@@ -17,10 +19,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from sequence_agents.play.narration import refusal
+from sequence_agents.play.narration import spelt_out
 from sequence_agents.web.api import Api
 from sequence_agents.web.guard import OnlyOurPage
 from sequence_agents.web.lobby import Lobby
+from sequence_agents.web.real_table import RealTableApi
 from sequence_env import Game, Rules
 from sequence_env.errors import InputError
 from sequence_env.render.console import show
@@ -46,8 +49,9 @@ def make_app(lobby: Lobby) -> Starlette:
             raise HTTPException(404, "There is no such file.")
         return Response(static[name].read_bytes(), media_type=_MEDIA_TYPES[PurePath(name).suffix])
 
+    api = [*Api(lobby).routes(), *RealTableApi(lobby).routes()]
     return Starlette(
-        routes=[Route("/", page_file), Route("/static/{name}", page_file), *Api(lobby).routes()],
+        routes=[Route("/", page_file), Route("/static/{name}", page_file), *api],
         middleware=[Middleware(OnlyOurPage)],
         exception_handlers=dict.fromkeys(_NOT_OUR_FAULTS, _refuse),
     )
@@ -56,7 +60,9 @@ def make_app(lobby: Lobby) -> Starlette:
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)
-    return JSONResponse({"error": printable(refusal(error))}, 400)
+    return JSONResponse(
+        {"error": printable(spelt_out(error, getattr(request.state, "names", ())))}, 400
+    )
 
 
 def listen(port: int | None) -> socket.socket:
@@ -69,10 +75,14 @@ def listen(port: int | None) -> socket.socket:
         raise InputError(f"cannot listen on port {port}: {cause}; try another --port") from None
 
 
-def serve(lobby: Lobby, listener: socket.socket, key: str | None, *, open_browser: bool) -> None:
-    """Until Ctrl-C. `key` names the game to open first."""
+def serve(
+    lobby: Lobby, listener: socket.socket, place: Mapping[str, str], *, open_browser: bool
+) -> None:
+    """Until Ctrl-C. `place` holds the fields of the first screen's address."""
     _load_kernels(lobby.menu.default)
-    address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/" + (f"#game={key}" if key else "")
+    address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/" + (
+        f"#{urlencode(place)}" if place else ""
+    )
     show(f"Sequence is at {address}\nCtrl-C stops it.")
     if open_browser:  # on a thread, because a text browser would not return
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

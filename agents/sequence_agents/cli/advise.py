@@ -1,0 +1,124 @@
+"""`sequence advise`: the best moves in one position, or all through a game at a real table."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING
+
+from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
+from sequence_env import load_rules
+from sequence_env.errors import InputError
+
+if TYPE_CHECKING:
+    from sequence_agents.play.adviser import Adviser
+    from sequence_agents.play.coach import Advice
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    position = parser.add_argument_group("the position")
+    position.add_argument(
+        "--hand",
+        nargs="+",
+        action="extend",
+        metavar="CARDS",
+        help="your cards; without them you are asked, and the game is followed move by move",
+    )
+    position.add_argument(
+        "--chips",
+        nargs="*",
+        action="append",
+        default=[],
+        metavar="CELLS",
+        help="once for each team: yours first, then in the order of play",
+    )
+    position.add_argument(
+        "--locked",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar="ENDS",
+        help="the two ends of a sequence inside a longer run; may be repeated",
+    )
+    position.add_argument(
+        "--discards",
+        nargs="*",
+        action="extend",
+        metavar="CARDS",
+        help="all cards in the discard piles (default: each chip's own card)",
+    )
+    position.add_argument(
+        "--others-hold",
+        nargs="+",
+        type=int,
+        default=[],
+        metavar="N",
+        help="how many cards each other player has (default: a full hand)",
+    )
+    parser.add_argument("--follow", action="store_true", help="go on from --hand move by move")
+    parser.add_argument(
+        "--coach",
+        "--bot",
+        metavar="BOT",
+        help="any bot that values moves (default: champion, or search where no network fits)",
+    )
+    parser.add_argument("--top", type=int, default=5, metavar="N", help="moves shown (default: 5)")
+    parser.add_argument("--json", action="store_true", help="print every move's value as JSON")
+    add_rules_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from sequence_agents.play import coach, narration
+    from sequence_agents.play.advice_terminal import follow, tell_assumptions
+    from sequence_agents.play.adviser import Adviser
+    from sequence_agents.play.menu import find_coach
+    from sequence_agents.play.set_up import SetUp
+    from sequence_agents.play.terminal import say, tell_advice
+    from sequence_env.render.console import show, wants_colour
+    from sequence_env.render.text import board_text
+
+    following = arguments.follow or arguments.hand is None
+    if arguments.json and following:
+        raise InputError("--json is for one position: give --hand, and leave out --follow")
+    if arguments.top < 1:
+        raise InputError(f"--top must be at least 1, not {arguments.top}")
+    # People lock what they like.
+    overrides = {"claims": "choose"} | rule_overrides(arguments)
+    rules = load_rules(arguments.variant or "classic", **overrides)
+    set_up = SetUp(
+        hand=[" ".join(arguments.hand)] if arguments.hand else [],
+        chips=[" ".join(cells) for cells in arguments.chips],
+        locked=[" ".join(ends) for ends in arguments.locked],
+        discards=None if arguments.discards is None else [" ".join(arguments.discards)],
+        others_hold=arguments.others_hold,
+    )
+    adviser = Adviser(rules, set_up)  # so that a slip is refused before anything is asked
+    if adviser.stage == "over":
+        raise InputError(f"the game is over. {narration.outcome(adviser.view, adviser.names)}")
+    if arguments.hand and not adviser.hand:
+        raise InputError("--hand names no card")
+    name, analyst = find_coach(arguments.coach, rules)
+    if following:
+        say(f"Sequence: {rules.name}. Your coach is {name}.")
+        follow(rules, set_up, analyst, arguments.top)
+        return
+    advice = coach.assess(analyst, adviser.view)
+    if arguments.json:
+        print(json.dumps(_as_data(advice, adviser, name)))
+        return
+    show(board_text(adviser.view, colour=wants_colour()))
+    say(f"Your hand ({rules.colours[0]}): {', '.join(adviser.hand)}. Your coach is {name}.")
+    tell_advice(advice, arguments.top)
+    tell_assumptions(adviser)
+
+
+def _as_data(advice: Advice, adviser: Adviser, coach: str) -> dict[str, object]:
+    ranks = advice.ranks().items()
+    return {
+        "move": str(advice.best),
+        "win_chance": advice.win_chance,
+        "moves": [{"move": str(m), "value": advice.value(m), "rank": rank} for m, rank in ranks],
+        "unit": advice.unit,
+        "coach": coach,
+        "assumed": adviser.assumptions,
+    }
