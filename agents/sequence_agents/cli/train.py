@@ -1,91 +1,98 @@
 """`sequence train`"""
 
 import argparse
-import shlex
-from pathlib import Path
+import re
 from typing import Any
 
+from sequence_agents import training
+from sequence_agents.bots.loading.arguments import rejoin_paths
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
-from sequence_agents.training import require_training
-from sequence_agents.training.config_file import read_config
-from sequence_agents.training.settings import SETTINGS, merge_settings
-from sequence_env import Rules, load_rules
-from sequence_env.support.arguments import check_count
+from sequence_agents.training.config_file import config_rules, read_config
+from sequence_agents.training.settings import DEFAULTS, SETTINGS
+from sequence_env.errors import InputError
+
+_RECIPES = {"paired": "paired", "ppo": "ppo", "own": "your own network"}
+_NEXT_VALUE = re.compile(r",(?!\s*[\w-]+\s*=)")  # not before a bot's or a network's next setting
 
 
-def _number(text: str) -> int | float:
-    """So that --steps takes 2e6 and 2_000_000."""
+def _number(text: str) -> int | float | str:
+    """So that --steps takes 2e6 and 2_000_000. The setting's own check refuses other text."""
     for kind in (int, float):
         try:
             return kind(text)
         except ValueError:
             continue
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number")
+    return text
+
+
+def _default(name: str) -> str:
+    found = {
+        _RECIPES[recipe]: values[name] for recipe, values in DEFAULTS.items() if name in values
+    }
+    if len(found) == len(DEFAULTS) and len(set(found.values())) == 1:
+        return f" (default: {found['ppo']})"
+    if found:
+        return f" (default: {', '.join(f'{value} for {what}' for what, value in found.items())})"
+    return "" if SETTINGS[name].default is None else f" (default: {SETTINGS[name].default})"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", help="the run's folder (default: runs/VARIANT)")
-    parser.add_argument("--config", type=Path, help="a TOML file of settings; flags override it")
+    parser.add_argument("--config", help="a TOML file of settings; flags override it")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
     parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
     add_rules_options(parser)
     group = parser.add_argument_group("settings")
     for name, setting in SETTINGS.items():
-        default = "" if setting.default is None else f" (default: {setting.default})"
         is_text = setting.metadata["kind"] is str
         group.add_argument(
             f"--{name.replace('_', '-')}",
+            action="append" if name in ("opponent", "partner") else "store",
             type=str if is_text else _number,
             metavar=None if is_text else "N",
-            help=setting.metadata["help"] + default,
+            help=setting.metadata["help"] + _default(name),
         )
-    group = parser.add_argument_group("several seeds")
+    group = parser.add_argument_group("several runs")
     group.add_argument("--seeds", type=int, metavar="N", help="train N seeds, from --seed up")
+    group.add_argument(
+        "--sweep",
+        action="append",
+        default=[],
+        metavar="NAME=A,B",
+        help="compare values of a setting, the trainer's or the network's; may be repeated",
+    )
     group.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     group.add_argument("--cluster", metavar="ADDRESS", help="train them on this Dask cluster")
 
 
-def _rules(arguments: argparse.Namespace, config: dict[str, Any]) -> Rules | None:
-    """`None` if nothing names any, which on resuming means the run's own."""
-    counts = {key: config[key] for key in ("players", "teams") if key in config}
-    if arguments.players not in (None, counts.get("players")):
-        counts.pop("teams", None)
-    overrides = config.get("rules", {}) | counts | rule_overrides(arguments)
-    variant = arguments.variant or config.get("variant")
-    return load_rules(variant or "classic", **overrides) if variant or overrides else None
+def _read_sweep(flags: list[str]) -> dict[str, list[Any]]:
+    sweep: dict[str, list[Any]] = {}
+    for flag in flags:
+        name, _, text = (part.strip() for part in flag.partition("="))
+        name = name.lstrip("-").replace("-", "_")
+        if not text:
+            raise InputError(
+                f"--sweep takes NAME=A,B, as in learning_rate=0.001,0.004, not {flag!r}"
+            )
+        values = rejoin_paths(_NEXT_VALUE.split(text.rstrip(", ")))
+        is_number = name.lower() in SETTINGS and SETTINGS[name.lower()].metadata["kind"] is not str
+        sweep.setdefault(name, []).extend(map(_number, values) if is_number else values)
+    return sweep
 
 
 def run(arguments: argparse.Namespace) -> None:
     config = read_config(arguments.config) if arguments.config else {}
-    flags = {name: value for name in SETTINGS if (value := getattr(arguments, name)) is not None}
-    settings = merge_settings({key: config[key] for key in config.keys() & SETTINGS}, flags)
-    rules = _rules(arguments, config)
-    name = "".join(c if c.isalnum() else "-" for c in rules.name) if rules else "classic"
-    out = Path(arguments.out or config.get("out") or Path("runs", name)).expanduser()
-    count = config.get("seeds") if arguments.seeds is None else arguments.seeds
-    for flag, value in (("--seeds", count), ("--workers", arguments.workers)):
-        if value is not None:
-            check_count(flag, value)
-    options: dict[str, Any] = {
-        "resume": arguments.resume,
-        "overwrite": arguments.overwrite,
-        "command": shlex.join(["sequence", *arguments.words]),
-    }
+    options = {name: getattr(arguments, name) for name in SETTINGS}
+    options["partner"], *others = arguments.partner or [None]
+    if others:
+        raise InputError("--partner takes one bot; only --opponent may be repeated")
+    for name in ("out", "config", "seeds", "workers", "cluster", "resume", "overwrite"):
+        options[name] = getattr(arguments, name)
+    rules = config_rules(config, arguments.variant, **rule_overrides(arguments))
+    sweep = _read_sweep(arguments.sweep)
 
-    require_training()
-    from sequence_agents.training import seeds, train
+    training.require_training()
+    from sequence_agents.training.console import as_command
 
-    if count or arguments.cluster or (arguments.resume and seeds.saved_seeds(out)):
-        options |= {"workers": arguments.workers, "cluster": arguments.cluster}
-        summary = seeds.train_seeds(rules, out, count, settings, **options)
-        scores = ", ".join(f"{score:.1%}" for score in summary["scores"])
-        print(f"Against {summary['scored_against']}: {summary['mean']:.1%} on average ({scores}).")
-    else:
-        summary = train(rules, out, progress=True, **options, **settings)
-        latest = summary["latest"]
-        print(
-            f"After {summary['steps']:,} steps it scores {latest['score']:.1%} "
-            f"[{latest['ci95_low']:.1%}, {latest['ci95_high']:.1%}] "
-            f"against {summary['scored_against']}."
-        )
-    print(f"Saved in {out}")
+    command = as_command(["sequence", *arguments.words])
+    training.train(rules, sweep=sweep, progress=True, command=command, **options)

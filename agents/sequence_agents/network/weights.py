@@ -120,17 +120,21 @@ def check_environment(version: object, source: object) -> None:
 
 def rule_differences(trained: Rules, played: Rules) -> dict[str, str]:
     """The settings in which the rules differ, where that matters to a network."""
-    before, now = rules_to_dict(trained), rules_to_dict(played)
-    return {
-        key: f"another {key}" if key in ("board", "deck") else f"{key} {value!r}, not {now[key]!r}"
-        for key, value in before.items()
-        if key not in _IMMATERIAL and value != now[key]
-    }
+    differences = {}
+    for key in rules_to_dict(trained) | rules_to_dict(played):  # either may leave out a default
+        before, now = getattr(trained, key), getattr(played, key)
+        if key not in _IMMATERIAL and before != now:
+            is_long = key in ("board", "deck")
+            differences[key] = f"another {key}" if is_long else f"{key} {before!r}, not {now!r}"
+    return differences
 
 
 def check_fit(weights: Weights, rules: Rules, source: object) -> None:
     """Refuse weights, read from `source`, that were trained for other rules."""
-    if differences := rule_differences(weights.rules, rules):
+    differences = rule_differences(weights.rules, rules)
+    if weights.policy == "window":  # which leaves the choice of a lock to the rules' routine
+        differences.pop("claims", None)
+    if differences:
         raise InputError(
             f"'{source}' was trained for other rules: {weights.rules.name} with "
             f"{weights.rules.players} players, not {rules.name} with {rules.players} "

@@ -3,24 +3,43 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sequence_agents.training.credit import seat_advantages
 from sequence_agents.training.settings import Settings
 from sequence_env.support.extras import require_extra
 
 if TYPE_CHECKING:
+    from sequence_agents.bots.loading.own_network import NetworkBot
+    from sequence_agents.training.planes import Planes
     from sequence_agents.training.policy import WindowPolicy, save_policy
     from sequence_agents.training.run import train
 
-__all__ = ["Settings", "WindowPolicy", "save_policy", "train"]
+__all__ = [
+    "NetworkBot",
+    "Planes",
+    "Settings",
+    "WindowPolicy",
+    "save_policy",
+    "seat_advantages",
+    "train",
+]
 
-_MODULES = {"WindowPolicy": "policy", "save_policy": "policy", "train": "run"}
+_MODULES = {
+    "NetworkBot": "bots.loading.own_network",
+    "Planes": "training.planes",
+    "WindowPolicy": "training.policy",
+    "save_policy": "training.policy",
+    "train": "training.run",
+}
 
 
 def require_training() -> None:
+    """Raise, with the line that installs it, unless the `train` extra is there."""
     require_extra("train", "torch", "sb3_contrib", "tensorboard", "tomli_w")
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    require_training()
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    if name not in ("NetworkBot", "Planes"):  # which need torch alone, and say so
+        require_training()
+    return getattr(import_module(f"sequence_agents.{_MODULES[name]}"), name)

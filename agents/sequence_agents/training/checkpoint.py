@@ -5,25 +5,27 @@ from typing import Any
 
 from sequence_agents.network import tensor_files
 from sequence_agents.network.inference import Tensors
-from sequence_agents.network.weights import Weights
-from sequence_agents.training.settings import Settings
+from sequence_agents.network.weights import ENVIRONMENT_VERSION, Weights, check_environment
+from sequence_agents.training.settings import Settings, check_names
 from sequence_env import Rules
 from sequence_env.variants import rules_from_dict, rules_to_dict
 
 _COUNTERS = ("updates", "steps", "seconds", "cpu_seconds", "scored_marks", "history", "commands")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Checkpoint:
     """No generator is stored: each update derives its own from the seed and its number."""
 
     rules: Rules
     settings: Settings
+    options: dict[str, str] = field(default_factory=dict)  # the network's, with their defaults
     latest: Tensors = field(default_factory=dict)
     best: Tensors = field(default_factory=dict)
     optimizer: Tensors = field(default_factory=dict)
     league: list[Tensors] = field(default_factory=list)
     updates: int = 0
+    games: int = 0
     steps: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
@@ -49,13 +51,17 @@ class Checkpoint:
         """The latest of the evaluations with the highest score."""
         return max(reversed(self.history), key=lambda row: row["score"])
 
-    def latest_weights(self) -> Weights:
-        return Weights(self.settings.policy, self.rules, self.latest, self.steps)
+    @property
+    def marks_due(self) -> int:
+        """How many of the evenly spaced evaluations the progress has reached."""
+        return int(self.progress * self.settings.evaluations)
 
-    def best_weights(self) -> Weights:
-        return Weights(self.settings.policy, self.rules, self.best, self.best_row["steps"])
+    def weights(self, tensors: Tensors, steps: int = 0) -> Weights:
+        """Some tensors of this run, with all that describes them."""
+        return Weights(self.settings.network, self.rules, tensors, steps, self.options)
 
     def encode(self) -> bytes:
+        """The content of its file."""
         groups = {"latest": self.latest, "best": self.best, "optimizer": self.optimizer}
         groups |= {f"league{index}": member for index, member in enumerate(self.league)}
         tensors = {
@@ -66,13 +72,19 @@ class Checkpoint:
         description = {
             "rules": rules_to_dict(self.rules),
             "settings": self.settings.as_dict(),
+            "options": self.options,
+            "environment_version": ENVIRONMENT_VERSION,
+            "games": self.games,
             "league": len(self.league),
         } | {name: getattr(self, name) for name in _COUNTERS}
         return tensor_files.encode("training state", tensors, description)
 
     @classmethod
     def decode(cls, content: bytes, source: object) -> "Checkpoint":
+        """The inverse of `encode`. Raises InputError, naming `source`, if it cannot be used."""
         tensors, description = tensor_files.decode("training state", content, source)
+        check_environment(description.get("environment_version", 0), source)
+        check_names(description["settings"])
 
         def group(prefix: str) -> Tensors:
             named = (name for name in tensors if name.startswith(f"{prefix}/"))
@@ -80,10 +92,14 @@ class Checkpoint:
 
         return cls(
             rules_from_dict(description["rules"]),
-            Settings(**description["settings"]),
+            Settings(**{"algorithm": "ppo"} | description["settings"]),
+            description.get("options", {}),
             group("latest"),
             group("best"),
             group("optimizer"),
             [group(f"league{index}") for index in range(description["league"])],
+            games=description.get(
+                "games", description["updates"] * description["settings"]["games"]
+            ),
             **{name: description[name] for name in _COUNTERS},
         )

@@ -1,11 +1,16 @@
 """Reading a TOML file of training settings."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sequence_agents.bots.loading.arguments import exists, split_name
 from sequence_agents.training.settings import SETTINGS, check_setting
-from sequence_env import builtin_variants
+from sequence_agents.training.sweep import check_sweep
+from sequence_env import Rules, builtin_variants, load_rules
 from sequence_env.errors import InputError, brief, suggest
+from sequence_env.support.files import user_path
 from sequence_env.variants import rules_from_dict
 from sequence_env.variants.source import Source
 
@@ -17,12 +22,13 @@ _OTHER_KEYS = {
     "rules": (dict, "a table of rules to override"),
     "out": (str, "a path"),
     "seeds": (int, "a whole number"),
+    "sweep": (dict, "a table of settings, each with a list of values"),
 }
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The file's checked keys. A table under `variant` comes back as `Rules`."""
-    source = Source(path)
+    source = Source(user_path(path))
     values = dict(source.values)
     if (found := values.pop("format", FORMAT)) != FORMAT:
         raise InputError(
@@ -30,13 +36,25 @@ def read_config(path: Path) -> dict[str, Any]:
         )
     for key, value in values.items():
         try:
-            values[key] = _checked(key, value, path.parent)
-        except ValueError as error:
+            values[key] = _checked(key, value, source.path.parent)
+        except InputError as error:
             raise InputError(f"{source.place(key)}: {error}") from None
     return values
 
 
+def config_rules(config: Mapping[str, Any], variant: Any = None, **overrides: Any) -> Rules | None:
+    """The file's rules, with others laid over them, or `None` if nothing names any."""
+    counts = {key: config[key] for key in ("players", "teams") if key in config}
+    if overrides.get("players") not in (None, counts.get("players")):
+        counts.pop("teams", None)
+    overrides = config.get("rules", {}) | counts | overrides
+    variant = variant or config.get("variant")
+    return load_rules(variant or "classic", **overrides) if variant or overrides else None
+
+
 def _checked(key: str, value: Any, folder: Path) -> Any:
+    if key == "policy" and ":" in (policy := check_setting(key, value)):
+        return str(folder / policy) if exists(str(folder / split_name(policy)[0])) else policy
     if key in SETTINGS:
         return check_setting(key, value)
     if key not in _OTHER_KEYS:
@@ -45,6 +63,8 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
     kind, wanted = _OTHER_KEYS[key]
     if not isinstance(value, kind) or isinstance(value, bool) or value == "":
         raise InputError(f"{key} must be {wanted}, not {brief(value)}")
+    if key == "sweep":
+        return check_sweep(value)
     if key != "variant":
         return value
     if isinstance(value, dict):

@@ -1,137 +1,112 @@
-"""MaskablePPO, fed with whole games from every seat in place of a single-agent environment."""
+"""What the trainer asks of a way of learning, and which one a run gets."""
 
-import threading
-from collections.abc import Iterator
-from typing import Any
+import inspect
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, Protocol
 
 import numpy as np
-import torch
-from gymnasium import spaces
-from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
-from stable_baselines3.common.logger import Logger
 
+from sequence_agents.bots.loading.arguments import as_typed, bind_settings
 from sequence_agents.network.inference import Tensors
-from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.training.policy import WindowPolicy, policy_tensors
-from sequence_agents.training.selfplay import Experience
+from sequence_agents.training.checkpoint import Checkpoint
+from sequence_agents.training.named_code import NamedCode
 from sequence_agents.training.settings import Settings
-from sequence_env import Rules, observation_layout
 from sequence_env.errors import InputError
-from sequence_env.support.seeds import derive_seed
+from sequence_env.opponents import BatchBot, CompiledBot
 
-_MLP_LAYERS = [256, 256]
-_SEEDING = threading.Lock()  # torch's generator is global, and a Dask worker runs tasks on threads
-
-
-class _ExperienceBuffer:
-    """The part of a rollout buffer that `MaskablePPO.train` reads."""
-
-    def __init__(
-        self,
-        experience: Experience,
-        scale: Floats | None,
-        device: torch.device,
-        rng: np.random.Generator,
-    ) -> None:
-        self._experience, self._scale, self._device, self._rng = experience, scale, device, rng
-        self.values = experience.values
-        self.returns = experience.values + experience.advantages
-
-    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        data = self._experience
-        parts = max(1, len(data) // batch_size)  # even sizes: no tiny last minibatch
-        for rows in np.array_split(self._rng.permutation(len(data)), parts):
-            observations = data.observations[rows]
-            arrays = (
-                observations if self._scale is None else observations * self._scale,
-                data.actions[rows],
-                data.values[rows],
-                data.log_probs[rows],
-                data.advantages[rows],
-                self.returns[rows],
-                data.masks[rows],
-            )
-            yield MaskableRolloutBufferSamples(
-                *(torch.as_tensor(array, device=self._device) for array in arrays)
-            )
+_MOST_WIDTH = 4096
+# The settings of the built-in networks under PPO, as signatures to bind.
+_BUILT_IN: dict[str, Callable[..., int]] = {
+    "window": lambda rules, width=64: width,
+    "mlp": lambda rules, width=256: width,
+}
 
 
-class Learner(MaskablePPO):
-    """The loss and the optimisation are Stable-Baselines3's own."""
+class Learner(Protocol):
+    """A network and what improves it. Rebuilt from its tensors, it goes on with the same bits."""
 
-    def __init__(self, rules: Rules, settings: Settings) -> None:
-        is_window = settings.policy == "window"
-        options: dict[str, Any] = {"rules": rules} if is_window else {"net_arch": _MLP_LAYERS}
-        fused = torch.device(settings.device).type in ("cpu", "cuda")
-        super().__init__(
-            WindowPolicy if is_window else "MlpPolicy",
-            env=None,  # type: ignore[arg-type]
-            learning_rate=lambda remaining: settings.learning_rate * remaining,
-            n_steps=1,
-            batch_size=settings.batch_size,
-            n_epochs=settings.epochs,
-            clip_range=settings.clip_range,
-            vf_coef=settings.value_weight,
-            policy_kwargs=options | {"optimizer_kwargs": {"eps": 1e-6, "fused": fused}},
-            device=settings.device,
-            _init_setup_model=False,
-        )
-        layout = observation_layout(rules)
-        self._settings = settings
-        self._scale = None if is_window else layout.scale
-        self.observation_space = spaces.Box(0, 1, (layout.size,), np.float32)
-        self.action_space = spaces.Discrete(rules.action_count)
-        self.n_envs = 1
-        with _SEEDING, torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(derive_seed(settings.seed, "initial weights"))
-            self._setup_model()
-        self.set_logger(Logger(None, []))
+    def update(
+        self, games: int, past: Tensors | None, progress: float, rng: np.random.Generator
+    ) -> tuple[int, dict[str, float]]:
+        """Play games, some against the `past` weights, and learn from them.
 
-    def learn_from(
-        self, experience: Experience, progress: float, rng: np.random.Generator
-    ) -> dict[str, float]:
-        """One PPO update, `progress` of the way through the run. Returns its statistics."""
-        if len(experience) < 2:  # advantages cannot be normalised
-            return {}
-        self._current_progress_remaining = 1 - progress
-        self.ent_coef = self._settings.entropy_weight * (1 - progress)
-        self.rollout_buffer = _ExperienceBuffer(experience, self._scale, self.device, rng)  # type: ignore[assignment]
-        self.train()
-        logged = self.logger.name_to_value
-        names = ("learning_rate", "value_loss", "explained_variance", "approx_kl", "clip_fraction")
-        statistics = {name: float(logged[f"train/{name}"]) for name in names}
-        statistics["entropy"] = -float(logged["train/entropy_loss"])
-        if not np.isfinite(statistics["value_loss"]):
-            raise InputError("training has diverged; start again with a lower learning_rate")
-        return {name: value for name, value in statistics.items() if np.isfinite(value)}
+        `progress` runs from 0 to 1. Returns the number of its own moves, and statistics to log.
+        """
 
-    def weights(self) -> dict[str, Floats]:
-        return policy_tensors(self.policy)
+    def weights(self) -> Tensors:
+        """A copy of what plays."""
 
     def load_weights(self, weights: Tensors) -> None:
-        self.policy.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        """The inverse of `weights`."""
 
-    def optimizer_state(self) -> dict[str, Floats]:
-        return {
-            f"{index}.{name}": value.cpu().numpy().copy()
-            for index, state in self.policy.optimizer.state_dict()["state"].items()
-            for name, value in state.items()
-        }
+    def optimizer_state(self) -> Tensors:
+        """A copy of all else that it needs to go on."""
 
     def load_optimizer_state(self, arrays: Tensors) -> None:
-        state: dict[int, dict[str, torch.Tensor]] = {}
-        for key, value in arrays.items():
-            index, name = key.split(".")
-            state.setdefault(int(index), {})[name] = torch.tensor(value)
-        optimizer = self.policy.optimizer
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        """The inverse of `optimizer_state`. It is given none at the start."""
 
 
-def check_device(name: str) -> None:
-    """Stable-Baselines3 would fall back to the CPU without a word."""
-    try:
-        torch.zeros(1, device=name).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:200]
-        raise InputError(f"cannot train on device {name!r}: {cause}") from None
+def make_learner(state: Checkpoint, code: NamedCode) -> Learner:
+    """A learner with the run's weights and optimiser, or with new ones if it has none yet."""
+    rules, settings = state.rules, state.settings
+    learner: Learner
+    if settings.algorithm == "paired":
+        kind, first = _taker_of_options(settings, code)
+        learner = kind(rules, settings, **bind_settings("window", kind, state.options, first))
+    else:
+        from sequence_agents.training.ppo import PpoLearner  # torch takes seconds to import
+
+        guests = code.guests(rules, settings.opponent, settings.partner)
+        learner = PpoLearner(rules, settings, state.options, code.network(settings), guests)
+    if state.latest:
+        shapes = [{n: a.shape for n, a in t.items()} for t in (state.latest, learner.weights())]
+        if shapes[0] != shapes[1]:
+            name, _ = min(shapes[0].items() ^ shapes[1].items())
+            raise InputError(
+                f"the weights to go on from do not fit {settings.policy}: {name} is "
+                f"{shapes[0].get(name, 'missing')} there, and {shapes[1].get(name, 'missing')} here"
+            )
+        learner.load_weights(state.latest)
+    learner.load_optimizer_state(state.optimizer)
+    return learner
+
+
+def latest_bot(state: Checkpoint, code: NamedCode) -> CompiledBot:
+    """The bot that the run's latest weights are in the arena."""
+    rules, weights = state.rules, state.weights(state.latest)
+    if (network := code.network(state.settings)) is None:
+        from sequence_agents.bots.ppo import PpoBot
+
+        return PpoBot(rules, weights=weights)
+    from sequence_agents.bots.loading.own_network import NetworkBot
+
+    player = NetworkBot(rules, weights=weights, policy=network, device=state.settings.device)
+    return BatchBot(rules, 0, player)
+
+
+def default_options(
+    settings: Settings, code: NamedCode, typed: Mapping[str, str]
+) -> dict[str, str]:
+    """Check the network's settings, and give its defaults, which a run stores with them."""
+    taker, first = _taker_of_options(settings, code)
+    bind_settings(settings.network, taker, typed, first)
+    parameters = list(inspect.signature(taker).parameters.values())[len(first) :]
+    return as_typed(taker, {parameter.name: parameter.default for parameter in parameters})
+
+
+def built_in_width(name: str, options: Mapping[str, str]) -> int:
+    """The width of a built-in network under PPO."""
+    width = _BUILT_IN[name](None, **bind_settings(name, _BUILT_IN[name], options, ("rules",)))
+    if not isinstance(width, int) or not 1 <= width <= _MOST_WIDTH:
+        raise InputError(
+            f"{name}: width must be a whole number from 1 to {_MOST_WIDTH}, not {width}"
+        )
+    return width
+
+
+def _taker_of_options(settings: Settings, code: NamedCode) -> tuple[Any, tuple[str, ...]]:
+    """What is called with the settings after the @, and the arguments that come before them."""
+    if settings.algorithm == "paired":
+        return import_module(f"{__package__}.window.learner").PairedLearner, ("rules", "settings")
+    return code.network(settings) or _BUILT_IN[settings.network], ("rules",)

@@ -1,46 +1,152 @@
-"""Deciding what a run starts from, and refusing before any work what cannot be done."""
+"""Deciding which runs to train and what each starts from. Nothing is written here."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from sequence_agents import make_bot
+from sequence_agents.bots.loading.arguments import split_name
 from sequence_agents.network.weights import check_fit, load_weights, rule_differences
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.folder import RunFolder
-from sequence_agents.training.settings import ADJUSTABLE, Settings, merge_settings
+from sequence_agents.training.learner import default_options
+from sequence_agents.training.named_code import NamedCode
+from sequence_agents.training.settings import (
+    ADJUSTABLE,
+    SETTINGS,
+    Settings,
+    join_policy,
+    merge_settings,
+)
+from sequence_agents.training.study import Run, Study
+from sequence_agents.training.sweep import OPTION, check_sweep, combinations, combine
 from sequence_env import Rules, load_rules
-from sequence_env.errors import InputError
+from sequence_env.errors import InputError, suggest
+from sequence_env.variants import rules_from_dict
+
+_MOST_RUNS = 400  # each keeps a file open, and its state in memory
 
 
 def check_folder(folder: RunFolder, *, resume: bool, overwrite: bool) -> None:
+    """Refuse to touch what is in the folder unasked, or to resume what is not."""
     if resume and overwrite:
         raise InputError("give --resume or --overwrite, not both")
-    if resume and not folder.has_run:
+    if (folder.is_empty and not resume) or overwrite:
+        return
+    held = "runs" if folder.index() else "a run" if folder.has_run else None
+    if resume and not held:
         raise InputError(f"there is no run to resume in '{folder.path}'")
-    if not folder.is_empty and not (resume or overwrite):
-        ways = "--resume to go on with it, or --overwrite" if folder.has_run else "--overwrite"
-        held = "already holds a run" if folder.has_run else "is not empty"
-        raise InputError(f"'{folder.path}' {held}; choose another --out, or add {ways}")
+    if not resume:
+        ways = "--resume to go on with it, or --overwrite" if held else "--overwrite"
+        fault = f"already holds {held}" if held else "is not empty"
+        raise InputError(f"'{folder.path}' {fault}; choose another --out, or add {ways}")
 
 
-def begin(rules: Rules | None, given: Mapping[str, Any]) -> Checkpoint:
-    state = Checkpoint(rules or load_rules("classic"), Settings(**given))
-    if source := state.settings.start_from:
-        weights = load_weights(source)
-        if weights.policy != state.settings.policy:
-            raise InputError(
-                f"'{source}' is a network of kind {weights.policy}, not {state.settings.policy}"
-            )
-        if weights.policy != "window":  # which alone can carry over to other rules
-            check_fit(weights, state.rules, source)
-        state.latest = weights.tensors
-    _check_opponent(state)
-    return state
+def plan_study(
+    top: RunFolder,
+    rules: Rules | None,
+    given: Mapping[str, Any],
+    count: int | None,
+    sweep: Mapping[str, list[Any]],
+    code: NamedCode,
+    *,
+    resume: bool,
+) -> Study:
+    """One run in the folder itself, or else `count` seeds of each combination in folders in it."""
+    index = top.index() if resume else {}
+    if not (count or sweep or index):
+        state = _carry_on(top, rules, given, code) if resume else _begin(rules, given, code)
+        return Study(top, [Run(top, state)])
+    if resume and not index:
+        raise InputError(f"'{top.path}' holds a single run; resume it without --seeds or --sweep")
+    seeds, sweep = _choose_seeds(top, index, given, count), _choose_sweep(top, index, given, sweep)
+    if (total := len(seeds) * math.prod(map(len, sweep.values()))) > _MOST_RUNS:
+        raise InputError(f"that makes {total:,} runs, and a folder takes at most {_MOST_RUNS}")
+    base, runs = merge_settings(index.get("settings", {}), given), list[Run]()
+    for name, combination in combinations(sweep).items():
+        like = combine(base, combination)
+        for seed in seeds:
+            folder = RunFolder(top.path / name / f"seed-{seed}")
+            if resume and (folder.has_run or not (runs or "rules" in index)):
+                check_folder(folder, resume=True, overwrite=False)
+                state = _carry_on(folder, rules, {**given, "seed": seed}, code)
+                like = state.settings.as_dict()
+            else:
+                rules = rules or (rules_from_dict(index["rules"]) if index else None)
+                state = _begin(rules, like | {"seed": seed}, code, swept=combination)
+            rules = state.rules
+            runs.append(Run(folder, state, name))
+    return Study(top, runs, seeds, sweep, base)
 
 
-def carry_on(folder: RunFolder, rules: Rules | None, given: Mapping[str, Any]) -> Checkpoint:
-    """The saved run. Of what is given, only the budget and the hardware may differ from it."""
+def _choose_seeds(
+    top: RunFolder, index: Mapping[str, Any], given: Mapping[str, Any], count: int | None
+) -> range:
+    saved = index.get("seeds", [])
+    first = given.get("seed", saved[0] if saved else 0)
+    if saved and (first != saved[0] or (count or len(saved)) < len(saved)):
+        raise InputError(
+            f"the runs in '{top.path}' have the seeds {saved}; resuming can only add more"
+        )
+    return range(first, first + min(count or len(saved) or 1, 10**9))
+
+
+def _choose_sweep(
+    top: RunFolder, index: Mapping[str, Any], given: Mapping[str, Any], sweep: Mapping[str, Any]
+) -> dict[str, list[Any]]:
+    chosen = check_sweep(index.get("sweep", {})) if index else dict(sweep)
+    if sweep and (
+        sweep.keys() != chosen.keys()
+        or any(value not in sweep[name] for name in chosen for value in chosen[name])
+    ):
+        raise InputError(
+            f"the runs in '{top.path}' sweep {chosen or 'nothing'}; resuming can only add values"
+        )
+    chosen = {
+        name: old + [v for v in sweep.get(name, []) if v not in old] for name, old in chosen.items()
+    }
+    for name in chosen.keys() & given.keys():
+        raise InputError(f"{name} is both given and swept; leave one out")
+    return chosen
+
+
+def _begin(
+    rules: Rules | None, given: Mapping[str, Any], code: NamedCode, swept: Mapping[str, Any] = {}
+) -> Checkpoint:
+    rules, settings = rules or load_rules("classic"), Settings(**given)
+    if settings.partner and rules.players == rules.teams:
+        raise InputError(
+            f"{rules!r} has no team-mates for a partner to play; add --players 4 --teams 2, say"
+        )
+    code.find_all(settings)
+    typed = split_name(settings.policy)[1]
+    try:
+        options = default_options(settings, code, typed)
+    except InputError as error:
+        for name in swept.keys() - SETTINGS.keys():  # It may be a slip for one of the trainer's.
+            if f"no setting {name!r}" in str(error) and not name.startswith(OPTION):
+                raise InputError(
+                    f"{error}\nNor has the trainer; {suggest(name, SETTINGS)}"
+                ) from None
+        raise
+    if not (source := settings.start_from):
+        return Checkpoint(rules, settings, options | typed)
+    weights = load_weights(source)
+    if weights.policy != settings.network and not (weights.needs_class and ":" in settings.network):
+        raise InputError(
+            f"'{source}' is a network of kind {weights.policy}, not {settings.network}"
+        )
+    if weights.policy != "window":  # which alone can carry over to other rules
+        check_fit(weights, rules, source)
+    options = {name: weights.options.get(name, default) for name, default in options.items()}
+    return Checkpoint(rules, settings, options | typed, latest=weights.tensors)
+
+
+def _carry_on(
+    folder: RunFolder, rules: Rules | None, given: Mapping[str, Any], code: NamedCode
+) -> Checkpoint:
+    """The saved run. Only the budget, the hardware and where its class lies may change."""
     state = folder.load()
     if rules is not None and rules != state.rules:
         detail = "; ".join(rule_differences(state.rules, rules).values())
@@ -48,23 +154,37 @@ def carry_on(folder: RunFolder, rules: Rules | None, given: Mapping[str, Any]) -
             f"the run in '{folder.path}' has other rules, {state.rules!r} {detail}".rstrip()
             + "; to resume it, leave the rules out"
         )
-    settings = Settings(**merge_settings(state.settings.as_dict(), given))
-    for name in given:
-        saved, wanted = getattr(state.settings, name), getattr(settings, name)
-        if name not in ADJUSTABLE and saved != wanted:
+    saved = state.settings.as_dict()
+    network, typed = split_name(given.get("policy", saved["policy"]))
+    is_same_class = network.rpartition(":")[2] == state.settings.network.rpartition(":")[2]
+    if is_same_class and typed.items() <= state.options.items():
+        saved["policy"] = join_policy(network, split_name(saved["policy"])[1])
+        given = {**given, "policy": saved["policy"]}
+    for name, wanted in given.items():
+        is_open = name in ADJUSTABLE or (name, wanted) == ("algorithm", "auto")
+        if not is_open and wanted != saved.get(name):
             raise InputError(
-                f"the run in '{folder.path}' has {name} = {saved!r}, not {wanted!r}; "
+                f"the run in '{folder.path}' has {name} = {saved.get(name)!r}, not {wanted!r}; "
                 f"only {', '.join(ADJUSTABLE)} can change on resuming"
             )
-    if (settings.steps, settings.minutes) != (state.settings.steps, state.settings.minutes):
-        state = replace(state, settings=settings)
-        marks = int(state.progress * settings.evaluations)
-        state.scored_marks = min(state.scored_marks, marks)
-    state.settings = settings
-    _check_opponent(state)
+    changes = {name: value for name, value in given.items() if name in ADJUSTABLE}
+    state = replace(state, settings=Settings(**merge_settings(saved, changes)))
+    if changes.keys() & {"steps", "minutes"}:
+        state = replace(state, scored_marks=min(state.scored_marks, state.marks_due))
+    try:
+        code.find_all(state.settings)
+    except InputError as error:
+        hint = f"Resume '{folder.path}' from where it began, or give its policy again"
+        raise InputError(f"{error}. {hint}" if ":" in network else str(error)) from error
     return state
 
 
-def _check_opponent(state: Checkpoint) -> None:
-    if state.settings.opponent:
-        make_bot(state.settings.opponent, state.rules)
+def check_spared(code: NamedCode, doomed: list[RunFolder]) -> None:
+    """Refuse to overwrite the weights of a bot that the run needs for as long as it lasts."""
+    files = {file.resolve() for folder in doomed for file in folder.files}
+    for entrant in code.entrants.values():
+        if not files.isdisjoint(Path(path).resolve() for path in entrant.digests):
+            raise InputError(
+                f"the run is to play with {entrant.name}, whose weights --overwrite would delete; "
+                "choose another --out, or play a copy of them"
+            )

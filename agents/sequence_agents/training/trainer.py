@@ -1,112 +1,108 @@
-"""One update after another: play games, learn from them, and now and then take a score."""
+"""The training loop: play, learn, and now and then take a score."""
 
+import contextlib
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
-import torch
 
-from sequence_agents.arena import evaluate
-from sequence_agents.arena.entrants import Entrant, find_entrants
-from sequence_agents.bots.ppo import PpoBot
-from sequence_agents.network.weights import Weights
+from sequence_agents.arena.stats.intervals import interval, mean_score
+from sequence_agents.network.inference import Tensors
+from sequence_agents.network.weights import NotFinite
 from sequence_agents.training.checkpoint import Checkpoint
-from sequence_agents.training.learner import Learner
-from sequence_agents.training.opponents import NetworkOpponent, bot_opponent
-from sequence_agents.training.selfplay import Experience, Opponent, play_games
-from sequence_env import Batch
+from sequence_agents.training.learner import latest_bot, make_learner
+from sequence_agents.training.named_code import NamedCode
+from sequence_agents.training.selfplay import play_for_score
 from sequence_env.support.seeds import derive_seed
 
 
-def _read_clocks() -> tuple[float, float]:
-    return time.perf_counter(), time.process_time()
+def updates(state: Checkpoint, code: NamedCode) -> Iterator[Checkpoint]:
+    """Train until the run is finished, in memory, and yield each new state, fit to be saved.
 
+    The first comes before any learning, once all that the run needs has been loaded and tried.
+    Raises `NotFinite` in place of a state whose network has diverged.
+    """
+    settings = state.settings
+    learner = make_learner(state, code)
+    state = replace(state, latest=learner.weights())
+    steps_a_game = _warm_up(state, code)
+    if not state.history:
+        state = _scored(state, code, {})
+    yield state
 
-class Trainer:
-    """Moves a `Checkpoint` on, in memory. Between two updates it is always fit to be saved."""
-
-    def __init__(self, state: Checkpoint, yardstick: Entrant | None = None) -> None:
-        """`yardstick` is the bot that the settings name, if its files have been moved."""
-        self.state, self._settings, self._rules = state, state.settings, state.rules
-        name = self._settings.yardstick
-        self._yardstick = (yardstick or find_entrants([name])[0]).load(self._rules)
-        self._bot = bot_opponent(name, self._yardstick) if self._settings.opponent else None
-        torch.set_num_threads(self._settings.threads)
-        self._learner = Learner(self._rules, self._settings)
-        if state.latest:
-            self._learner.load_weights(state.latest)
-        self._learner.load_optimizer_state(state.optimizer)
-        state.latest = self._learner.weights()
-        self._warm_up()
-        if not state.history:
-            self._take_score({})
-
-    def _warm_up(self) -> None:
-        """Compile on a throwaway learner, so that the run's clock does not pay for it."""
-        rng = np.random.default_rng(0)
-        Learner(self._rules, self._settings).learn_from(self._play(2, rng), 0, rng)
-
-    def updates(self) -> Iterator[None]:
-        """Train until the run is finished, yielding after each update."""
-        self._clocks = _read_clocks()
-        while not self.state.is_finished:
-            self._update()
-            yield
-
-    def _update(self) -> None:
-        state, settings = self.state, self._settings
+    stopwatch = _Stopwatch()
+    while not state.is_finished:
+        # Every choice of an update follows from its number, so a resumed run goes on the same.
         rng = np.random.default_rng(derive_seed(settings.seed, "update", state.updates))
-        experience = self._play(settings.games, rng)
-        statistics = self._learner.learn_from(experience, state.progress, rng)
-        state.latest = self._learner.weights()
-        state.optimizer = self._learner.optimizer_state()
-        state.updates += 1
-        state.steps += len(experience)
-        self._charge_time()
-        marks = int(state.progress * settings.evaluations)
-        if marks > state.scored_marks:
-            state.scored_marks = marks
-            self._take_score(statistics)
-            self._join_league()
-            self._charge_time()
+        past = state.league[rng.integers(len(state.league))] if state.league else None
+        games = settings.games
+        if settings.steps is not None:  # Games are played to their end, so the last rounds shrink.
+            if state.steps and state.games:
+                steps_a_game = state.steps / state.games
+            games = min(games, math.ceil(max(settings.steps - state.steps, 1) / steps_a_game))
 
-    def _charge_time(self) -> None:
-        before, self._clocks = self._clocks, _read_clocks()
-        self.state.seconds += self._clocks[0] - before[0]
-        self.state.cpu_seconds += self._clocks[1] - before[1]
+        steps, statistics = learner.update(games, past, state.progress, rng)
 
-    def _play(self, games: int, rng: np.random.Generator) -> Experience:
-        rules, league = self._rules, self.state.league
-        learner = self.state.latest_weights().network()
-        opponent: Opponent = self._bot or NetworkOpponent(learner)
-        share_against = 1.0 if self._bot else 0.0
-        if league and not self._bot:
-            past = Weights(self._settings.policy, rules, league[rng.integers(len(league))])
-            opponent, share_against = NetworkOpponent(past.network()), self._settings.league_share
-        # Against an opponent the learner plays one team; in the other games, every seat.
-        teams = np.arange(rules.players) % rules.teams
-        learns = teams == rng.integers(rules.teams, size=(games, 1))
-        learns[rng.random(games) >= share_against] = True
-        batch = Batch(rules, games, seed=int(rng.integers(1 << 63)), autoreset=False)
-        return play_games(batch, learner, learns, opponent, self._settings.gae_lambda, rng)
+        weights = learner.weights()
+        _check_finite(statistics, weights, state.latest)
+        state = replace(
+            stopwatch.charged(state),
+            latest=weights,
+            optimizer=learner.optimizer_state(),
+            updates=state.updates + 1,
+            games=state.games + games,
+            steps=state.steps + steps,
+        )
+        if state.marks_due > state.scored_marks:
+            state = _scored(replace(state, scored_marks=state.marks_due), code, statistics)
+            if settings.league_size and not settings.opponent:
+                state = replace(state, league=[*state.league, weights][-settings.league_size :])
+            state = stopwatch.charged(state)
+        yield state
 
-    def _take_score(self, statistics: dict[str, float]) -> None:
-        state = self.state
-        learner = PpoBot(self._rules, weights=state.latest_weights())
-        match = evaluate(
-            {"the learner": learner, self._settings.yardstick: self._yardstick},
-            self._rules,
-            games=self._settings.evaluation_games,
-            seed=derive_seed(self._settings.seed, "evaluation"),
-            workers=0,
-        ).matches[0]
-        low, high = match.ci95
-        row = {"steps": state.steps, "seconds": round(state.seconds, 2), "score": match.score}
-        state.history.append(row | {"ci95_low": low, "ci95_high": high} | statistics)
-        if state.best_row is state.history[-1]:
-            state.best = state.latest
 
-    def _join_league(self) -> None:
-        if not self._bot and self._settings.league_size:
-            members = [*self.state.league, self.state.latest]
-            self.state.league = members[-self._settings.league_size :]
+def _warm_up(state: Checkpoint, code: NamedCode) -> float:
+    """Compile on a throwaway learner, off the run's clock. Returns its steps for each game."""
+    steps = 0
+    with contextlib.suppress(NotFinite):  # The run itself will find that out, and keep its files.
+        steps, _ = make_learner(state, code).update(2, None, 0, np.random.default_rng(0))
+    return max(steps / 2, 1)
+
+
+def _scored(state: Checkpoint, code: NamedCode, statistics: Mapping[str, float]) -> Checkpoint:
+    """The state with a score for its latest weights, which are its best if none scored higher."""
+    settings = state.settings
+    guests = code.guests(state.rules, settings.opponent or "greedy", settings.partner)
+    rng = np.random.default_rng(derive_seed(settings.seed, "evaluation"))
+    deals = play_for_score(latest_bot(state, code), guests, settings.evaluation_games, rng)
+    low, high = interval(deals)
+    row = {"steps": state.steps, "seconds": round(state.seconds, 2), "score": mean_score(deals)}
+    row |= {"ci95_low": low, "ci95_high": high}
+    row |= {name: value for name, value in statistics.items() if math.isfinite(value)}
+    state = replace(state, history=[*state.history, row])
+    return replace(state, best=state.latest) if state.best_row is row else state
+
+
+def _check_finite(statistics: Mapping[str, float], weights: Tensors, before: Tensors) -> None:
+    if not all(math.isfinite(value) for name, value in statistics.items() if "loss" in name):
+        raise NotFinite("the loss is not finite")
+    for name, array in weights.items():  # A module may keep infinities on purpose, in a mask say.
+        if not (np.isfinite(array).all() or np.array_equal(array, before[name])):
+            raise NotFinite(f"{name} is not finite")
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self._wall, self._cpu = time.perf_counter(), time.process_time()
+
+    def charged(self, state: Checkpoint) -> Checkpoint:
+        """The state, with the time since the last call added."""
+        wall, cpu = self._wall, self._cpu
+        self._wall, self._cpu = time.perf_counter(), time.process_time()
+        return replace(
+            state,
+            seconds=state.seconds + self._wall - wall,
+            cpu_seconds=state.cpu_seconds + self._cpu - cpu,
+        )

@@ -125,10 +125,15 @@ def make_module(network: NetworkClass, rules: Rules, options: Mapping[str, str])
         module = network(rules, **settings)
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"{name} must be a torch.nn.Module, not a {type(module).__name__}")
-    observations = Batch(rules, 3).observe()[0] * observation_layout(rules).scale
-    with torch.no_grad():  # This also gives lazy layers their shapes.
-        run_module(module.eval(), torch.from_numpy(observations), rules.action_count)
+    try_module(module.eval(), rules)  # This also gives lazy layers their shapes.
     return module
+
+
+def try_module(module: torch.nn.Module, rules: Rules) -> None:
+    """Run a module that is on the CPU on a few real observations."""
+    observations = Batch(rules, 3).observe()[0] * observation_layout(rules).scale
+    with torch.no_grad():
+        run_module(module, torch.from_numpy(observations), rules.action_count)
 
 
 def run_module(

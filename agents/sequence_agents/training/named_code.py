@@ -1,0 +1,93 @@
+"""The bots and the network classes that runs name, found once and loaded once a process."""
+
+from __future__ import annotations
+
+import inspect
+import pickle
+import sys
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sequence_agents.arena.entrants import Entrant, find_entrants
+from sequence_agents.bots.loading.arguments import as_typed
+from sequence_agents.bots.loading.registry import find_code
+from sequence_agents.training.selfplay import Guest, Guests
+from sequence_agents.training.settings import BUILT_IN_POLICIES, Settings, join_policy
+from sequence_env import Rules
+from sequence_env.adapters.pool import read_pool
+from sequence_env.errors import InputError, brief
+
+
+class NamedCode:
+    """Runs store names. This holds what they stand for, as entrants, which can be shipped."""
+
+    def __init__(self, entrants: Iterable[Entrant] = ()) -> None:
+        self.entrants = {entrant.name: entrant for entrant in entrants}
+        self._loaded: dict[str, Any] = {}
+
+    def find_all(self, settings: Settings) -> None:
+        """Find whatever a run names, without loading it."""
+        for name in (*read_pool(settings.opponent or "greedy")[0], settings.partner):
+            if name and name not in self.entrants:
+                self.entrants[name] = find_entrants([name])[0]
+        name = settings.network
+        if name not in (*BUILT_IN_POLICIES, *self.entrants):
+            if not (recipe := find_code(name)):
+                raise InputError(f"a network of your own is named file.py:Class, not {name!r}")
+            self.entrants[name] = Entrant(name, recipe)
+            if recipe.place == "__main__":  # which no other process can import
+                self.entrants[name] = Entrant(name, supplied=self.network(settings))
+
+    def name_class(self, policy: Any) -> Any:
+        """Take in a network's class, or a partial of one, and give the text that stands for it."""
+        if not callable(policy):
+            return policy
+        network, keywords = policy, {}
+        if isinstance(policy, partial) and not policy.args:
+            network, keywords = policy.func, policy.keywords
+        if not (inspect.isclass(network) or inspect.isfunction(network)):
+            raise InputError(f"policy must be a class, not an instance of {type(policy).__name__}")
+        options = as_typed(network, keywords)
+        for key in keywords.keys() - options.keys():
+            raise InputError(
+                f"a run remembers only numbers, text and bools, not {key}={brief(keywords[key])}; "
+                "fix that setting in a subclass"
+            )
+        file = getattr(sys.modules.get(network.__module__), "__file__", None)
+        # A script is not named by its file, because importing that might train again.
+        place = _shortest(Path(file)) if file and network.__module__ != "__main__" else "__main__"
+        name = f"{place}:{network.__name__}"
+        if name in self._loaded and self._loaded[name] is not network:
+            raise InputError(f"two different networks are named {name}; rename one")
+        self.entrants[name], self._loaded[name] = Entrant(name, supplied=network), network
+        return join_policy(name, options)
+
+    def network(self, settings: Settings) -> Any:
+        """The user's class, or `None` for a built-in network."""
+        if (name := settings.network) in BUILT_IN_POLICIES:
+            return None
+        if name not in self._loaded:
+            from sequence_agents.bots.loading.own_network import import_network
+
+            recipe, packed = self.entrants[name].recipe, self.entrants[name].supplied
+            # The pickle was made by `Entrant.packed`, in the process that started this run.
+            self._loaded[name] = import_network(recipe) if recipe else pickle.loads(packed)
+        return self._loaded[name]
+
+    def guests(self, rules: Rules, opponent: Any, partner: str | None) -> Guests:
+        """The bots that sit at the learner's tables."""
+
+        def load(role: str, name: str) -> Guest:
+            if name not in self._loaded:
+                self._loaded[name] = self.entrants[name].load(rules)
+            return Guest(f"the {role} {name}", self._loaded[name])
+
+        names, chances = read_pool(opponent) if opponent else ([], None)
+        opponents = [load("opponent", name) for name in names]
+        return Guests(opponents, chances, load("partner", partner) if partner else None)
+
+
+def _shortest(file: Path) -> Path:
+    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
