@@ -128,6 +128,20 @@ def test_a_game_saved_at_any_move_goes_on_identically(variant, overrides, tmp_pa
                 assert everything(finished(loaded, 0)) == everything(finished(original, 0))
 
 
+def test_a_game_keeps_which_chips_were_chosen_to_lock():
+    rules, locks = se.load_rules("kids", claims="choose", line=3, sequences_to_win=6), set()
+    for seed in range(6):
+        for game in random_play(se.Game(rules, seed), seed=seed):
+            last = game.history[-1][1] if game.history else None
+            if game.phase == "lock" or (last and last.kind == "lock"):
+                locks.add(game.phase == "lock")
+                for original in (game.clone(), game.view().sample(seed)):
+                    loaded = loads(dumps(original))
+                    assert loaded.history == original.history
+                    assert everything(finished(loaded, 0)) == everything(finished(original, 0))
+    assert locks == {True, False}
+
+
 def test_json_lines_holds_many_and_names_the_line_at_fault(tmp_path):
     path, games = tmp_path / "games.jsonl", kinds_of_game()
     save_games(path, games)

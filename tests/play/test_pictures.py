@@ -97,6 +97,17 @@ def test_the_score_stops_at_the_sequences_needed():
     assert "sequences 1 of 1" in to_text(game) and "1 of 1" in texts(to_svg(game))
 
 
+def test_a_choice_of_what_locks_is_shown():
+    rules = se.load_rules("kids", claims="choose", sequences_to_win=2)
+    game = se.Game.from_position(
+        rules, dict.fromkeys(["b1", "c1", "e1"], 0), hands=[["giraffe"], []]
+    )
+    game.play("giraffe d1")
+    assert to_text(game).endswith("to choose what locks") and "what locks" in texts(to_svg(game))
+    game.play("lock b1 e1")
+    assert re.search(r"\*\* +\[●tiger *\]\[●kangaroo\]>●giraffe *\]\[●wolf", to_text(game))
+
+
 def test_a_gif_shows_every_move_and_holds_only_a_few_frames(played, tmp_path, monkeypatch):
     game, drawn, alive = played("kids", moves=10), [], []
 
