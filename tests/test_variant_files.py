@@ -65,6 +65,7 @@ LABELLED = "\tA\tB\tC\tD\tE\n" + "".join(
 SAVED = {
     "byte-order mark": TEXT.encode("utf-8-sig"),
     "UTF-16": TEXT.encode("utf-16"),
+    "a code fence": f"```toml\n{TEXT}```\n",
     "CRLF": TEXT.replace("\n", "\r\n"),
     "CR": TEXT.replace("\n", "\r"),
     "tabs": separated("\t"),
@@ -115,6 +116,7 @@ WIDE = 'board = """\n' + "a b c d e f g h i j k l m\n" * 10 + '"""\nbase = "kids
         (TEXT + "teams = 5", "teams must be .* 2 to 4"),
         (TEXT.replace('"chef"', "chef"), 'not valid TOML.*line 11.*needs "quotes"'),
         (TEXT.replace("tart", "pass"), "line 5: .*would read as the move 'pass'"),
+        ('board = [[None, "2S"],\n["3S", None]]', "paste a program's board between"),
         (WIDE, "130 cells; the limit is 128"),
         (TEXT + "#" * 1_000_000, "at most 1 MB"),
         (b"\x89PNG\0\0", "not UTF-8"),

@@ -16,6 +16,8 @@ _TOKEN = re.compile(
     r"""|(?P<word>[^\s"'#=,.{}\[\]]++)(?P<assigned>[^\S\n]*+=)?|(?P<space>[^\S\n\t ])""",
     re.DOTALL,
 )
+_FENCE = re.compile(r"\A *```\w*(?=\n)|^```\s*\Z", re.MULTILINE)  # around a copy from a chat
+_PASTED = re.compile(r"(?im)^ *+(?:[\[{|].*[,|]|board *= *[\[{])")
 
 
 class Source:
@@ -24,6 +26,7 @@ class Source:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._text = re.sub("\r+\n?", "\n", _decode(path)).lstrip("\ufeff").rstrip("\x1a")
+        self._text = _FENCE.sub("", self._text)
         self.values: dict[str, Any] = {}
         for written, value in self._parse().items():
             key = re.sub("[ -]", "_", written.lower())
@@ -52,10 +55,7 @@ class Source:
             cause += "; TOML needs straight quotes, not curly ones"
         elif "end of document" in cause and self._text.count('"""') % 2:
             cause += '; a closing """ is missing'
-        elif (
-            re.search(r"(?im)^ *[\[{|].*,|^ *board *= *[\[{]", self._text)
-            and "board" in self._text.lower()
-        ):
+        elif not re.search("\"{3}|'{3}", self._text) and _PASTED.search(self._text):
             cause += "; paste a program's board between board = ''' and '''"
         elif "Invalid value" in cause:
             cause += '; text needs "quotes"'
