@@ -248,3 +248,18 @@ def test_a_bot_object_can_be_the_opponent(learner):
 def test_a_bad_setting_is_refused_with_its_cause(learner, settings, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         learner(**settings)
+
+
+@each_learner
+@pytest.mark.parametrize("opponent", ["greedy", "random", Plain])
+def test_the_learner_and_the_bots_choose_what_locks(learner, opponent):
+    table = learner(variant="kids", claims="choose", line=3, sequences_to_win=6, opponent=opponent)
+    scale, locks = se.observation_layout(table.env.rules).scale, 0
+    for _ in range(200):
+        view = table.game().view()
+        assert_same(table.observation, view.observation() * scale)
+        assert_same(table.mask(), view.action_mask())
+        locks += view.phase == "lock"
+        _, ending = table.step(np.flatnonzero(table.mask())[-1])
+        assert not ending or "illegal_action" not in ending[1]
+    assert locks

@@ -260,3 +260,21 @@ def test_the_action_space_samples_as_discrete_does():
     for bad in (mask * 2, mask[1:], mask.astype(bool)):
         with pytest.raises((AssertionError, TypeError, ValueError)):
             space.sample(bad)
+
+
+def test_a_seat_chooses_what_locks_even_in_its_last_cycle():
+    env = sequence_v0.env("kids", claims="choose", line=3, sequences_to_win=6, shaping=1, gamma=1)
+    env.reset(seed=0)
+    for steps, reward in zip(play_on(env).values(), env.game.rewards, strict=True):
+        assert sum(step[1] for step in steps) == pytest.approx(reward)
+    asked = next(game for game in env.game.replay() if game.phase == "lock")
+    before = next(g for g in env.game.replay() if len(g.history) == len(asked.history) - 3)
+    assert before.turns == asked.turns - 3
+    before.play(asked.history[-3][1])
+    short = sequence_v0.env(env.rules, max_cycles=1)
+    short.reset(options={"game": before})
+    for _, move in asked.history[-2:]:
+        short.step(move)
+    assert not any(short.truncations.values())
+    play_on(short)
+    assert short.game.turns == asked.turns and short.game.phase == "play"

@@ -13,7 +13,10 @@ from scipy.stats import chisquare
 import sequence_env as se
 from sequence_agents import make_bot
 from sequence_agents.arena import evaluate
-from sequence_env.adapters.openspiel import load_game, resampling
+from sequence_env.adapters.openspiel import SequenceState, load_game, resampling
+from sequence_env.adapters.openspiel.playthrough import Playthrough
+
+LOCKS = {"claims": "choose", "line": 3, "sequences_to_win": 6}
 
 
 def playthrough(game, seed):
@@ -35,6 +38,7 @@ def playthrough(game, seed):
         {"variant": "kids", "players": 3, "cut": True, "max_turns": 40},
         {"variant": "travel", "draw": "manual"},
         {"players": 4, "max_turns": 30},
+        {"variant": "kids", "max_turns": 50, "draw": "manual", **LOCKS},
     ],
     ids=label,
 )
@@ -44,7 +48,7 @@ def test_the_checker_passes_with_serialisation(parameters):
     pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
 
 
-@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, ("kids", LOCKS)], ids=label)
 def test_it_plays_the_game_that_its_chance_nodes_deal(variant, overrides):
     rules = se.load_rules(variant, **overrides | {"first": 0, "reshuffle": False})
     game, rng = se.Game(rules, seed=1), random.Random(1)
@@ -63,6 +67,42 @@ def test_it_plays_the_game_that_its_chance_nodes_deal(variant, overrides):
         game.play(move)
         state.apply_action(move.action)
     assert game.is_over and state.returns() == game.rewards
+    assert overrides is not LOCKS or any(move.kind == "lock" for _, move in game.history)
+
+
+@pytest.mark.parametrize("variant", ["tiny", "kids"])
+def test_a_flag_is_a_bool_or_a_number_or_as_the_variant_says(variant):
+    for value in (True, False, 1, 0):
+        games = (
+            pyspiel.load_game("python_sequence", {"variant": variant, "reshuffle": value}),
+            pyspiel.load_game(f"python_sequence(variant={variant},reshuffle={value})"),
+        )
+        for game in (*games, pyspiel.load_game(str(games[0]))):
+            assert game.rules == se.load_rules(variant, reshuffle=bool(value))
+    assert pyspiel.load_game(f"python_sequence(variant={variant})").rules == se.load_rules(variant)
+    assert pyspiel.load_game("kuhn_poker", {"players": 3}).num_players() == 3
+
+
+def test_bad_input_stops_before_any_kernel():
+    game, other = load_game("kids"), load_game("classic")
+    for state in playthrough(game, 0):
+        before = str(state)
+        for action in (-2, 146, 2**40):
+            with pytest.raises(se.IllegalMove):
+                state.apply_action(action)
+        assert str(state) == before
+    dealt = se.Game(game.rules, 0)
+    for call in (
+        lambda: Playthrough(dealt, (0,)),
+        lambda: Playthrough(dealt, (99,)),
+        lambda: SequenceState(other, Playthrough(dealt, ())),
+        lambda: other.make_py_observer().set_from(state, 0),
+        lambda: other.state_from_view(dealt.view()),
+        lambda: game.make_py_observer().set_from(state, 2),
+        lambda: state.resample_from_infostate(0, lambda: 1e30),
+    ):
+        with pytest.raises(se.InputError):
+            call()
 
 
 def test_a_chance_node_offers_the_deck_by_its_copies():
@@ -90,7 +130,7 @@ def test_information_states_recall_everything_and_their_two_forms_agree():
 
 @pytest.mark.parametrize(
     ("variant", "overrides"),
-    [*SAMPLE, ("kids", {"hand_size": 2, "line": 5, "max_turns": 100})],
+    [*SAMPLE, ("kids", {"hand_size": 2, "line": 5, "max_turns": 100}), ("kids", LOCKS)],
     ids=label,
 )
 def test_resampling_changes_the_hidden_cards_and_nothing_that_the_seat_knows(variant, overrides):
@@ -130,6 +170,7 @@ def test_a_state_of_any_rules_survives_pickle_and_serialisation():
         assert str(twin) == str(state) and twin.get_game().rules == game.rules
 
 
+@pytest.mark.slow
 def test_ismcts_enters_the_arena_and_follows_its_seed():
     result = evaluate(["ismcts@simulations=40", "random"], "tiny", games=120, workers=0)
     assert not result.faults and result.matches[0].ci95[0] > 0.5

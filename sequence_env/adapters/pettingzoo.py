@@ -202,7 +202,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         self._cumulative_rewards[mover] = 0.0
         self.infos = {agent: {} for agent in self.agents}  # wrappers write into the old ones
         self.agent_selection = self.possible_agents[game.to_move]
-        ended = game.is_over or (self._last_turn < math.inf and game.turns >= self._last_turn)
+        ended = game.is_over or (self._last_turn < math.inf and self._is_out_of_cycles())
         if ended:
             self._finish(forfeit)
         if self._settings.shaping:
@@ -272,6 +272,9 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
     def _require_reset(self) -> None:
         if not self._dealt:
             raise ResetNeeded("no game has been dealt yet; call reset() first")
+
+    def _is_out_of_cycles(self) -> bool:
+        return self.game.turns >= self._last_turn and self.game.phase == "play"
 
     def _finish(self, forfeit: str | None) -> None:
         game, agents = self.game, self.agents

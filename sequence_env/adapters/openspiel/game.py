@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import functools
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from sequence_env.adapters.openspiel.state import SequenceState
 from sequence_env.core.api import MAX_PLAYERS
 from sequence_env.errors import InputError, RulesError
 from sequence_env.variants import Rules, load_rules, rules_from_dict, rules_to_dict
+from sequence_env.variants.rules import RULES
 from sequence_env.view import View
 
 _NAME = "python_sequence"
@@ -23,9 +25,13 @@ _MOST_DECISIONS = 1_000_000  # the information-state tensor has a row for each
 
 # OpenSpiel gives each parameter one type and fills in every default, so -1 and "" stand for
 # "as the variant says".
-_COUNTS = ("players", "teams", "hand_size", "line", "sequences_to_win", "chip_supply")
-_OVERRIDES = dict.fromkeys((*_COUNTS, "reshuffle", "exchanges", "first", "max_turns"), -1)
-_DEFAULTS = {"variant": "classic", "rules": "", "draw": "", "cut": False, **_OVERRIDES}
+_OVERRIDES = {
+    key: "" if str(rule.type).startswith("Literal") else -1
+    for key, rule in RULES.items()
+    if key != "colours"
+}
+_FLAGS = [key for key, rule in RULES.items() if isinstance(rule.metadata["usual"], bool)]
+_DEFAULTS = {"variant": "classic", "rules": "", "cut": False, **_OVERRIDES}
 
 _GAME_TYPE = pyspiel.GameType(
     short_name=_NAME,
@@ -46,7 +52,17 @@ _GAME_TYPE = pyspiel.GameType(
 
 
 class SequenceGame(pyspiel.Game):
-    """Make one with `pyspiel.load_game("python_sequence", {...})`, or with `load_game`."""
+    """The game that `pyspiel.load_game("python_sequence", {...})` and `load_game` make.
+
+    Args:
+        params: `variant`, keys of the rules, and `cut: True` for `first = "cut"`.
+
+    Attributes:
+        rules: The rules that it plays.
+
+    Raises:
+        RulesError: These rules cannot be played, or allow over a million moves.
+    """
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         params = _DEFAULTS | (params or {})
@@ -76,10 +92,22 @@ class SequenceGame(pyspiel.Game):
         return load_game, (self.rules,)
 
     def new_initial_state(self) -> SequenceState:
+        """The state before the deal, which is a chance node."""
         return SequenceState(self, self._before_deal.__deepcopy__())
 
     def state_from_view(self, view: View, seed: int | None = None) -> SequenceState:
-        """A state that fits a view. Its history starts there, with the deal of all hands."""
+        """A state that fits a view.
+
+        Args:
+            view: A seat's view of a game with these rules.
+            seed: Decides the cards that the view hides.
+
+        Returns:
+            A state whose history starts at that position, with the deal of all hands.
+
+        Raises:
+            InputError: It is no view, or has other rules.
+        """
         if not isinstance(view, View) or view.rules != self.rules:
             raise InputError(f"this needs a view of a game of {self.rules!r}, not {view!r:.80}")
         sampled = view.sample(seed)
@@ -90,13 +118,40 @@ class SequenceGame(pyspiel.Game):
         return state
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer:
+        """The observer through which OpenSpiel reads observations and information states.
+
+        Args:
+            kind: A `pyspiel.IIGObservationType`. By default, one seat's view without recall.
+            params: Must be empty.
+
+        Returns:
+            An observer. It has a tensor only for a single seat's whole view.
+
+        Raises:
+            InputError: Parameters were given.
+        """
         if params or (isinstance(kind, dict) and kind):
             raise InputError(f"the observer takes no parameters, not {params or kind}")
         return Observer(self.rules, kind or pyspiel.IIGObservationType(perfect_recall=False))
 
 
 def load_game(variant: str | os.PathLike[str] | Rules = "classic", **overrides: Any) -> Any:
-    """The OpenSpiel game of whatever `load_rules` takes. Its string holds the whole rules."""
+    """The OpenSpiel game of whatever `load_rules` takes.
+
+    Args:
+        variant: A variant's name, a TOML file or `Rules`.
+        **overrides: Keys of the rules.
+
+    Returns:
+        A `SequenceGame`, whose string holds the whole rules.
+
+    Raises:
+        RulesError: These rules cannot be played.
+
+    Example:
+        >>> load_game("kids", players=3).num_players()
+        3
+    """
     return pyspiel.load_game(_NAME, {"rules": _encode(load_rules(variant, **overrides))})
 
 
@@ -105,9 +160,8 @@ def _encode(rules: Rules) -> str:
 
 
 def _read_parameters(params: dict[str, Any]) -> Rules:
-    given = {key: params[key] for key in (*_OVERRIDES, "draw") if params[key] != _DEFAULTS[key]}
-    if given.get("reshuffle") in (0, 1):
-        given["reshuffle"] = bool(given["reshuffle"])
+    given = {key: params[key] for key in _OVERRIDES if params[key] != _DEFAULTS[key]}
+    given |= {key: bool(given[key]) for key in _FLAGS if given.get(key) in (0, 1)}
     if params["cut"]:
         if "first" in given:
             raise RulesError("give either first or cut, not both")
@@ -121,4 +175,23 @@ def _read_parameters(params: dict[str, Any]) -> Rules:
     return load_rules(rules_from_dict(written), **given)
 
 
+def _taking_bools(load: Any) -> Any:
+    """Let `pyspiel.load_game` take our flags as bools, which leaves every other game alone.
+
+    A flag has three values, with "as the variant says", so OpenSpiel has to know it as a number,
+    and it checks the types before any code of ours runs.
+    """
+
+    @functools.wraps(load)
+    def load_any(*args: Any, **keywords: Any) -> Any:
+        if not (args and isinstance(args[0], str) and args[0].partition("(")[0] == _NAME):
+            return load(*args, **keywords)
+        params = pyspiel.game_parameters_from_string(args[0]) | dict(*args[1:], **keywords)
+        params |= {key: int(params[key]) for key in _FLAGS if isinstance(params.get(key), bool)}
+        return load(params.pop("name"), params)
+
+    return load_any
+
+
 pyspiel.register_game(_GAME_TYPE, SequenceGame)
+pyspiel.load_game = _taking_bools(pyspiel.load_game)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sequence_env.adapters.openspiel.playthrough import CUT, Cut, Drawn, Moved, Playthrough
 from sequence_env.core.api import fields
+from sequence_env.errors import InputError
 from sequence_env.observation import observation_layout
 from sequence_env.position.shared_facts import raw_state
 from sequence_env.support.arguments import check_index
@@ -28,7 +29,8 @@ def count_decisions(rules: Rules) -> int:
     by_turns = rules.max_turns * (1 + rules.exchanges + asked)
     # With no reshuffle each card is discarded once, and each discard restarts the round of passes.
     by_cards = cards * (1 + asked) + (cards + 1) * (rules.players + 1)
-    return by_turns if rules.reshuffle else min(by_turns, by_cards)
+    locks = rules.teams * rules.sequences_to_win * (rules.claims == "choose")  # each makes one
+    return locks + (by_turns if rules.reshuffle else min(by_turns, by_cards))
 
 
 def describe_table(playthrough: Playthrough) -> str:
@@ -83,7 +85,7 @@ class Observer:
     def set_from(self, state: SequenceState, player: int) -> None:
         if self.tensor is None:
             return
-        playthrough, parts = state._playthrough, self.dict
+        playthrough, parts = self._read(state), self.dict
         self.tensor.fill(0)
         parts["observation"][:] = playthrough.game.view(player).observation() * self._layout.scale
         if not self._recalls:
@@ -100,7 +102,7 @@ class Observer:
 
     def string_from(self, state: SequenceState, player: int) -> str:
         player = check_index("player", player, self._rules.players)
-        playthrough, cards = state._playthrough, self._rules.cards
+        playthrough, cards = self._read(state), self._rules.cards
         seen, lines = self._seats_seen(player), []
         if self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER:
             lines.append(f"seat {player}")
@@ -116,6 +118,12 @@ class Observer:
             elif self._public:
                 lines.append(f"{event.seat} {'starts' if type(event) is Cut else 'gets a card'}")
         return "\n".join(lines)
+
+    def _read(self, state: SequenceState) -> Playthrough:
+        rules = state._playthrough.game.rules
+        if rules is not self._rules and rules != self._rules:
+            raise InputError(f"this observer was made for other rules than the state's {rules!r}")
+        return state._playthrough
 
     def _seats_seen(self, player: int) -> range:
         if self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER:

@@ -48,6 +48,10 @@ class Playthrough:
     origin: tuple[Game, tuple[int, ...]]  # `game` and `awaited` before any event
 
     def __init__(self, game: Game, awaited: tuple[int, ...]) -> None:
+        rules, counts = game.rules, Counter(awaited[awaited[:1] == (CUT,) :])
+        room = {seat: rules.hand_size - held for seat, held in enumerate(game.hand_sizes)}
+        if any(count > room.get(seat, 0) for seat, count in counts.items()):
+            raise InputError(f"the seats {awaited} have no room for so many cards")
         self.game, self.awaited, self.events = game.clone(), awaited, ()
         self.origin = game, awaited
 
@@ -82,6 +86,12 @@ class Playthrough:
         equally_likely = range(self.game.rules.players) if cutting else self.deck_faces()
         return [(key, n / len(equally_likely)) for key, n in Counter(equally_likely).items()]
 
+    def read(self, action: int) -> Move:
+        """A player's action as a move. A lock has both its ends only where it is legal."""
+        move = notation(self.game.rules).read(action)
+        legal = self.game.legal_moves() if move.kind == "lock" else ()
+        return next((lock for lock in legal if lock.action == action), move)
+
     def apply(self, action: int) -> None:
         """An illegal action raises `IllegalMove` and changes nothing."""
         event: Event
@@ -106,7 +116,7 @@ class Playthrough:
 
     def _move(self, action: int) -> Moved:
         game = self.game
-        seat, move = game.to_move, notation(game.rules).read(action)
+        seat, move = game.to_move, self.read(action)
         ruled_out = self._playable_faces() if move.kind == "pass" else ()
         kept = raw_state(game).item(_HAND_SIZES + seat) - (move.card is not None)
         game.play(move)

@@ -13,7 +13,6 @@ from sequence_env.adapters.openspiel.playthrough import CUT, Playthrough
 from sequence_env.adapters.openspiel.resampling import resample_history
 from sequence_env.errors import InputError
 from sequence_env.game import Game, game_from_state
-from sequence_env.moves import notation
 from sequence_env.position.shared_facts import raw_log, raw_state
 from sequence_env.support.arguments import check_index
 from sequence_env.support.seeds import kernel_seed
@@ -23,9 +22,22 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 
 
 class SequenceState(pyspiel.State):
-    """A player's actions have the numbers of `Game`; chance's are indices of `rules.cards`."""
+    """A node of the tree, from `new_initial_state` or `state_from_view`.
+
+    A player's actions have the numbers of `Game`; chance's are indices of `rules.cards`.
+    `apply_action` raises `IllegalMove` for an illegal one, and changes nothing.
+
+    Args:
+        game: The `SequenceGame` that it belongs to.
+        playthrough: The position and its history, which the game supplies.
+
+    Raises:
+        InputError: The playthrough is not one of that game.
+    """
 
     def __init__(self, game: pyspiel.Game, playthrough: Playthrough) -> None:
+        if not isinstance(playthrough, Playthrough) or playthrough.game.rules != game.rules:
+            raise InputError("take a state from the game's new_initial_state or state_from_view")
         super().__init__(game)
         self._playthrough = playthrough  # OpenSpiel copies and pickles every attribute
 
@@ -43,32 +55,69 @@ class SequenceState(pyspiel.State):
     __copy__ = __deepcopy__
 
     def current_player(self) -> int:
+        """The seat to move, or OpenSpiel's number for chance or for the end."""
         if self._playthrough.awaited:
             return _CHANCE
         game = self._playthrough.game
         return _TERMINAL if game.is_over else game.to_move
 
     def is_terminal(self) -> bool:
+        """Whether the game is over."""
         return not self._playthrough.awaited and self._playthrough.game.is_over
 
     def returns(self) -> list[float]:
+        """Each seat's reward; all 0 until the end."""
         return self._playthrough.game.rewards
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
+        """A chance node's (action, probability) pairs. Elsewhere, `InputError`."""
         return self._playthrough.chance_outcomes()
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> SequenceState:
-        """A state with the same information state for `player`, and the rest dealt afresh."""
+        """Deal afresh all that one seat has not seen.
+
+        Args:
+            player: That seat.
+            sampler: Gives a random number from 0 to 1, which decides the deal.
+
+        Returns:
+            A state with the same information state for that seat.
+
+        Raises:
+            InputError: There is no such seat, or the sampler's number is out of range.
+        """
         player = check_index("player", player, self.num_players())
-        actions = resample_history(self._playthrough, player, int(sampler() * 2**53))
+        if not 0 <= (lot := sampler()) <= 1:
+            raise InputError(f"the sampler must give a number from 0 to 1, not {lot}")
+        actions = resample_history(self._playthrough, player, int(lot * 2**53))
         return _restore(self.get_game(), self._playthrough.origin, actions)
 
     def view(self, seat: int | None = None) -> View:
-        """What a bot chooses from; by default for the seat to move."""
+        """What a bot chooses from.
+
+        Args:
+            seat: Whose view. By default, the seat to move.
+
+        Returns:
+            The `View`.
+
+        Raises:
+            InputError: This is a chance node, or there is no such seat.
+        """
         return self._between_chance_nodes().view(seat)
 
     def to_game(self, seed: int | None = None) -> Game:
-        """A `Game` that goes on from here, with its deck shuffled by `seed`."""
+        """Cross over to our own class.
+
+        Args:
+            seed: Decides the order of the deck.
+
+        Returns:
+            A `Game` that goes on from here.
+
+        Raises:
+            InputError: This is a chance node.
+        """
         game = self._between_chance_nodes()
         state = raw_state(game).copy()
         kernels.reseed(state, kernel_seed(seed))
@@ -88,7 +137,7 @@ class SequenceState(pyspiel.State):
     def _action_to_string(self, player: int, action: int) -> str:
         rules = self._playthrough.game.rules
         if player != _CHANCE:
-            return str(notation(rules).read(action))
+            return str(self._playthrough.read(action))
         if self._playthrough.awaited[:1] == (CUT,):
             return f"seat {action} starts"
         return f"deal {rules.cards[check_index('a card', action, len(rules.cards))]}"
