@@ -15,7 +15,7 @@ from sequence_env.errors import IllegalMove
 from sequence_env.moves import MoveLike
 from sequence_env.position.building import Piles, Sequences, build_position
 from sequence_env.position.illegal_moves import explain_illegal
-from sequence_env.position.shared_facts import TO_MOVE, PublicState
+from sequence_env.position.shared_facts import TO_MOVE, PublicState, name_move
 from sequence_env.support.arguments import check_index
 from sequence_env.support.seeds import kernel_seed
 from sequence_env.variants.rules import Rules, check_rules
@@ -154,7 +154,7 @@ class Game(PublicState):
             IllegalMove: It may not be made now. This says why, and the game is unchanged.
             UnreadableMove: It is no move of this variant at all.
         """
-        known = self._read(move)
+        known = name_move(self, move)
         if not (entry := self._play(self._state, known)):
             raise IllegalMove(explain_illegal(self.view(), known))
         self._log += entry

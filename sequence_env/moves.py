@@ -11,7 +11,7 @@ import numpy as np
 
 from sequence_env.core.tables import list_windows
 from sequence_env.errors import ActionTypeError, UnreadableMove, suggest
-from sequence_env.variants.names import FREE, JACKS, fold_card
+from sequence_env.variants.names import FREE, JACKS, fold_card, read_playing_card
 from sequence_env.variants.rules import Rules
 
 MoveKind: TypeAlias = Literal["card", "wild", "remove", "dead", "pass", "draw", "wait", "lock"]
@@ -101,7 +101,10 @@ class Notation:
 
     def face(self, card: Any) -> int:
         """The index of a card in `rules.cards`."""
-        face = self._faces.get(fold_card(card)) if isinstance(card, str) else None
+        face = None
+        if isinstance(card, str):
+            spelling = card if fold_card(card) in self._faces else read_playing_card(card) or card
+            face = self._faces.get(fold_card(spelling))
         if face is None:
             hint = suggest(str(card)[:40], self._rules.cards)
             raise UnreadableMove(f"{card!r:.40} is not a card of {self._rules.name}; {hint}")

@@ -17,6 +17,7 @@ from sequence_env.core.layout import RUNNING, STATE_BYTES, fields
 from sequence_env.errors import IllegalMove, InputError, UnreadableMove
 from sequence_env.moves import Move, MoveLike, notation
 from sequence_env.observation import observation_layout
+from sequence_env.position.shared_facts import name_move
 from sequence_env.support.arguments import as_actions, as_seeds, for_kernel
 from sequence_env.support.seeds import derive_seed, kernel_seed
 from sequence_env.variants.rules import Rules, check_rules
@@ -76,7 +77,7 @@ class CompiledBot:
         packed = self._check_view(view)
         self._next_seed += 1
         action = self._choose_many(packed, np.array([self._next_seed], np.uint64))[0]
-        return view._read(action)
+        return name_move(view, action)
 
     def choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         """Choose a move in each of many games.

@@ -14,14 +14,15 @@ from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import one_game
 from sequence_env.core.layout import STATE_BYTES
 from sequence_env.errors import IllegalMove, InputError
-from sequence_env.moves import MoveLike
+from sequence_env.moves import Move, MoveLike
 from sequence_env.observation import observation_layout
 from sequence_env.position.building import Piles, Sequences
 from sequence_env.position.illegal_moves import explain_illegal
 from sequence_env.position.one_seat import Follower, Guesses, build_from_hand
-from sequence_env.position.shared_facts import PublicState
+from sequence_env.position.shared_facts import PublicState, name_move
 from sequence_env.support.arguments import check_index
 from sequence_env.support.seeds import kernel_seed
+from sequence_env.text import describe_view, read_move
 from sequence_env.variants.rules import Rules, check_rules
 
 if TYPE_CHECKING:
@@ -165,16 +166,13 @@ class View(PublicState):
         return self._follow(move)[0].has_drawn
 
     def _follow(self, move: MoveLike) -> tuple[Follower, bytes]:
-        known, follower = (
-            self._read(move),
-            Follower(self.rules, self._state, self.seat, self._guesses),
-        )
+        known = name_move(self, move)
+        follower = Follower(self.rules, self._state, self.seat, self._guesses)
         follower.prepare(known)
         if entry := self._play(follower.state, known):
             return follower, entry
-        raise IllegalMove(
-            explain_illegal(self._of(self.rules, follower.state, b"", self.to_move), known)
-        )
+        as_imagined = self._of(self.rules, follower.state, b"", self.to_move)
+        raise IllegalMove(explain_illegal(as_imagined, known))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, View) and self._key() == other._key()
@@ -229,6 +227,34 @@ class View(PublicState):
         mask = np.empty(self.rules.action_count, np.uint8)
         one_game.mask_one(self.rules.table, self._state, mask)
         return mask.view(np.bool_)
+
+    def describe(self) -> str:
+        """The position in plain English, for a language model.
+
+        Returns:
+            The board, the hand, the recent moves and the legal ones: no more than the view holds.
+        """
+        return describe_view(self)
+
+    def read_move(self, reply: str) -> Move:
+        """Find the move in a piece of prose.
+
+        Args:
+            reply: Any text. The last move that it names counts.
+
+        Returns:
+            That move, which is legal.
+
+        Raises:
+            IllegalMove: It is illegal, or there is none. The reason can be sent back.
+
+        Example:
+            >>> from sequence_env import load_rules
+            >>> view = View.from_position(load_rules("classic"), hand=["7H", "J2"])
+            >>> view.read_move("J2 e5 is tempting, but I play 7H d6.")
+            <Move 7H d6>
+        """
+        return read_move(self, reply)
 
     def sample(self, seed: int | None = None) -> Game:
         """Guess the hidden cards.

@@ -13,7 +13,7 @@ from sequence_env.core.entries import one_game
 from sequence_env.core.layout import MAX_CARDS, NOBODY, RUNNING, TABLE, TRUNCATED, fields, offset_of
 from sequence_env.core.score import WIN, points
 from sequence_env.core.tables import unpack
-from sequence_env.moves import ACTION_BITS, Move, MoveLike, notation  # noqa: F401
+from sequence_env.moves import Move, MoveLike, notation
 from sequence_env.observation import PHASES
 from sequence_env.variants.rules import Rules
 
@@ -140,7 +140,7 @@ class PublicState:
 
     @property
     def history(self) -> list[tuple[int, Move]]:
-        """(seat, move) since the deal, or since the position was given or copied from a batch."""
+        """Each (seat, move) since the deal, or since a position was given or left a batch."""
         return notation(self.rules).read_log(self._log)
 
     def legal_moves(self) -> list[Move]:
@@ -153,18 +153,15 @@ class PublicState:
         actions = np.empty(len(moves), np.int16)
         size = one_game.list_legal(self.rules.table, self._state, actions)
         legal = [moves[action] for action in actions[:size].tolist()]
-        return list(map(self._read, legal)) if legal and legal[0].kind == "lock" else legal
-
-    def _read(self, move: MoveLike) -> Move:
-        """A lock that names only its first end gets the other from the position."""
-        known = notation(self.rules).read(move)
-        if known.kind == "lock" and known.last_cell is None:
-            return notation(self.rules).along(known.action, self._state.item(_DIRECTION))
-        return known
+        return (
+            [name_move(self, move) for move in legal]
+            if legal and legal[0].kind == "lock"
+            else legal
+        )
 
     def _play(self, state: Bytes, move: Move) -> bytes:
         """Make a move in `state`, and return its entry for the history; empty if it is illegal."""
-        if move.last_cell and move != self._read(move.action):
+        if move.last_cell and move != name_move(self, move.action):
             return b""
         seat = one_game.play_one(self.rules.table, state, move.action)
         return b"" if seat == NOBODY else notation(self.rules).log_entry(seat, move)
@@ -191,3 +188,11 @@ def raw_state(position: PublicState) -> Bytes:
 def raw_log(position: PublicState) -> bytes:
     """The history, two bytes a move."""
     return position._log
+
+
+def name_move(position: PublicState, move: MoveLike) -> Move:
+    """As `Notation.read`, but a lock that names only its first end gets the other too."""
+    known = notation(position.rules).read(move)
+    if known.kind == "lock" and known.last_cell is None:
+        return notation(position.rules).along(known.action, position._state.item(_DIRECTION))
+    return known

@@ -5,13 +5,14 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from importlib import import_module
 from typing import Any, Literal
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.layout import MAX_CELLS, MAX_HELD, MAX_LINE, MAX_PLAYERS, MAX_TEAMS
 from sequence_env.core.tables import build_table, list_windows
 from sequence_env.variants.checks import Allowed, check_whole
-from sequence_env.variants.names import FREE, PLAYING_CARD, list_board_cards
+from sequence_env.variants.names import FREE, PLAYING_CARD, list_board_cards, name_cell
 
 _RANKS = "23456789TJQKA"
 
@@ -101,9 +102,7 @@ class Rules:
     def cells(self) -> tuple[str, ...]:
         """The cells' names in reading order, from `a1`."""
         return tuple(
-            f"{chr(ord('a') + column)}{row + 1}"
-            for row in range(self.rows)
-            for column in range(self.columns)
+            name_cell(row, column) for row in range(self.rows) for column in range(self.columns)
         )
 
     @cached_property
@@ -151,6 +150,14 @@ class Rules:
     def table(self) -> Bytes:
         """These rules as the kernels read them: read-only bytes."""
         return build_table(self)
+
+    def describe(self) -> str:
+        """The rules of this very variant, for a language model or a person.
+
+        Returns:
+            Plain English, with how to write each kind of move.
+        """
+        return str(import_module("sequence_env.text").describe_rules(self))  # which imports this
 
     def team_of(self, seat: int) -> int:
         """The team that a seat plays for.
