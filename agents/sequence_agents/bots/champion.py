@@ -8,9 +8,8 @@ import numpy as np
 from sequence_agents.bots.ppo import PpoBot
 from sequence_agents.bots.search import SearchBot
 from sequence_agents.network.inference import WindowNetwork
-from sequence_agents.network.kernels.forward import new_workspace
 from sequence_agents.network.weights import Weights
-from sequence_agents.search import network_judge
+from sequence_agents.search import network_play
 from sequence_agents.search.halving import Opinion, Scores
 from sequence_env import Rules
 from sequence_env.core.api import PLAYING, Bytes, Integers, fields
@@ -40,19 +39,18 @@ class ChampionBot(SearchBot):
             raise InputError("champion needs the weights of a window network, not of an mlp")
         self.network = network
         if simulations is None:
-            turns = rules.players * math.ceil(network_judge.TURNS / rules.players)
+            turns = rules.players * math.ceil(network_play.TURNS / rules.players)
             simulations = min(_WORK // (turns * len(rules.windows)), _MOST_BY_DEFAULT)
         super().__init__(rules, seed, simulations)
 
     def _policy(self, view: Bytes, seed: int) -> Opinion:
-        logits, reward = (output[0] for output in self._player.evaluate(view))
+        logits, reward = (output[0] for output in self._player._evaluate(view))
         behind = np.minimum(logits.max() - logits, 2 * _MARGIN)
         is_search = fields(view)["phase"][0] == PLAYING and reward != 1
         ranked = np.argsort(behind, kind="stable")[: _CANDIDATES if is_search else 1]
         return Opinion(ranked[behind[ranked] < _MARGIN], _GAP * behind, _TRUST)
 
     def _judge(self, deals: Bytes, actions: Integers, totals: Scores) -> None:
-        room = new_workspace(), network_judge.new_scratch(self.rules)
-        network_judge.try_actions(
-            self.rules.table, self.network.weights, *room, deals, actions, totals
-        )
+        weights = self.network.weights
+        room = network_play.new_room(self.rules, weights)
+        network_play.try_actions(self.rules.table, weights, room, deals, actions, totals, 6, 0.8)

@@ -3,28 +3,38 @@
 import os
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sequence_agents.bots.analysis import Analysis
-from sequence_agents.bots.loading.shipped import shipped_weights
+from sequence_agents.bots.loading import shipped
+from sequence_agents.network.inference import WindowNetwork
 from sequence_agents.network.kernels.choice import read_views
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.weights import Weights, check_fit, load_weights
+from sequence_agents.network.weights import Weights, load_weights
+from sequence_agents.search.network_play import best_actions, new_room
 from sequence_agents.search.wins import find_wins
 from sequence_env import Rules, View
-from sequence_env.core.api import Bytes
-from sequence_env.moves import notation
+from sequence_env.core.api import Bytes, Integers, Seeds
 from sequence_env.opponents import CompiledBot
 
-_CERTAIN = 20.0  # a lead in logits that leaves the other moves no probability
-_NEVER = -100.0
+CERTAIN = 100.0  # a lead in logits that leaves the other moves no probability
 
 
 class PpoBot(CompiledBot):
-    """Plays the shipped weights, or `weights`: a training run's folder or a checkpoint.
+    """Plays a network's best move, but takes an immediate win whatever the network says.
 
-    It takes an immediate win whatever the network says.
+    Args:
+        rules: With the shipped weights, any table on a board of a built-in variant's size and line.
+        seed: Unused, since no choice is random.
+        weights: A training run's folder or a checkpoint, in place of the shipped weights.
+
+    Attributes:
+        network: What it plays with.
+
+    Raises:
+        InputError: The weights are damaged, or were trained for other rules.
     """
+
+    folder = shipped.FOLDER
 
     def __init__(
         self,
@@ -34,44 +44,47 @@ class PpoBot(CompiledBot):
     ) -> None:
         super().__init__(rules, seed)
         if weights is None:
-            loaded = shipped_weights(rules)
+            loaded = shipped.shipped_weights(rules, self.folder)
         else:
             loaded = weights if isinstance(weights, Weights) else load_weights(weights)
-            check_fit(loaded, rules, "this network" if loaded is weights else weights)
+            shipped.check_playable(loaded, rules, "this network" if loaded is weights else weights)
         self.network = loaded.network(rules)
-        self._never_waits = rules.draw == "manual" and loaded.rules.draw != "manual"
+        self._decides_draws = loaded.rules.draw == "manual"
 
     def analyse(self, view: View) -> Analysis:
-        """Values are the logarithms of the policy's probabilities."""
-        logits, values = self.evaluate(self._check_view(view))
-        logs = np.maximum(logits[0] - np.logaddexp.reduce(logits[0]), _NEVER)
+        """Run the network once.
+
+        Args:
+            view: Of the seat to move.
+
+        Returns:
+            Values that are the logarithms of the policy's probabilities.
+
+        Raises:
+            IllegalMove: The game is over, or the seat is not to move.
+        """
+        logits, chances = self._evaluate(self._check_view(view))
+        logs = np.maximum(logits[0] - np.logaddexp.reduce(logits[0]), -CERTAIN)
         moves = {move: float(logs[move.action]) for move in view.legal_moves()}
-        return Analysis(moves, self._score(values[0]), "log_probability")
+        return Analysis(moves, float(chances[0]), "log_probability")
 
-    def _score(self, reward: float) -> float:
-        """An expected reward as an expected score."""
-        teams = self.rules.teams
-        return float(np.clip((reward * (teams - 1) + 1) / teams, 0, 1))
+    def _evaluate(self, views: Bytes) -> tuple[Floats, Floats]:
+        """Logits, with a lead of `CERTAIN` for a win or a routine move, and expected scores."""
+        rules = self.rules
+        observations = np.empty((len(views), self.network.features), np.uint8)
+        masks, routine = np.zeros((2, len(views), rules.action_count), np.uint8)
+        read_views(rules.table, views, self._decides_draws, observations, masks, routine)
+        logits, rewards = self.network.evaluate(observations, masks.view(np.bool_))
+        wins, top = find_wins(rules, views), logits.max(axis=1, keepdims=True, initial=0)
+        chances = np.clip((rewards * (rules.teams - 1) + 1) / rules.teams, 0, 1)
+        return np.where(wins | routine, top + CERTAIN, logits), np.maximum(
+            chances, wins.any(axis=1)
+        )
 
-    def evaluate(self, views: Bytes) -> tuple[Floats, Floats]:
-        """Each view's logits and expected reward."""
-        size = len(views)
-        observations = np.empty((size, self.network.features), np.uint8)
-        masks = np.empty((size, self.rules.action_count), np.bool_)
-        read_views(self.rules.table, views, observations, masks.view(np.uint8))
-        masks[~masks.any(axis=1), notation(self.rules).read("pass").action] = True
-        logits, values = self.network.evaluate(observations, masks)
-        if self._never_waits:
-            logits[:, -1] = -np.inf
-        wins = find_wins(self.rules, views)
-        logits = np.where(wins, logits.max(axis=1, keepdims=True) + _CERTAIN, logits)
-        values[wins.any(axis=1)] = 1
-        return logits, values
-
-    def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
-        logits, cells = self.evaluate(views)[0], len(self.rules.cells)
-        chosen = logits.argmax(axis=1)
-        # Of several wins, the one on the first cell.
-        wins = find_wins(self.rules, views)[:, : 2 * cells].reshape(-1, 2, cells)
-        cell, kind = np.divmod(wins.swapaxes(1, 2).reshape(-1, 2 * cells).argmax(axis=1), 2)
-        return np.where(wins.any(axis=(1, 2)), kind * cells + cell, chosen)
+    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
+        if not isinstance(self.network, WindowNetwork):
+            return self._evaluate(views)[0].argmax(axis=1)
+        actions, weights = np.empty(len(views), np.int64), self.network.weights
+        room = new_room(self.rules, weights)
+        best_actions(self.rules.table, weights, room, self._decides_draws, views, actions)
+        return actions

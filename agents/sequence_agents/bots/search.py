@@ -10,7 +10,6 @@ from sequence_agents.search.wins import find_wins
 from sequence_env import Move, Rules, View
 from sequence_env.core.api import Bytes, Integers, Seeds
 from sequence_env.errors import InputError
-from sequence_env.moves import notation
 from sequence_env.support.arguments import check_count
 from sequence_env.support.seeds import derive_seed, kernel_seed
 
@@ -50,7 +49,7 @@ class SearchBot(HeuristicBot):
             IllegalMove: The game is over, or the seat is not to move.
         """
         action = self._search.choose(self._check_view(view), self._seed + view.turns)
-        return notation(self.rules).moves[action]
+        return next(move for move in view.legal_moves() if move.action == action)
 
     def analyse(self, view: View) -> Analysis:
         """Search, and then try every legal move on the same deals.

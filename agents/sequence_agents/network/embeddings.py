@@ -26,9 +26,6 @@ class Embedding:
     def family_count(self) -> int:
         return int(self.families.max()) + 1
 
-    def fold(self, own: NDArray[np.float32], shared: NDArray[np.float32]) -> NDArray[np.float32]:
-        return self.scale * (own + shared[self.families[:, 0]] + shared[self.families[:, 1]])
-
 
 def _embedding(tokens: list[_Description]) -> Embedding:
     numbers: dict[Hashable, int] = {}

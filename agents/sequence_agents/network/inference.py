@@ -7,9 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
+from sequence_agents.network import matrix
 from sequence_agents.network.kernels import forward as window
-from sequence_agents.network.kernels.lanes import WIDTH
 from sequence_agents.network.kernels.layers import Floats, dense
 from sequence_env import Rules, observation_layout
 from sequence_env.core.api import Bytes
@@ -51,33 +50,17 @@ def check_inputs(
 
 
 class WindowNetwork(Network):
+    """The built-in network, of whatever width its tensors have."""
+
     def __init__(self, rules: Rules, tensors: Tensors) -> None:
         super().__init__(rules)
-
-        def folded(name: str, embedding: Embedding) -> Floats:
-            table = embedding.fold(tensors[f"{name}.own"], tensors[f"{name}.shared"])
-            return table.reshape(-1, WIDTH)
-
-        rows = [folded("board", BOARD), folded("moves", MOVES)]
-        for layer in ("trunk", "shift", "query"):
-            rows += [tensors[f"{layer}.weight"].T, tensors[f"{layer}.bias"]]
-        rows += [tensors["value_net.weight"], np.resize(tensors["value_net.bias"], WIDTH)]
-        self.weights = _on_a_cache_line(np.vstack(rows))
-        if self.weights.shape != (window.ROWS, WIDTH):
-            raise InputError("the tensors do not have the window network's shapes")
+        self.weights = matrix.fold(matrix.pack(tensors))
 
     def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
-        legal, work = masks.view(np.uint8), window.new_workspace()
+        logits, values = np.full(masks.shape, -np.inf, np.float32), np.empty(len(masks), np.float32)
+        legal, work = masks.view(np.uint8), window.new_workspace(self.weights)
         window.forward(self.rules.table, self.weights, observations, legal, work, logits, values)
         return logits, values
-
-
-def _on_a_cache_line(matrix: Floats) -> Floats:
-    memory = np.empty(matrix.size + 16, np.float32)
-    aligned = memory[-memory.ctypes.data % 64 // 4 :][: matrix.size].reshape(matrix.shape)
-    aligned[:] = matrix
-    return aligned
 
 
 class MlpNetwork(Network):

@@ -12,8 +12,9 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
-from sequence_agents.network.kernels.lanes import WIDTH
-from sequence_agents.network.kernels.layers import BOARD_BLOCKS, Floats
+from sequence_agents.network.kernels.forward import HALVES
+from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.network.matrix import DEFAULT_WIDTH, check_width
 from sequence_agents.network.weights import Weights
 from sequence_agents.training.sparse import Tokenized, embed_board, score_moves, tokenize
 from sequence_env import Rules, observation_layout
@@ -45,7 +46,20 @@ class WindowPolicy(MaskableActorCriticPolicy):
 
     The sum of all windows' embeddings feeds a small trunk, which gives the value. Each legal move
     sums the embeddings of the windows through its cell, and the trunk says how to weigh that sum.
-    It takes the flat observation, as floats or as bytes.
+
+    It takes the flat observation as the environments give it, as floats or as bytes. Every method
+    raises `InputError` if a wrapper such as `VecNormalize` has changed the numbers.
+
+    Args:
+        observation_space: Of the flat observation.
+        action_space: Of the same rules.
+        lr_schedule: Stable-Baselines3's schedule of the learning rate.
+        rules: The environment's.
+        width: Units in each layer, up to 1,024. Time goes by whole multiples of 64.
+        **options: For `MaskableActorCriticPolicy`, such as `optimizer_kwargs`.
+
+    Raises:
+        InputError: The spaces are not those of `rules`.
     """
 
     def __init__(
@@ -55,25 +69,28 @@ class WindowPolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         *,
         rules: Rules,
+        width: int = DEFAULT_WIDTH,
         **options: Any,
     ) -> None:
-        self.rules = rules
-        self._scale = observation_layout(rules).scale
+        self.rules, self.width = rules, check_width(width)
+        self._layout = observation_layout(rules)
         actions = getattr(action_space, "n", None)
-        if observation_space.shape != self._scale.shape or actions != rules.action_count:
+        shape = (self._layout.size,)
+        if observation_space.shape != shape or actions != rules.action_count:
             raise InputError(
-                f"WindowPolicy needs the flat observation of {rules!r}, {self._scale.shape}, and "
+                f"WindowPolicy needs the flat observation of {rules!r}, {shape}, and "
                 f"its {rules.action_count} actions, not {observation_space.shape} and {actions}"
             )
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.board = _Table(BOARD, BOARD_BLOCKS * WIDTH)
-        self.moves = _Table(MOVES, WIDTH)
-        self.trunk = nn.Linear(BOARD_BLOCKS * WIDTH, WIDTH)
-        self.shift = nn.Linear(WIDTH, WIDTH)
-        self.query = nn.Linear(WIDTH, WIDTH)
-        self.value_net = nn.Linear(WIDTH, 1)
+        width = self.width
+        self.board = _Table(BOARD, HALVES * width)
+        self.moves = _Table(MOVES, width)
+        self.trunk = nn.Linear(HALVES * width, width)
+        self.shift = nn.Linear(width, width)
+        self.query = nn.Linear(width, width)
+        self.value_net = nn.Linear(width, 1)
         with torch.no_grad():  # start close to the uniform policy
             self.query.weight *= 0.1
         self.optimizer = self.optimizer_class(
@@ -81,12 +98,19 @@ class WindowPolicy(MaskableActorCriticPolicy):
         )
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"rules": self.rules}
+        return super()._get_constructor_parameters() | {"rules": self.rules, "width": self.width}
 
     def _tokenize(self, observations: Any, masks: Any) -> Tokenized:
         array = torch.as_tensor(observations).detach().cpu().numpy()
-        if self.observation_space.dtype != np.uint8 and array.dtype != np.uint8:
-            array = np.rint(array / self._scale)
+        is_bytes = np.uint8 in (self.observation_space.dtype, array.dtype)
+        counts = array if is_bytes else array / self._layout.scale
+        array = counts if array.dtype == np.uint8 else np.rint(counts)
+        is_whole = array is counts or (np.abs(counts - array) < 0.1).all()
+        if not (is_whole and (array >= 0).all() and (array <= self._layout.largest).all()):
+            raise InputError(
+                "WindowPolicy reads counts from the environment's own observations, but these have "
+                "been changed. Remove the wrapper that does so; VecNormalize needs norm_obs=False"
+            )
         shape = (len(array), self.rules.action_count)
         legal = np.ones(shape) if masks is None else torch.as_tensor(masks).cpu().numpy()
         return tokenize(
@@ -110,6 +134,16 @@ class WindowPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Choose actions.
+
+        Args:
+            obs: [n, features].
+            deterministic: Take the likeliest action, and do not sample.
+            action_masks: bool [n, actions]. Without them, every action counts as legal.
+
+        Returns:
+            Actions [n], values [n, 1] and the actions' log-probabilities [n].
+        """
         tokens = self._tokenize(obs, action_masks)
         values, logits = self._run(tokens)
         distribution = self._distribution(logits, tokens)
@@ -119,16 +153,43 @@ class WindowPolicy(MaskableActorCriticPolicy):
     def get_distribution(
         self, obs: Any, action_masks: np.ndarray | None = None
     ) -> MaskableDistribution:
+        """Find the policy's probabilities.
+
+        Args:
+            obs: [n, features].
+            action_masks: bool [n, actions]. Without them, every action counts as legal.
+
+        Returns:
+            A distribution over each row's actions.
+        """
         tokens = self._tokenize(obs, action_masks)
         return self._distribution(self._run(tokens)[1], tokens)
 
     def predict_values(self, obs: Any) -> Tensor:
+        """Judge positions.
+
+        Args:
+            obs: [n, features].
+
+        Returns:
+            Each observer's expected reward, [n, 1].
+        """
         no_moves = np.zeros((len(obs), self.rules.action_count), bool)
         return self.value_net(self._read_board(self._tokenize(obs, no_moves)))
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Find what PPO's loss needs, with gradients.
+
+        Args:
+            obs: [n, features].
+            actions: [n], each of them legal.
+            action_masks: bool [n, actions]. Without them, every action counts as legal.
+
+        Returns:
+            Values [n, 1], the actions' log-probabilities [n] and the entropies [n].
+        """
         # A softmax over the legal moves alone: they are a tenth of the actions.
         tokens = self._tokenize(obs, action_masks)
         values, logits = self._run(tokens)
@@ -148,7 +209,15 @@ def policy_tensors(policy: nn.Module) -> dict[str, Floats]:
 
 
 def save_policy(policy: nn.Module, path: str | os.PathLike[str]) -> None:
-    """Write a `WindowPolicy` as a `.safetensors` file that `make_bot` and the arena can play."""
+    """Write a `WindowPolicy` as a `.safetensors` file that `make_bot` and the arena can play.
+
+    Args:
+        policy: Such as `model.policy`.
+        path: The file, which is replaced if it exists.
+
+    Raises:
+        TypeError: It is another kind of policy.
+    """
     if not isinstance(policy, WindowPolicy):
         raise TypeError(f"save_policy takes a WindowPolicy, not a {type(policy).__name__}")
     Weights("window", policy.rules, policy_tensors(policy)).save(path)

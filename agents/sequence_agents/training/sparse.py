@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, pad
 
 from sequence_agents.network.inference import check_inputs
 from sequence_agents.network.kernels import layers, tokens
+from sequence_agents.network.kernels.lanes import whole_lanes
 from sequence_agents.network.kernels.tokens import Integers, Tokens
 from sequence_agents.network.kernels.vocabulary import COUNTS
 from sequence_env import Rules, observation_layout
@@ -97,6 +98,11 @@ def _is_compiled_for(table: Tensor) -> bool:
     return table.device.type == "cpu" and table.dtype == torch.float32
 
 
+def _padded(matrix: Tensor) -> Tensor:
+    extra = whole_lanes(matrix.shape[1]) - matrix.shape[1]
+    return pad(matrix, (0, extra)) if extra else matrix
+
+
 def _bag(table: Tensor, items: Tokens, starts: Integers) -> Tensor:
     indices = torch.as_tensor(items[: starts[-1]], device=table.device).long()
     offsets = torch.as_tensor(starts, device=table.device)
@@ -106,14 +112,14 @@ def _bag(table: Tensor, items: Tokens, starts: Integers) -> Tensor:
 def embed_board(table: Tensor, batch: Tokenized) -> Tensor:
     """[observations, width]: the sum of each one's embedded tokens."""
     if _is_compiled_for(table):
-        return _EmbedBoard.apply(table, batch)
+        return _EmbedBoard.apply(_padded(table), batch)[:, : table.shape[1]]
     return _bag(table, batch.board, batch.board_starts)
 
 
 def score_moves(table: Tensor, shift: Tensor, query: Tensor, batch: Tokenized) -> Tensor:
     """[moves]: `query . relu(shift + embedded tokens)`, with each move's observation's rows."""
     if _is_compiled_for(table):
-        return _ScoreMoves.apply(batch, table, shift, query)
+        return _ScoreMoves.apply(batch, *map(_padded, (table, shift, query)))
     rows, _ = batch.places(table.device)
     hidden = (_bag(table, batch.moves, batch.move_starts) + shift[rows]).relu()
     return (hidden * query[rows]).sum(1)

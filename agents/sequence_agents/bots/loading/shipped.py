@@ -1,32 +1,83 @@
-"""Choosing among the weights that come with the package."""
+"""Choosing among the weights that come with the package, and which boards weights can play."""
 
+import hashlib
+import warnings
 from functools import cache
 from pathlib import Path
 
-from sequence_agents.network.weights import Weights, load_weights, rule_differences
+from sequence_agents.network.weights import Weights, check_fit, load_weights, rule_differences
 from sequence_env import Rules
 from sequence_env.errors import InputError
 
-FOLDER = Path(__file__).parents[1] / "weights"
-_DEFINING = {"board", "deck", "line"}
+FOLDER = Path(__file__).parents[1] / "weights"  # ppo's
+EXPERT_FOLDER = FOLDER / "expert"
+_PROFILES = FOLDER.with_name("heuristic_kernels") / "profiles.json"
+_BOARD = {"board", "deck"}
+# Raise a bot's number when a change of code changes its moves, so that leagues play it again.
+_REVISIONS = {"HeuristicBot": 1, "SearchBot": 1, "PpoBot": 1, "ExpertBot": 1, "ChampionBot": 2}
+_FOLDERS = {"PpoBot": FOLDER, "ExpertBot": EXPERT_FOLDER, "ChampionBot": FOLDER}
 
 
 @cache
-def _all_shipped() -> list[Weights]:
-    return [load_weights(path) for path in sorted(FOLDER.glob("*.safetensors"))]
+def _all_shipped(folder: Path) -> dict[Path, Weights]:
+    return {path: load_weights(path) for path in sorted(folder.glob("*.safetensors"))}
 
 
-def shipped_weights(rules: Rules) -> Weights:
-    """Those trained on the same board, deck and line, at the most similar table."""
-    fitting = [w for w in _all_shipped() if _DEFINING.isdisjoint(rule_differences(w.rules, rules))]
-    if not fitting:
+def _is_like(trained: Rules, played: Rules) -> bool:
+    """The network names no cell and no card, but its sums depend on how many windows there are."""
+    sizes = [(rules.line, *sorted((rules.rows, rules.columns))) for rules in (trained, played)]
+    return sizes[0] == sizes[1]
+
+
+def _is_other_board(trained: Rules, played: Rules) -> bool:
+    return not _BOARD.isdisjoint(rule_differences(trained, played))
+
+
+def _nearest(rules: Rules, folder: Path) -> Path | None:
+    def distance(path: Path) -> tuple[int, int]:
+        trained = _all_shipped(folder)[path].rules
+        return abs(trained.teams - rules.teams), abs(trained.players - rules.players)
+
+    fitting = (path for path, w in _all_shipped(folder).items() if _is_like(w.rules, rules))
+    return min(fitting, key=distance, default=None)
+
+
+def shipped_weights(rules: Rules, folder: Path = FOLDER) -> Weights:
+    """Those trained on a board of this size and line, at the most similar table."""
+    if (path := _nearest(rules, folder)) is None:
         raise InputError(
-            f"the shipped weights were trained for other rules: none has the board, deck and line "
-            f"of {rules!r}. Train your own with 'sequence train' and add @weights=RUN, or use "
+            f"the shipped weights were trained for other rules: none has the board's size and the "
+            f"line of {rules!r}. Train your own with 'sequence train' and add @weights=RUN, or use "
             "'search', which needs none"
         )
+    weights = _all_shipped(folder)[path]
+    if _is_other_board(weights.rules, rules):
+        _say_once(weights.rules.name, rules)
+    return weights
 
-    def distance(weights: Weights) -> tuple[int, int]:
-        return abs(weights.rules.teams - rules.teams), abs(weights.rules.players - rules.players)
 
-    return min(fitting, key=distance)
+def check_playable(weights: Weights, rules: Rules, source: object) -> None:
+    """As `check_fit`, but a window network may play a turned or rearranged board."""
+    others = rule_differences(weights.rules, rules).keys() - _BOARD - {"claims"}
+    if others or weights.policy != "window" or not _is_like(weights.rules, rules):
+        check_fit(weights, rules, source)
+    elif _is_other_board(weights.rules, rules):
+        _say_once(weights.rules.name, rules)
+
+
+@cache
+def _say_once(trained: str, rules: Rules) -> None:
+    warnings.warn(
+        f"the network learnt on the board and deck of {trained}, and these are different; it names "
+        "no cell and no card, so it plays them all the same",
+        stacklevel=4,
+    )
+
+
+def behaviour(bot_class: str, rules: Rules, own_weights: bool) -> str:
+    """Text that changes when a built-in bot's play under these rules does."""
+    files = [_PROFILES] if bot_class in ("HeuristicBot", "SearchBot", "ChampionBot") else []
+    if bot_class in _FOLDERS and not own_weights:
+        files += filter(None, [_nearest(rules, _FOLDERS[bot_class])])
+    contents = b"".join(path.read_bytes() for path in files)
+    return f"{bot_class} {_REVISIONS.get(bot_class, 1)} {hashlib.sha256(contents).hexdigest()[:16]}"

@@ -6,7 +6,14 @@ from numpy.typing import NDArray
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers
 from sequence_env.core import api as core
-from sequence_env.core.api import Bytes, entry, inlined
+from sequence_env.core.api import Bytes, State, entry, inlined
+
+
+@inlined
+def is_routine(game: State, decides_draws: bool) -> bool:
+    """A network chooses no lock, and no draw unless it learnt with manual drawing."""
+    is_asked = game.phase == core.PLAYING or (decides_draws and game.phase != core.LOCKING)
+    return game.status != core.RUNNING or not is_asked
 
 
 @inlined
@@ -18,12 +25,22 @@ def best_action(logits: Floats) -> int:
 
 
 @entry
-def read_views(table: Bytes, views: Bytes, observations: Bytes, masks: Bytes) -> None:
+def read_views(
+    table: Bytes,
+    views: Bytes,
+    decides_draws: bool,
+    observations: Bytes,
+    masks: Bytes,
+    routine: Bytes,
+) -> None:
+    """`routine` marks the action wherever the network is not asked."""
     rules = core.table_at(table, 0)
     for row in range(len(views)):
         view = core.state_at(views, row)
         core.write_observation(rules, view, view.to_move, observations[row])
         core.write_mask(rules, view, masks[row])
+        if is_routine(view, decides_draws):
+            routine[row, core.routine_action(rules, view)] = 1
 
 
 @entry

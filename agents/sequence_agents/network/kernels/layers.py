@@ -1,6 +1,6 @@
 """The network's two sparse layers and their gradients, for training on a CPU.
 
-Fused like this, they never hold a [moves, WIDTH] array, and memory traffic is most of the cost
+Fused like this, they never hold a [moves, width] array, and memory traffic is most of the cost
 of the same layers in torch.
 """
 
@@ -9,35 +9,30 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_agents.network.kernels.lanes import load, splat, store
+from sequence_agents.network.kernels.lanes import LANES, add, load, relu, splat, store
 from sequence_agents.network.kernels.tokens import Integers, Tokens
 from sequence_env.core import api as core
 from sequence_env.core.api import Vector, entry, inlined
 
 Floats: TypeAlias = NDArray[np.float32]
 
-BOARD_BLOCKS = 2  # the board's embedding is this many rows of lanes
 # Most legal moves are hopeless uses of a wild card. Their share of the gradient is left out.
 NEGLIGIBLE = 1e-4
 
 
 @inlined
-def embed(
-    matrix: Floats, first: int, stride: int, tokens: Tokens, start: int, stop: int, sums: Vector
-) -> Vector:
-    """Add row `first + stride * token` to `sums` for each token."""
+def embed(table: Floats, lane: int, tokens: Tokens, start: int, stop: int, sums: Vector) -> Vector:
+    """Add each token's row to `sums`."""
     for index in range(start, stop):
-        sums += load(matrix, first + stride * tokens[np.uint64(index)])
+        sums += load(table, tokens[np.uint64(index)], lane)
     return sums
 
 
 @inlined
-def _add_to_rows(
-    matrix: Floats, first: int, stride: int, tokens: Tokens, start: int, stop: int, change: Vector
-) -> None:
+def spread(table: Floats, lane: int, tokens: Tokens, start: int, stop: int, change: Vector) -> None:
+    """Add `change` to each token's row."""
     for index in range(start, stop):
-        row = first + stride * tokens[np.uint64(index)]
-        store(matrix, row, load(matrix, row) + change)
+        add(table, tokens[np.uint64(index)], lane, change)
 
 
 @entry
@@ -53,27 +48,23 @@ def dense(inputs: Floats, weight: Floats, outputs: Floats) -> None:
 
 
 @entry
-def board_forward(embedding: Floats, tokens: Tokens, starts: Integers, sums: Floats) -> None:
+def board_forward(table: Floats, tokens: Tokens, starts: Integers, sums: Floats) -> None:
     for row in range(len(sums)):
-        for block in range(BOARD_BLOCKS):
-            start, stop = starts[row], starts[row + 1]
-            summed = embed(embedding, block, BOARD_BLOCKS, tokens, start, stop, splat(0))
-            store(sums, BOARD_BLOCKS * row + block, summed)
+        for lane in range(0, table.shape[1], LANES):
+            summed = embed(table, lane, tokens, starts[row], starts[row + 1], splat(0))
+            store(sums, row, lane, summed)
 
 
 @entry
-def board_backward(d_sums: Floats, tokens: Tokens, starts: Integers, d_embedding: Floats) -> None:
+def board_backward(d_sums: Floats, tokens: Tokens, starts: Integers, d_table: Floats) -> None:
     for row in range(len(d_sums)):
-        for block in range(BOARD_BLOCKS):
-            change = load(d_sums, BOARD_BLOCKS * row + block)
-            _add_to_rows(
-                d_embedding, block, BOARD_BLOCKS, tokens, starts[row], starts[row + 1], change
-            )
+        for lane in range(0, d_table.shape[1], LANES):
+            spread(d_table, lane, tokens, starts[row], starts[row + 1], load(d_sums, row, lane))
 
 
 @entry
 def moves_forward(
-    embedding: Floats,
+    table: Floats,
     shift: Floats,
     query: Floats,
     tokens: Tokens,
@@ -84,20 +75,22 @@ def moves_forward(
     """A move's logit is `query . relu(shift + its embedded tokens)`."""
     for row in range(len(shift)):
         for move in range(first_moves[row], first_moves[row + 1]):
-            sums = embed(embedding, 0, 1, tokens, starts[move], starts[move + 1], load(shift, row))
-            logits[move] = core.total(core.where_positive(sums, sums) * load(query, row))
+            start, stop, logits[move] = starts[move], starts[move + 1], 0
+            for lane in range(0, table.shape[1], LANES):
+                sums = embed(table, lane, tokens, start, stop, load(shift, row, lane))
+                logits[move] += core.total(relu(sums) * load(query, row, lane))
 
 
 @entry
 def moves_backward(
-    embedding: Floats,
+    table: Floats,
     shift: Floats,
     query: Floats,
     tokens: Tokens,
     starts: Integers,
     first_moves: Integers,
     d_logits: Floats,
-    d_embedding: Floats,
+    d_table: Floats,
     d_shift: Floats,
     d_query: Floats,
 ) -> None:
@@ -109,9 +102,10 @@ def moves_backward(
             if abs(d_logits[move]) <= NEGLIGIBLE * largest:
                 continue
             start, stop = starts[move], starts[move + 1]
-            sums = embed(embedding, 0, 1, tokens, start, stop, load(shift, row))
-            gate = core.where_positive(sums, splat(d_logits[move]))
-            store(d_query, row, load(d_query, row) + gate * sums)
-            change = gate * load(query, row)
-            store(d_shift, row, load(d_shift, row) + change)
-            _add_to_rows(d_embedding, 0, 1, tokens, start, stop, change)
+            for lane in range(0, table.shape[1], LANES):
+                sums = embed(table, lane, tokens, start, stop, load(shift, row, lane))
+                gate = core.where_positive(sums, splat(d_logits[move]))
+                add(d_query, row, lane, gate * sums)
+                change = gate * load(query, row, lane)
+                add(d_shift, row, lane, change)
+                spread(d_table, lane, tokens, start, stop, change)

@@ -1,5 +1,6 @@
 """Reading an observation into tokens. Safe for any bytes of the right length."""
 
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,18 +16,50 @@ Integers: TypeAlias = NDArray[np.int64]
 # A tally packs several counts into one integer, so that a window's is the sum of its cells'.
 _BITS = 6
 _LOCKED_AT, _NEED_AT, _DIGITS_AT = 4 * _BITS, 5 * _BITS, 6 * _BITS  # after each team's chips
+_ONES = sum(1 << at for at in range(0, _NEED_AT, _BITS))
+_AT_ONCE = 8
+_load_tallies = core.makers(np.int64, _AT_ONCE).load
 SURVEY = np.dtype(
     [
-        ("cell_tally", "<i8", core.MAX_CELLS),
+        ("cell_tally", "<i8", core.MAX_CELLS + _AT_ONCE),
+        # These two are by a window's direction and first cell.
         ("window_tally", "<i8", core.MAX_WINDOWS),
-        ("owner", "u1", core.MAX_WINDOWS),
+        ("window_key", "<i8", core.MAX_WINDOWS),
+        ("face_prospect", "u1", core.MAX_FACES + 6),
+        ("description", "<i2", core.MAX_WINDOWS),
+        ("near", "<i2", core.MAX_WINDOWS),  # somebody's windows that lack two chips at most
         ("prospect", "u1", core.MAX_CELLS),
         ("urgency", "u1", (3, core.MAX_CELLS)),
+        ("urgent", core.BITBOARD, 3),  # the cells whose urgency is above 0
+        ("contested", core.BITBOARD),  # the cells of the near windows
+        ("completing", core.BITBOARD),  # those of our windows that lack one chip
+        ("token_count", "<i8"),  # of the board
     ]
 )
 Survey: TypeAlias = Any
 survey_at = core.accessor("Survey", SURVEY)
-MOST_TOKENS = core.MAX_WINDOWS + 3 * core.MAX_CELLS + v.COUNTS + 1  # of the board or of one move
+MOST_TOKENS = core.MAX_WINDOWS + 3 * core.MAX_CELLS + v.COUNTS + 1  # of the board
+MOST_MOVE_TOKENS = 2 * core.DIRECTIONS * 16 + 1  # with the longest line
+
+
+def _squeeze(counts: Any) -> Any:
+    """Five counts of two bits, from their fields of a tally into ten bits."""
+    return (counts | counts >> 10 | counts >> 20) & 1023
+
+
+_squeezed = inlined(_squeeze)
+_OWNERS = np.zeros(1024, np.int16)  # times CODES
+for _owner, (_locked, *_chips) in zip(v.OWNER_OF_COUNTS, product(range(3), repeat=5), strict=True):
+    _tally = sum(count << _BITS * field for field, count in enumerate((*_chips, _locked)))
+    _OWNERS[_squeeze(_tally)] = v.CODES * int(_owner)
+_OPEN_TALLY = 1 << _NEED_AT | v.PROSPECT_DIGIT << _DIGITS_AT  # by the cell's prospect
+_RAISED = np.array(  # an urgency, after another window that lacks no chip, one or two
+    [
+        [3 * min(ones + (need == 1), 2) + min(twos + (need == 2), 2) for need in range(3)]
+        for ones, twos in product(range(3), repeat=2)
+    ],
+    np.uint8,
+)
 
 
 @inlined
@@ -40,70 +73,104 @@ def _count(tally: int, at: int) -> int:
 
 
 @inlined
-def _owner(tally: int) -> int:
-    index = min(_count(tally, _LOCKED_AT), 2)
-    for team in range(4):
-        index = 3 * index + min(_count(tally, team * _BITS), 2)
-    return np.int64(v.OWNER_OF_COUNTS[np.uint64(index)])  # type: ignore[return-value]
+def _key(tally: int) -> int:
+    """All the arithmetic of a description, which the compiler can do for several at a time."""
+    # Adding 31 or 30 carries into a field's top bit if it counts one or two.
+    capped = (tally + 31 * _ONES >> 5 & _ONES) + (tally + 30 * _ONES >> 5 & _ONES)
+    need = _count(tally, _NEED_AT)
+    digits = np.uint64(tally) >> np.uint64(_DIGITS_AT)
+    return _squeezed(capped) | (np.int64(digits) if need <= v.MAX_NEED else v.FAR_DIGITS) << 16
 
 
 @inlined
-def _code(tally: int) -> int:
-    is_near = _count(tally, _NEED_AT) <= v.MAX_NEED
-    code = np.int64(v.CODE_OF_DIGITS[np.uint64(tally >> _DIGITS_AT if is_near else 0)])
-    return code if is_near else v.FAR  # type: ignore[return-value]
+def _describe(key: int) -> int:
+    return _OWNERS[np.uint64(key & 0xFFFF)] + v.CODE_OF_DIGITS[np.uint64(key >> 16)]
+
+
+@inlined
+def _place(rules: Table, window: int) -> int:
+    return rules.window_direction[window] * core.MAX_CELLS + rules.window_cells[window][0]
+
+
+@kernel
+def _survey_threats(rules: Table, survey: Survey, windows: int) -> None:
+    core.clear(survey.urgency)
+    core.clear(survey.urgent)
+    survey.contested = survey.completing = core.EMPTY
+    for index in range(windows):
+        window = survey.near[index]
+        side = survey.description[window] // v.CODES - v.OURS
+        need, cells = (
+            _count(survey.window_tally[_place(rules, window)], _NEED_AT),
+            rules.windows[window],
+        )
+        survey.contested |= cells
+        if side < 3:
+            survey.urgent[side] |= cells
+            if side == 0 and need == 1:
+                survey.completing |= cells
+            for member in range(rules.line):
+                urgency, cell = survey.urgency[side], rules.window_cells[window][member]
+                urgency[cell] = _RAISED[np.uint64(urgency[cell]), np.uint64(need)]
+
+
+@inlined
+def _survey_cells(rules: Table, observation: Bytes, survey: Survey) -> None:
+    cells, teams, faces, hand_at = rules.cells, rules.teams, rules.board_faces, _hand_at(rules)
+    for face in range(faces):
+        unseen: Any = np.int64(observation[np.uint64(hand_at + faces + 2 + face)])
+        is_held = observation[np.uint64(hand_at + face)] > 0
+        survey.face_prospect[face] = min(unseen, 1) if is_held else v.NONE_UNSEEN + min(unseen, 2)
+    for cell in range(cells):
+        prospect = survey.prospect[cell] = survey.face_prospect[rules.face_at[cell]]
+        survey.cell_tally[cell] = _OPEN_TALLY[np.uint64(prospect)]
+    # A plane for each of four teams: the last is read again where there are fewer.
+    third, fourth, locked = min(2, teams - 1) * cells, (teams - 1) * cells, teams * cells
+    for cell in range(cells):
+        tally = 1 if observation[np.uint64(cell)] else 0
+        tally |= 1 << _BITS if observation[np.uint64(cells + cell)] else 0
+        tally |= (teams > 2) << 2 * _BITS if observation[np.uint64(third + cell)] else 0
+        tally |= (teams > 3) << 3 * _BITS if observation[np.uint64(fourth + cell)] else 0
+        is_open = (tally == 0) & (observation[np.uint64(locked + cells + cell)] == 0)
+        tally = 2 * tally + (1 << _LOCKED_AT) if observation[np.uint64(locked + cell)] else tally
+        survey.cell_tally[cell] = tally + (survey.cell_tally[cell] & -np.int64(is_open))
 
 
 @kernel
 def take_survey(rules: Table, observation: Bytes, survey: Survey) -> None:
-    cells, teams = rules.cells, rules.teams
-    hand_at = _hand_at(rules)
-    unseen_at = hand_at + rules.board_faces + 2
-    for cell in range(cells):
-        face = rules.face_at[cell]
-        unseen: Any = np.int64(observation[np.uint64(unseen_at + face)])
-        is_held = observation[np.uint64(hand_at + face)] > 0
-        prospect = min(unseen, 1) if is_held else v.NONE_UNSEEN + min(unseen, 2)
-        is_locked = observation[np.uint64(teams * cells + cell)] > 0
-        tally = 0
-        for team in range(teams):
-            has_chip = observation[np.uint64(team * cells + cell)] > 0
-            tally += has_chip * (1 + is_locked) << team * _BITS
-        is_open = (tally == 0) & (observation[np.uint64((teams + 1) * cells + cell)] == 0)
-        tally += is_open * (1 << _NEED_AT | v.PROSPECT_DIGIT[np.uint64(prospect)] << _DIGITS_AT)
-        survey.cell_tally[cell] = tally + (is_locked << _LOCKED_AT)
-        survey.prospect[cell] = prospect
-    line = rules.line
+    _survey_cells(rules, observation, survey)
+    line, near = rules.line, 0
+    for direction in range(core.DIRECTIONS):
+        step, end, at = (
+            rules.steps[direction],
+            rules.starts_end[direction],
+            direction * core.MAX_CELLS,
+        )
+        for first in range(0, end, _AT_ONCE):
+            tallies = _load_tallies(survey.cell_tally, first)
+            for index in range(1, line):
+                tallies += _load_tallies(survey.cell_tally, first + index * step)
+            core.store(survey.window_tally, at + first, tallies)
+        for place in range(at, at + end):
+            survey.window_key[place] = _key(survey.window_tally[place])
     for window in range(rules.window_count):
-        members = rules.window_cells[window]
-        tally = survey.cell_tally[members[0]] + survey.cell_tally[members[1]]
-        for index in range(2, 5):  # unrolled, which a loop to `line` would not be
-            tally += survey.cell_tally[members[index]] if index < line else 0
-        for index in range(5, line):
-            tally += survey.cell_tally[members[index]]
-        survey.window_tally[window] = tally
-        survey.owner[window] = _owner(tally)
+        description = _describe(survey.window_key[_place(rules, window)])
+        survey.description[window], survey.near[near] = description, window
+        near += v.IS_NEAR[np.uint64(description)]
+    _survey_threats(rules, survey, near)
 
 
-@kernel
-def _cell_tokens(rules: Table, survey: Survey, tokens: Tokens, at: int) -> int:
+@inlined
+def _cell_tokens(survey: Survey, tokens: Tokens, at: int) -> int:
     """Sums over windows cannot tell one threat counted twice from two threats; these can."""
-    core.clear(survey.urgency)
-    for window in range(rules.window_count):
-        owner, need = survey.owner[window], _count(survey.window_tally[window], _NEED_AT)
-        if (need <= 2) & (owner >= v.OURS) & (owner <= v.LATER_TEAMS):
-            urgency = survey.urgency[owner - v.OURS]
-            for index in range(rules.line):
-                cell = rules.window_cells[window][index]
-                ones, twos = urgency[cell] // 3, urgency[cell] % 3
-                urgency[cell] = 3 * min(ones + (need == 1), 2) + min(twos + (need == 2), 2)
-    for side in range(min(rules.teams, 3)):
-        for cell in range(rules.cells):
-            level = survey.urgency[side][cell]
-            if level * _count(survey.cell_tally[cell], _NEED_AT):
-                kind = side * v.URGENCIES + level
-                tokens[at] = v.CELL_TOKENS + kind * v.PROSPECTS + survey.prospect[cell]
-                at += 1
+    for side in range(3):
+        cells = survey.urgent[side]
+        while cells:
+            cell = core.lowest(cells)
+            cells = core.without_lowest(cells)
+            kind = side * v.URGENCIES + survey.urgency[side][cell]
+            tokens[np.uint64(at)] = v.CELL_TOKENS + kind * v.PROSPECTS + survey.prospect[cell]
+            at += _count(survey.cell_tally[cell], _NEED_AT)
     return at
 
 
@@ -153,11 +220,9 @@ def _count_tokens(rules: Table, observation: Bytes, survey: Survey, tokens: Toke
 def board_tokens(rules: Table, observation: Bytes, survey: Survey, tokens: Tokens, at: int) -> int:
     """Write from `tokens[at]` and return the end. One entry beyond it may be overwritten."""
     for window in range(rules.window_count):
-        owner = np.uint64(survey.owner[window])
-        code = min(_code(survey.window_tally[window]), v.BOARD_LAST[owner])
-        tokens[np.uint64(at)] = v.BOARD_FIRST[owner] + code
-        at += survey.owner[window] != v.USELESS
-    at = _cell_tokens(rules, survey, tokens, at)
+        token = tokens[np.uint64(at)] = v.BOARD_TOKEN[np.uint64(survey.description[window])]
+        at += token != v.NO_TOKEN
+    at = _cell_tokens(survey, tokens, at)
     return _count_tokens(rules, observation, survey, tokens, at)
 
 
@@ -165,18 +230,21 @@ def board_tokens(rules: Table, observation: Bytes, survey: Survey, tokens: Token
 def _windows_around(
     rules: Table, survey: Survey, cell: int, role: int, tokens: Tokens, at: int
 ) -> int:
-    own_tally = survey.cell_tally[cell]
+    left_out = np.uint64(v.PROSPECTS if role == v.REMOVING else survey.prospect[cell])
     for index in range(rules.through_bounds[cell][core.DIRECTIONS]):
         window = rules.through[cell][index]
-        others = survey.window_tally[window] - own_tally
-        owner = _owner(others) if role == v.REMOVING else survey.owner[window]
-        code = min(_code(others), v.MOVE_LAST[np.uint64(owner)])
-        tokens[np.uint64(at)] = role + v.MOVE_FIRST[np.uint64(owner)] + code
-        at += owner != v.USELESS
+        description = survey.description[window]
+        if role == v.REMOVING:
+            description = _describe(
+                _key(survey.window_tally[_place(rules, window)] - survey.cell_tally[cell])
+            )
+        token = v.MOVE_TOKEN[left_out, np.uint64(description)]
+        tokens[np.uint64(at)] = role + token
+        at += token != v.NO_TOKEN
     return at
 
 
-@kernel
+@inlined
 def move_tokens(
     rules: Table, observation: Bytes, survey: Survey, action: int, tokens: Tokens, at: int
 ) -> int:
@@ -184,7 +252,9 @@ def move_tokens(
     kind, cell = core.split_action(rules, action)
     if kind == core.DEAD:
         beyond = action - core.pass_action(rules)
-        tokens[at] = v.KIND_TOKENS + (core.PASS + beyond if beyond >= 0 else core.DEAD) * v.DETAILS
+        is_lock = beyond > 2 * rules.manual_draw  # which the network cannot tell apart
+        kind = core.DEAD if beyond < 0 else core.PASS + (0 if is_lock else beyond)
+        tokens[at] = v.KIND_TOKENS + kind * v.DETAILS
         return at + 1
     detail = 0
     if kind == core.REMOVE:

@@ -22,7 +22,8 @@ MULTISETS = [
 PROSPECT_DIGIT = (MAX_NEED + 1) ** np.arange(PROSPECTS)
 CODE_OF_DIGITS = np.zeros((MAX_NEED + 1) ** PROSPECTS, np.uint8)
 CODE_OF_DIGITS[[PROSPECT_DIGIT[list(cells)].sum() for cells in MULTISETS]] = range(len(MULTISETS))
-FAR = len(MULTISETS)
+FAR, FAR_DIGITS = len(MULTISETS), len(CODE_OF_DIGITS) - 1
+CODE_OF_DIGITS[FAR_DIGITS] = FAR
 
 # Whose window it is. A blocked one has a single removable chip in the way.
 UNCLAIMED, OURS, NEXT_TEAMS, LATER_TEAMS, OURS_BLOCKED, THEIRS_BLOCKED, USELESS = range(7)
@@ -65,3 +66,31 @@ PLACING, FORGOING, REMOVING = (role * MOVE_WINDOW_TOKENS for role in range(3))
 KIND_TOKENS = 3 * MOVE_WINDOW_TOKENS
 DETAILS = 4 * PROSPECTS
 MOVE_TOKENS = KIND_TOKENS + 7 * DETAILS
+
+# A window's description is its owner times CODES, plus its code. These give its tokens.
+CODES, NO_TOKEN = 256, -1
+
+
+def _tokens(first: np.ndarray, last: np.ndarray, codes: list[int]) -> np.ndarray:
+    tokens = first[:, None] + np.minimum(codes + [FAR] * (CODES - len(codes)), last[:, None])
+    tokens[USELESS] = NO_TOKEN
+    return tokens.astype(np.int16).ravel()
+
+
+def _codes_without(prospect: int) -> list[int]:
+    digits = [PROSPECT_DIGIT[list(cells)].sum() - PROSPECT_DIGIT[prospect] for cells in MULTISETS]
+    pairs = zip(MULTISETS, digits, strict=True)
+    return [int(CODE_OF_DIGITS[rest]) if prospect in cells else FAR for cells, rest in pairs]
+
+
+BOARD_TOKEN = _tokens(BOARD_FIRST, BOARD_LAST, list(range(FAR)))
+IS_NEAR = np.zeros((USELESS + 1, CODES), np.uint8)  # somebody's, and it lacks two chips at most
+IS_NEAR[OURS:USELESS, : sum(len(cells) <= 2 for cells in MULTISETS)] = 1
+IS_NEAR = IS_NEAR.ravel()
+# By the prospect of the open cell that is left out, and last with none left out.
+MOVE_TOKEN = np.stack(
+    [
+        _tokens(MOVE_FIRST, MOVE_LAST, codes)
+        for codes in (*map(_codes_without, range(PROSPECTS)), list(range(FAR)))
+    ]
+)
