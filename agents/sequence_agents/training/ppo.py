@@ -135,7 +135,7 @@ class PpoLearner(MaskablePPO):
         if self._class is None:
             width = built_in_width(name, options)
             if name == "window":
-                return WindowPolicy, {"rules": rules} | ({} if width == 64 else {"width": width})
+                return WindowPolicy, {"rules": rules, "width": width}
             return "MlpPolicy", {"net_arch": [width, width]}
         module = own_network.make_module(self._class, rules, options)
         # A copy shows whether it draws random numbers while it learns, as dropout does.

@@ -114,8 +114,9 @@ def train(
             with open_workers(code, processes, cluster, bar.say) as advance:
                 for _ in advance(study.runs, True):  # Each run loads its code, and plays with it.
                     bar.show()
-                claims.add([*study.folders, *doomed])
+                claims.add([top])  # Another process may have come and gone meanwhile.
                 starting.check_folder(top, resume=resume, overwrite=overwrite)
+                claims.add([*study.folders, *doomed])
                 for folder in doomed:
                     folder.erase()
                 for run in study.runs if command else []:
