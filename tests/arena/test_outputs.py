@@ -1,5 +1,7 @@
 import csv
+import dataclasses
 import json
+import re
 import shutil
 from html.parser import HTMLParser
 from pathlib import Path
@@ -7,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sequence_agents.arena import evaluate, tournament
+from sequence_agents.arena import evaluate, load_result, tournament
 from sequence_agents.arena.reports.text import percent
 from sequence_agents.cli import main
 from sequence_env import Game, load_rules
-from sequence_env.record import load_games
+from sequence_env.errors import InputError
+from sequence_env.record import RecordFile, load_games
 from sequence_env.variants import rules_from_dict
 
 
@@ -114,6 +117,56 @@ def test_the_command_saves_one_game_without_playing_the_rest(capsys):
     command = ["evaluate", "greedy", "random", "--variant", "kids", "--games", "1000000000"]
     assert main([*command, "--save-game", "987654321", "game.json"]) == 0
     assert Game.load("game.json").is_over
+    assert [seat.name for seat in RecordFile("game.json").record(0).seats] == ["random", "greedy"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_first_releases_result_opens_whole(encoding, samples):
+    text = (samples / "v1.json").read_text()
+    Path("r.json").write_text(text, encoding=encoding, newline="\r\n")
+    result = load_result("r.json")
+    assert result.to_json() == text and result.to_csv() == (samples / "v1.csv").read_text()
+    assert result.ratings[1].ci95[0] is None and "100.0%" in str(result)
+
+
+@pytest.mark.parametrize("options", [{"mixed": True}, {"sprt": True}, {"precision": 20}])
+def test_every_kind_of_result_is_read_back(options, players):
+    bots = ["greedy", f"{players}:Faulty@fault=divide"]
+    result = evaluate(bots, "kids", games=10, workers=0, json="r.json", **options)
+    assert result.faults and load_result("r.json") == result
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("{", "", "not the JSON"),
+        ("tournament", "record", "not the JSON"),
+        ('"version": 1', '"version": 2', "upgrade"),
+        ('"score": 1.0', '"score": "all"', "matches.score cannot be 'all'"),
+        ('"wins": 4,', "", "matches.wins is missing"),
+        ('"entrant": 1', '"entrant": 2', "do not fit"),
+        ('"line": 4', '"line": 40', "damaged"),
+    ],
+)
+def test_a_damaged_result_is_refused_with_its_cause(old, new, message, samples):
+    Path("r.json").write_text((samples / "v1.json").read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=message):
+        load_result("r.json")
+
+
+def test_an_undecided_match_says_what_it_would_take():
+    def timed(result, seconds):
+        timing = [dataclasses.replace(t, seconds_per_move=seconds) for t in result.timing]
+        return str(dataclasses.replace(result, timing=timing))
+
+    result = evaluate(["random", "random"], "kids", games=20)
+    match = result.matches[0]
+    lead, reach = abs(match.score - 0.5), max(abs(limit - match.score) for limit in match.ci95)
+    assert 0 < lead < reach
+    more = int(re.search(r"about ([\d,]+) more games", str(result))[1].replace(",", ""))
+    assert more + 20 == pytest.approx(20 * (reach / lead) ** 2, rel=0.06)
+    assert "--remove-luck" in timed(result, 0.01) and "--remove-luck" not in timed(result, 1e-6)
+    assert "more games" not in timed(evaluate(["greedy", "random"], "kids", games=100), 0.01)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +192,21 @@ def test_the_command_saves_one_game_without_playing_the_rest(capsys):
         ("greedy random --alpha 0.1", "needs --sprt"),
         ("greedy random random --mixed --players 4", "4 seats or of the 2 teams"),
         ("greedy random --send mine.py", "only to a cluster"),
+        ("greedy random --precision 0", "above 0"),
+        ("greedy random --precision 80", "points of score"),
+        ("greedy random --minutes inf", "above 0"),
+        ("greedy random --sprt --precision 1", "choose a sequential test or a precision"),
+        ("greedy+randm random", "did you mean 'random'"),
+        ("greedy+ random", "two or more bots"),
+        ("greedy+random random --players 2", "needs 2 seats"),
+        ("greedy+random random --cross-play", "single bots"),
+        ("greedy random --cross-play --mixed", "mixed table or cross-play"),
+        ("greedy random --drop greedy", "--league"),
+        ("--league none", "no league in none"),
+        ("greedy random --league mine.py", "is a file"),
+        ("gredy random --league new", "did you mean 'greedy'"),
+        ("greedy random --league new --contest", "same deals"),
+        ("greedy random --league new --json new/league.json", "inputs"),
     ],
 )
 def test_bad_input_is_refused_before_any_game(words, message, players, capsys, monkeypatch):

@@ -2,6 +2,7 @@
 
 from sequence_agents.arena.result import Result
 from sequence_agents.arena.stats.sprt import Sprt
+from sequence_agents.arena.store.results import load_result
 from sequence_agents.arena.tournament import evaluate, play_game
 
-__all__ = ["Result", "Sprt", "evaluate", "play_game"]
+__all__ = ["Result", "Sprt", "evaluate", "load_result", "play_game"]

@@ -1,37 +1,34 @@
-"""Counting games in order, whole deals at a time, in memory that does not grow with them."""
+"""Counting a fixture's games in order, whole deals at a time, in memory that does not grow."""
 
 import dataclasses
-import math
+import itertools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_agents.arena.plan import Fixture, Plan
+from sequence_agents.arena.competitors import Competitor
+from sequence_agents.arena.goal import Goal
+from sequence_agents.arena.plan import LUCK, Fixture, Plan, seat_names
 from sequence_agents.arena.played import OUTCOME, Fault, Played
-from sequence_agents.arena.result import (
-    Cause,
-    Match,
-    MixedTable,
-    Rating,
-    Result,
-    Standing,
-    Timing,
-    Verdict,
+from sequence_agents.arena.result import Adjusted, Cause, Match, MixedTable, Standing
+from sequence_agents.arena.stats import precision
+from sequence_agents.arena.stats.histogram import Histogram
+from sequence_agents.arena.stats.intervals import (
+    Counts,
+    interval,
+    mean_score,
+    pairing_saves,
+    variance,
 )
-from sequence_agents.arena.stats.intervals import interval, mean_score, pairing_saves
-from sequence_agents.arena.stats.ratings import Pairing, rate
-from sequence_agents.arena.stats.sprt import SequentialTest, Sprt
+from sequence_agents.arena.stats.sprt import SequentialTest
+from sequence_agents.arena.store.journal import Journal
 from sequence_env.core.api import NOBODY, WIN, points
 
-Outcomes = NDArray[np.void]  # [deals, rotations]
-
-
-def _earned(outcomes: Outcomes, team: NDArray[Any], teams: int) -> NDArray[np.int64]:
-    """What `team` earned in each game."""
-    return points(teams, team, outcomes["winner"], outcomes["forfeiter"])
+Deals = NDArray[np.void]  # [deals, rotations] of an outcome and each team's luck
+_NO_VARIANCE = 1e-12
 
 
 class _Scores:
@@ -40,177 +37,241 @@ class _Scores:
     def __init__(self) -> None:
         self.games: Counter[float] = Counter()
         self.deals: Counter[float] = Counter()
+        self.adjusted = Histogram()
 
     def add(self, earned: NDArray[np.int64]) -> None:
         self.games.update((earned / WIN).ravel().tolist())
-        self.deals.update(deal_scores(earned))
+        self.deals.update(_deal_scores(earned).tolist())
 
 
-def deal_scores(earned: NDArray[np.int64]) -> list[float]:
-    return list((earned.sum(axis=1) / (WIN * earned.shape[1])).tolist())
+def _deal_scores(earned: NDArray[np.int64]) -> NDArray[np.float64]:
+    return np.asarray(earned.sum(axis=1) / (WIN * earned.shape[1]))
 
 
-class _FixtureTally:
-    def __init__(self, plan: Plan, index: int) -> None:
-        self._plan, self._index = plan, index
-        self.fixture: Fixture = plan.fixtures[index]
-        self._sides, self._starters = [_Scores() for _ in self.fixture.sides], _Scores()
-        self.forfeits: Counter[int] = Counter()  # by entrant
-        self._games = self._draws = self._truncations = self._turns = 0
+class Tally:
+    """One fixture's stored games, and whether they are enough.
 
-    def side_points(self, outcomes: Outcomes, side: int) -> NDArray[np.int64]:
-        return _earned(outcomes, np.array(self.fixture.teams)[:, side], self._plan.rules.teams)
+    Attributes:
+        plan: Of this fixture alone, so games are numbered within it.
+        deals: How many are counted.
+        wanted: How many deals there must be before the goal can be reached.
+    """
 
-    def add(self, outcomes: Outcomes) -> None:
-        teams = self._plan.rules.teams
+    def __init__(
+        self,
+        plan: Plan,
+        fixture: Fixture,
+        competitors: Sequence[Competitor],
+        goal: Goal,
+        journal: Journal,
+    ) -> None:
+        self.plan = plan.only([fixture])
+        self.fixture, self._goal, self._journal = fixture, goal, journal
+        self._names = [competitor.name for competitor in competitors]
+        self.seat_names = list(seat_names(competitors, fixture, plan.entrants).values())
+        self.owners = list(fixture.owners.values())  # the competitor of each of plan.entrants
+        self._value = plan.luck.digest if plan.luck else None
+        self.test = goal.sprt and SequentialTest(
+            goal.sprt, plan.rules.teams, adjusted=plan.luck is not None
+        )
+        self.most = goal.deals(self.plan.rotations)
+        self.deals, self.wanted = 0, self.most
+        if goal.precision:
+            self.wanted = min(self.most, precision.FIRST_LOOK)
+        self.reach: float | None = None  # of its widest interval, at the latest look
+        self.causes: dict[tuple[int, str], Cause] = {}
+        self.thinking = np.zeros(len(self.owners))
+        self.moves = np.zeros(len(self.owners), np.int64)
+        self._sides, self._starters = [_Scores() for _ in fixture.sides], _Scores()
+        self._forfeits: Counter[int] = Counter()  # by competitor
+        self._draws = self._truncations = self._turns = 0
+        kind = np.dtype([("outcome", OUTCOME), ("luck", np.float64, (plan.rules.teams,))])
+        self._waiting = np.empty(0, kind)  # the games of a deal that is not whole yet
+        self._waiting_faults: list[Fault] = []
+
+    @property
+    def games(self) -> int:
+        return self.deals * self.plan.rotations
+
+    @property
+    def is_complete(self) -> bool:
+        return self.deals >= self.wanted
+
+    @property
+    def title(self) -> str:
+        rivals = sorted(set(self.owners))
+        return " v ".join(self._names[rival] for rival in rivals)
+
+    def gaps(self) -> list[range]:
+        return self._journal.gaps(self.fixture.key, self.most * self.plan.rotations)
+
+    def keep(self, played: Played) -> None:
+        self._journal.add(self.fixture.key, played, self._value)
+
+    def catch_up(self, measured: Callable[[int], None] = lambda games: None) -> None:
+        """Count what has become next in order. The journal holds whatever came early.
+
+        `measured` is told of stored games whose luck had yet to be measured.
+        """
+        first = self.games + len(self._waiting)
+        for played in self._journal.read(self.fixture.key, first, self._value):
+            if self.test and self.is_complete:
+                break
+            if self.plan.luck and not played.packed_luck:
+                luck = self.plan.measure_luck(
+                    played.games, played.actions, played.outcomes["moves"]
+                )
+                played = played._replace(packed_luck=luck)
+                self._journal.add_luck(self.fixture.key, played, self.plan.luck.digest)
+                measured(len(played.games))
+            self._add(played)
+
+    def counted(self) -> Iterator[Played]:
+        """The games in the result. More may be stored: half a deal, or some after a verdict."""
+        for played in self._journal.read(self.fixture.key, 0, self._value):
+            if played.first >= self.games:
+                return
+            outcomes = played.outcomes[: self.games - played.first]
+            yield played._replace(
+                packed_outcomes=outcomes.tobytes(),
+                packed_actions=played.actions[: int(outcomes["moves"].sum())].tobytes(),
+            )
+
+    def deal_scores(self, *, adjusted: bool) -> Iterator[float]:
+        """The first side's, one deal after another."""
+        waiting = self._waiting[:0]
+        for played in self.counted():
+            deals, waiting = self._whole_deals(waiting, played)
+            yield from self._scores(deals, 0, adjusted=adjusted).tolist()
+
+    def match(self, first_game: int) -> Match:
+        (first,) = self.fixture.sides[0]
+        (second,) = set(self.owners) - {first}
+        return Match(**self._standing(0, [first, second]) | self._course(first_game))
+
+    def table(self) -> MixedTable:
+        sides = enumerate(self.fixture.sides)
+        teams = [Standing(**self._standing(side, list(rivals))) for side, rivals in sides]
+        return MixedTable(teams=teams, **self._course(0))
+
+    def _whole_deals(self, waiting: NDArray[np.void], played: Played) -> tuple[Deals, Any]:
+        """And the games that are left over."""
+        games = np.zeros(len(played.games), waiting.dtype)
+        games["outcome"] = played.outcomes
+        if self._value:
+            luck = np.frombuffer(played.packed_luck, LUCK).reshape(-1, self.plan.rules.teams)
+            games["luck"] = luck[: len(games)]
+        games = np.concatenate([waiting, games])
+        whole = len(games) - len(games) % self.plan.rotations
+        return games[:whole].reshape(-1, self.plan.rotations), games[whole:]
+
+    def _add(self, played: Played) -> None:
+        self.thinking += played.thinking
+        self.moves += played.moves
+        deals, self._waiting = self._whole_deals(self._waiting, played)
+        if self.test:
+            scores = self._scores(deals, 0, adjusted=self._value is not None)
+            deals = deals[: self.test.feed(scores.tolist())]
+            if self.test.decision != "undecided":
+                self.wanted = self.deals + len(deals)
+        while len(deals):  # from look to look, so that the sizes of the pieces change nothing
+            step = len(deals) if self.is_complete else self.wanted - self.deals
+            self._count(deals[:step])
+            deals = deals[step:]
+            if self._goal.precision and self.is_complete:
+                self._look(self._goal.precision / 100)
+        faults = self._waiting_faults + played.faults
+        self._waiting_faults = [fault for fault in faults if fault.game >= self.games]
+        for fault in faults:
+            if fault.game < self.games:
+                self._note(fault)
+
+    def _count(self, deals: Deals) -> None:
+        outcomes = deals["outcome"]
         for side, scores in enumerate(self._sides):
-            scores.add(self.side_points(outcomes, side))
-        self._starters.add(_earned(outcomes, outcomes["starter"] % teams, teams))
-        self._games += outcomes.size
+            scores.add(self._earned(outcomes, np.array(self.fixture.teams)[:, side]))
+            if self._value:
+                scores.adjusted.update(self._scores(deals, side, adjusted=True).tolist())
+        self._starters.add(self._earned(outcomes, outcomes["starter"] % self.plan.rules.teams))
+        self.deals += len(deals)
         self._draws += int(np.sum((outcomes["winner"] == NOBODY) & (outcomes["forfeiter"] < 0)))
         self._truncations += int(outcomes["truncated"].sum())
         self._turns += int(outcomes["turns"].sum())
 
-    def match(self) -> Match:
-        (first,) = self.fixture.sides[0]
-        (second,) = set(self.fixture.seatings[0]) - {first}
-        return Match(**self._standing(0, [first, second]) | self._course())
+    def _earned(self, outcomes: NDArray[np.void], team: NDArray[Any]) -> NDArray[np.int64]:
+        return points(self.plan.rules.teams, team, outcomes["winner"], outcomes["forfeiter"])
 
-    def table(self) -> MixedTable:
-        sides = enumerate(self.fixture.sides)
-        teams = [Standing(**self._standing(side, list(entrants))) for side, entrants in sides]
-        return MixedTable(teams=teams, **self._course())
+    def _scores(self, deals: Deals, side: int, *, adjusted: bool) -> NDArray[np.float64]:
+        team = np.array(self.fixture.teams)[:, side]
+        scores = _deal_scores(self._earned(deals["outcome"], team))
+        if adjusted:
+            scores -= sum(deals["luck"][:, place, own] for place, own in enumerate(team)) / len(
+                team
+            )
+        return scores
 
-    def _standing(self, side: int, entrants: list[int]) -> dict[str, Any]:
+    def _look(self, wanted: float) -> None:
+        sides: list[Counts] = [s.adjusted.counts() if self._value else s.deals for s in self._sides]
+        self.reach = max(precision.reach(mean_score(side), interval(side)) for side in sides)
+        self.wanted = min(self.most, precision.next_look(self.deals, self.reach, wanted))
+
+    def _note(self, fault: Fault) -> None:
+        entrant = self.plan.seating(fault.game)[fault.seat]
+        competitor = self.owners[entrant]
+        self._forfeits[competitor] += 1
+        known = self.causes.get((entrant, fault.cause)) or Cause(
+            bot=self.seat_names[entrant],
+            entrant=competitor,
+            kind=fault.kind,
+            forfeits=0,
+            first_game=fault.game,
+            message=fault.message,
+            traceback=fault.traceback,
+        )
+        self.causes[entrant, fault.cause] = dataclasses.replace(known, forfeits=known.forfeits + 1)
+
+    def _standing(self, side: int, competitors: list[int]) -> dict[str, Any]:
         games, deals = self._sides[side].games, self._sides[side].deals
         losses = games.get(0.0, 0)
-        wins = self._games - self._draws - losses
+        wins = self.games - self._draws - losses
+        is_paired = not self.plan.is_contest
         return {
-            "bots": [self._plan.entrants[entrant].name for entrant in entrants],
-            "entrants": entrants,
-            "games": self._games,
+            "bots": [self._names[competitor] for competitor in competitors],
+            "entrants": competitors,
+            "games": self.games,
             "wins": wins,
             "draws": self._draws,
             "losses": losses,
-            "forfeits": [self.forfeits[entrant] for entrant in entrants],
+            "forfeits": [self._forfeits[competitor] for competitor in competitors],
             "score": mean_score(games),
             "ci95": interval(deals),
             "shared_wins": wins - games.get(1.0, 0),
-            "deal_scores": sorted(deals.items()),
-            "pairing_saves": pairing_saves(deals, games),
+            "deal_scores": sorted((deals if is_paired else games).items()),
+            "pairing_saves": pairing_saves(deals, games) if is_paired else None,
+            "adjusted": _adjusted(self._sides[side]) if self._value else None,
         }
 
-    def _course(self) -> dict[str, Any]:
+    def _course(self, first_game: int) -> dict[str, Any]:
         return {
-            "games": self._games,
-            "deals": self._games // self._plan.rotations,
-            "first_game": self._index * self._plan.games,
-            "seatings": [list(seating) for seating in self.fixture.seatings],
+            "games": self.games,
+            "deals": self.games if self.plan.is_contest else self.deals,
+            "first_game": first_game,
+            "seatings": [list(lineup) for lineup in self.fixture.lineups],
             "draws": self._draws,
             "truncations": self._truncations,
-            "mean_turns": self._turns / self._games,
+            "mean_turns": self._turns / self.games,
             "first_seat_score": mean_score(self._starters.games),
             "first_seat_ci95": interval(self._starters.deals),
         }
 
 
-class Tally:
-    def __init__(self, plan: Plan, sprt: Sprt | None, report: Callable[[Cause], None]) -> None:
-        self._plan, self._report = plan, report
-        self.test = None if sprt is None else SequentialTest(sprt, plan.rules.teams)
-        self._fixtures = [_FixtureTally(plan, index) for index in range(len(plan.fixtures))]
-        self.counted = 0  # games, all in whole deals
-        self._waiting = np.empty(0, OUTCOME)  # the games of a deal that is not whole yet
-        self._waiting_faults: list[Fault] = []
-        self._causes: dict[tuple[int, str], Cause] = {}
-        self._thinking = np.zeros(len(plan.entrants))
-        self._moves = np.zeros(len(plan.entrants), np.int64)
-
-    @property
-    def next_game(self) -> int:
-        return self.counted + len(self._waiting)
-
-    @property
-    def is_complete(self) -> bool:
-        decided = self.test is not None and self.test.decision != "undecided"
-        return decided or self.counted == self._plan.total
-
-    def add(self, played: Played) -> None:
-        """Take the games from `next_game` on."""
-        plan = self._plan
-        self._thinking += played.thinking
-        self._moves += played.moves
-        fixture = self._fixtures[played.first // plan.games]
-        games = np.concatenate([self._waiting, played.outcomes])
-        whole = len(games) - len(games) % plan.rotations
-        deals, self._waiting = games[:whole].reshape(-1, plan.rotations), games[whole:]
-        if self.test is not None:
-            deals = deals[: self.test.feed(deal_scores(fixture.side_points(deals, 0)))]
-        fixture.add(deals)
-        self.counted += deals.size
-        faults = self._waiting_faults + played.faults
-        self._waiting_faults = [fault for fault in faults if fault.game >= self.counted]
-        for fault in faults:
-            if fault.game < self.counted:
-                entrant = plan.seating(fault.game)[fault.seat]
-                fixture.forfeits[entrant] += 1
-                self._note(entrant, fault)
-
-    def _note(self, entrant: int, fault: Fault) -> None:
-        key = entrant, fault.cause
-        if known := self._causes.get(key):
-            self._causes[key] = dataclasses.replace(known, forfeits=known.forfeits + 1)
-            return
-        self._causes[key] = Cause(
-            bot=self._plan.entrants[entrant].name,
-            entrant=entrant,
-            kind=fault.kind,
-            forfeits=1,
-            first_game=fault.game,
-            message=fault.message,
-            traceback=fault.traceback,
-        )
-        self._report(self._causes[key])
-
-    def result(self, settings: dict[str, Any], versions: dict[str, str]) -> Result:
-        mixed, test = len(self._plan.fixtures[0].sides) > 1, self.test
-        matches = [] if mixed else [fixture.match() for fixture in self._fixtures]
-        spent = zip(self._plan.entrants, self._moves.tolist(), self._thinking.tolist(), strict=True)
-        return Result(
-            matches=matches,
-            ratings=_ratings(self._plan, matches) if matches else [],
-            table=self._fixtures[0].table() if mixed else None,
-            sprt=None if test is None else _verdict(test),
-            faults=list(self._causes.values()),
-            par=1 / self._plan.rules.teams,
-            settings=settings,
-            versions=versions,
-            timing=[
-                Timing(bot=bot.name, moves=moves, seconds_per_move=time / moves if moves else None)
-                for bot, moves, time in spent
-            ],
-        )
+def first_games(tallies: Sequence[Tally]) -> list[int]:
+    """A result numbers its games from 0, one fixture after another, as its records lie."""
+    return list(itertools.accumulate((tally.games for tally in tallies), initial=0))[:-1]
 
 
-def _verdict(test: SequentialTest) -> Verdict:
-    return Verdict(decision=test.decision, llr=test.llr, bounds=test.settings.bounds)
-
-
-def _ratings(plan: Plan, matches: list[Match]) -> list[Rating]:
-    """The anchor is `greedy`, or without it the bot named last."""
-    kinds = [bot.recipe.name if bot.recipe and bot.is_built_in else "" for bot in plan.entrants]
-    anchor = kinds.index("greedy") if "greedy" in kinds else len(kinds) - 1
-    pairings = [Pairing(m.entrants[0], m.entrants[1], m.score, *m.ci95) for m in matches]
-    ratings = [
-        Rating(
-            bot=plan.entrants[entrant].name,
-            entrant=entrant,
-            elo=elo,
-            ci95=(low if math.isfinite(low) else None, high if math.isfinite(high) else None),
-            is_anchor=entrant == anchor,
-        )
-        for entrant, (elo, low, high) in enumerate(
-            rate(pairings, matches[0].games, plan.rules.teams, anchor)
-        )
-    ]
-    return sorted(ratings, key=lambda rating: -rating.elo)
+def _adjusted(scores: _Scores) -> Adjusted:
+    counts = scores.adjusted.counts()
+    left = variance(counts)
+    worth = variance(scores.deals) / left if left > _NO_VARIANCE else None
+    return Adjusted(score=mean_score(counts), ci95=interval(counts), worth=worth)

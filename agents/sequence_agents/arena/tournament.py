@@ -1,40 +1,51 @@
 """A tournament from its settings to its result."""
 
 import contextlib
-import math
 import os
-from collections.abc import Iterable, Mapping
-from numbers import Real
+from collections.abc import Callable, Iterable, Mapping
+from types import EllipsisType
+from typing import Any
 
-from sequence_agents.arena.entrants import Bots, find_entrants
-from sequence_agents.arena.plan import Plan, mixed_table, round_robin
+from sequence_agents.arena.competitors import find_competitors
+from sequence_agents.arena.entrants import Bots
+from sequence_agents.arena.event import Event, Request, league_event, single_event, single_plan
+from sequence_agents.arena.goal import GAMES, Goal, check_goal, check_positive
+from sequence_agents.arena.plan import Plan, seat_names
 from sequence_agents.arena.reports.outputs import Outputs, PathLike, as_path, check_paths
 from sequence_agents.arena.reports.progress import Progress
 from sequence_agents.arena.result import Result
-from sequence_agents.arena.schedule import catch_up, play_missing
+from sequence_agents.arena.schedule import play_alone, play_missing
 from sequence_agents.arena.stats.sprt import Sprt
-from sequence_agents.arena.store import resuming
-from sequence_agents.arena.store.journal import Journal
+from sequence_agents.arena.store.league import FILES
+from sequence_agents.arena.summary import summarise
 from sequence_agents.arena.tally import Tally
-from sequence_agents.arena.workers.cluster import ClusterPool
-from sequence_agents.arena.workers.pools import InProcessPool, LocalPool, Pool
+from sequence_agents.arena.workers.pools import Pool, open_pool
 from sequence_env import Game, Rules, load_rules
 from sequence_env.errors import InputError
-from sequence_env.support.arguments import check_count, check_index
+from sequence_env.record import Record, Seat
+from sequence_env.support.arguments import check_index
+from sequence_env.support.files import user_path
 from sequence_env.support.seeds import check_seed
 
-GAMES, SPRT_GAMES = 1000, 1_000_000
-_MOST_GAMES, _MOST_WORKERS = 10**12, 1024
+_MOST_WORKERS = 1024
 
 
 def evaluate(
-    bots: Bots,
-    rules: Rules | PathLike = "classic",
+    bots: Bots = (),
+    rules: Rules | PathLike | None = None,
     *,
     games: int | None = None,
-    seed: int = 0,
+    precision: float | None = None,
+    minutes: float | None = None,
+    seed: int | EllipsisType | None = ...,
     mixed: bool = False,
+    cross_play: bool = False,
+    contest: bool = False,
     sprt: Sprt | bool | None = None,
+    remove_luck: bool = False,
+    luck_value: PathLike | None = None,
+    league: PathLike | None = None,
+    drop: Iterable[str] = (),
     move_timeout: float | None = None,
     workers: int = 1,
     cluster: str | None = None,
@@ -50,62 +61,114 @@ def evaluate(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Result:
-    """Play a round robin, a sequential test or a mixed table, as `sequence evaluate` does.
+    """Play bots against each other and rate them, as `sequence evaluate` does.
 
-    A bot is anything that `make_bot` takes, a class or other factory `(rules, seed)`, or a bot
-    object; a dict gives them names. `games` is for each pair, and with `sprt` the most to play.
-    `workers=0` plays in this process, where a debugger reaches the bots but none can be stopped.
-    The journal for `resume` lies beside the first output, unless `journal` names it.
+    Args:
+        bots: A list, or a dict that gives them names. A bot is anything that `make_bot` takes, a
+            class or other factory `(rules, seed)`, or a bot object. `"A+B"`, or a tuple of bots,
+            is one team.
+        rules: Rules, or a variant's name or file. By default a league's own, or else classic.
+        games: For each pair, rounded up to whole rotations; 1,000 by default. With `precision`,
+            `minutes` or `sprt`, the most to play.
+        precision: Play each match until its 95% interval is within this many points (hundredths)
+            of its score.
+        minutes: Stop after this long.
+        seed: Decides every deal and every bot's seed. None takes a fresh one. By default 0, but a
+            league's own in a league, and a fresh one in a contest.
+        mixed: Seat all the bots at one table, one a team or one a seat.
+        cross_play: Play every pair of the bots as partners, against the last one.
+        contest: Use no deal twice, and a seed that the bots cannot guess.
+        sprt: Play two bots until this sequential test decides. True means `Sprt()`.
+        remove_luck: Give each match an `adjusted` score, which the ratings, `sprt` and `precision`
+            then go by.
+        luck_value: The file of the value that judges the luck, in place of a shipped one. It
+            implies `remove_luck`.
+        league: A folder that keeps entrants and games. `bots` join them, and only missing games
+            are played. With no bot and none of `games`, `precision`, `minutes` and `resume`,
+            nothing is.
+        drop: The names of entrants to take out of the league.
+        move_timeout: Seconds after which a move forfeits its game.
+        workers: Local processes. With 0 the bots play in this one, where a debugger reaches them
+            but none can be stopped.
+        cluster: The address of a Dask scheduler, to play there.
+        send: Further files or folders that the bots need on the cluster.
+        json: A file for the whole result.
+        csv: A file for one row a match.
+        html: A file for a self-contained report.
+        records: A file for every game and who sat where, as JSON Lines.
+        arrays: A file for every move's observation, mask, action and return, as NumPy's `.npz`.
+        save_games: A file for the record of each of these games, by its number from 0.
+        journal: Where finished games are kept until the end. By default beside the first output;
+            with none, nowhere.
+        resume: Go on from the journal of the same call.
+        overwrite: Discard an unfinished journal.
+        progress: Show a bar on standard error.
+
+    Returns:
+        The matches, ratings and faults. Print it for the usual tables.
+
+    Raises:
+        InputError: A setting is bad, a bot does not load, no value fits the rules for
+            `remove_luck`, or games or a result of another tournament would be lost.
+        OSError: A file cannot be written, another run holds the journal, or the cluster is lost.
+
+    Example:
+        >>> result = evaluate(["greedy", "random"], "kids", precision=5)
+        >>> low, high = result.matches[0].ci95
+        >>> 0.5 < low and high - low <= 0.1
+        True
     """
-    test = _check_sprt(sprt)
+    is_open = games is None and precision is None and minutes is None and not sprt
+    goal = check_goal(games, precision, minutes, sprt)
+    request = _request(
+        bots,
+        rules,
+        seed,
+        move_timeout,
+        goal=None if is_open else goal,
+        mixed=mixed,
+        cross_play=cross_play,
+        contest=contest,
+        remove_luck=remove_luck or luck_value is not None,
+        luck_value=luck_value,
+    )
     named = {"json": json, "csv": csv, "html": html, "records": records, "arrays": arrays}
     outputs = Outputs(
         {kind: as_path(path) for kind, path in named.items() if path is not None},
         {number: as_path(path) for number, path in (save_games or {}).items()},
     )
-    if games is None:
-        games = SPRT_GAMES if test else GAMES
-    plan = make_plan(bots, rules, games, seed, mixed, move_timeout, outputs.need_moves)
-    if test and (mixed or len(plan.entrants) != 2):
-        raise InputError("a sequential test takes exactly two bots, and no mixed table")
-    for number in outputs.games:
-        check_index("the game to save", number, plan.total)
-    sent: list[PathLike] = [send] if isinstance(send, str | os.PathLike) else list(send)
+    sent, dropped = _listed(send), _listed(drop)
     _check_workers(workers, cluster, sent)
-    if journal is None and outputs.paths:
-        journal = f"{outputs.paths[0]}.resume"
-    if journal is None and resume:
-        raise InputError("resume needs the journal, or the outputs, of the run to be finished")
-    journal_paths = [] if journal is None else [as_path(journal)]
-    inputs = [path for entrant in plan.entrants for path in entrant.digests]
-    check_paths(
-        outputs.paths + journal_paths, inputs + ([] if isinstance(rules, Rules) else [rules])
-    )
-
-    settings = resuming.describe(plan, test)
-    book, written = Journal(journal_paths[0] if journal_paths else None), False
-    try:
-        finished = resuming.take_up(book, plan, settings, resume=resume, overwrite=overwrite)
-        with contextlib.closing(Progress(plan.total, finished, shown=progress)) as bar:
-            if resume:
-                bar.say(f"Resuming after {finished:,} games." if finished else "Nothing to resume.")
-            tally = Tally(plan, test, bar.report)
-            bar.follow(tally.test)
-            catch_up(book, tally)
-            if not tally.is_complete:
-                with contextlib.closing(_open_pool(plan, workers, cluster, sent, bar)) as pool:
-                    play_missing(plan, pool, book, tally, bar.advance)
-        result = tally.result(settings, resuming.versions())
-        outputs.write(plan, result, book, tally.counted)
-        written = True
+    inputs = [path for rival in request.named for bot in rival.members for path in bot.digests]
+    inputs += [path for path in (rules, luck_value) if isinstance(path, str | os.PathLike)]
+    bar = Progress(shown=progress)
+    opening: contextlib.AbstractContextManager[Event | Result]
+    if league is None:
+        if dropped:
+            raise InputError("only a league's entrants can be dropped; name it with --league")
+        if journal is None and outputs.paths:
+            journal = f"{outputs.paths[0]}.resume"
+        if journal is None and resume:
+            raise InputError("resume needs the journal, or the outputs, of the run to be finished")
+        path = None if journal is None else as_path(journal)
+        check_paths(filter(None, [*outputs.paths, path]), inputs)
+        opening = single_event(request, outputs, path, bar.say, resume=resume, overwrite=overwrite)
+    else:
+        _check_league(
+            mixed=mixed, cross_play=cross_play, contest=contest, sprt=sprt, overwrite=overwrite
+        )
+        if journal is not None or not os.fspath(league):
+            raise InputError("a league needs a folder, and keeps its journal there")
+        folder = user_path(league)
+        check_paths(outputs.paths, [*inputs, *(folder / name for name in FILES)], coming=folder)
+        opening = league_event(request, outputs, folder, dropped, bar.say, resume=resume)
+    with opening as event, contextlib.closing(bar):
+        if isinstance(event, Result):
+            return event
+        tallies = _play(event, lambda plan: open_pool(plan, workers, cluster, sent, bar.say), bar)
+        result = summarise(event.competitors, tallies, event.settings)
+        outputs.write(result, tallies, bar.say)
         return result
-    except KeyboardInterrupt:
-        if book.path is None:
-            raise
-        kept = f"{book.games:,} finished games are kept; add --resume to go on."
-        raise KeyboardInterrupt(kept) from None
-    finally:
-        book.close(finished=written)
 
 
 def play_game(
@@ -116,46 +179,104 @@ def play_game(
     games: int = GAMES,
     seed: int = 0,
     mixed: bool = False,
+    cross_play: bool = False,
+    contest: bool = False,
     move_timeout: float | None = None,
     workers: int = 1,
 ) -> Game:
-    """Play just one game, by its number, of the tournament that has these settings."""
-    plan = make_plan(bots, rules, games, seed, mixed, move_timeout, keeps_moves=True)
-    number = check_index("the game's number", number, plan.total)
-    _check_workers(workers, None, [])
-    with contextlib.closing(_local_pool(plan, min(workers, 1))) as pool:
-        pool.submit(range(number, number + 1))
-        while not (finished := list(pool.collect())):
-            pass
-    return next(finished[0].rebuild(plan))
+    """Play just one game of the tournament that has these settings.
+
+    Args:
+        bots: As for `evaluate`.
+        rules: Rules, or a variant's name or file.
+        number: The game's, from 0 through all the matches.
+        games: In each match, which decides the match that `number` lies in.
+        seed: The tournament's; for a contest, the one in its result's settings.
+        mixed: As for `evaluate`.
+        cross_play: As for `evaluate`.
+        contest: As for `evaluate`.
+        move_timeout: Seconds after which a move forfeits the game.
+        workers: 0 plays in this process, where a debugger reaches the bots.
+
+    Returns:
+        The finished game, with its history.
+
+    Raises:
+        InputError: There is no such game, a setting is bad, or a bot does not load.
+
+    Example:
+        >>> play_game(["greedy", "random"], "kids", number=7).is_over
+        True
+    """
+    options = {"mixed": mixed, "cross_play": cross_play, "contest": contest}
+    return play_record(bots, rules, number, games, seed, move_timeout, workers, **options).game
 
 
-def make_plan(
+def play_record(
     bots: Bots,
     rules: Rules | PathLike,
-    games: int,
-    seed: int,
-    mixed: bool,
+    number: int,
+    games: int = GAMES,
+    seed: int = 0,
+    move_timeout: float | None = None,
+    workers: int = 1,
+    **options: bool,
+) -> Record:
+    """The game of `play_game`, with who sat where."""
+    request = _request(bots, rules, seed, move_timeout, goal=check_goal(games), **options)
+    competitors, plan = single_plan(request, keeps_moves=True)
+    number = check_index("the game's number", number, plan.total)
+    _check_workers(workers, None, [])
+    game = next(play_alone(plan, number, min(workers, 1)).rebuild(plan))
+    names = seat_names(competitors, plan.fixtures[number // plan.games], plan.entrants)
+    return Record(game, [Seat(names[entrant]) for entrant in plan.seating(number)])
+
+
+def _play(event: Event, pool_for: Callable[[Plan], Pool], bar: Progress) -> list[Tally]:
+    plan, goal = event.plan, event.goal
+    tallies = [Tally(plan, f, event.competitors, goal, event.journal) for f in plan.fixtures]
+    is_league = "league" in event.settings
+
+    def report(tally: Tally) -> None:
+        is_numbered = len(tallies) == 1 or (goal.is_fixed and not is_league)
+        bar.report(tally, tallies.index(tally) * plan.games if is_numbered else None)
+
+    bar.begin("Measuring the luck of stored games")
+    for tally in tallies:
+        tally.catch_up(bar.advance)
+        if not is_league:
+            report(tally)
+    due = [tally for tally in tallies if tally.fixture in event.playable and not tally.is_complete]
+    if due:
+        plan_due = plan.only([tally.fixture for tally in due])
+        with contextlib.closing(pool_for(plan_due)) as pool:
+            play_missing(plan_due, pool, due, goal, bar, report)
+    bar.close()
+    return tallies
+
+
+def _request(
+    bots: Bots,
+    rules: Rules | PathLike | None,
+    seed: int | EllipsisType | None,
     move_timeout: float | None,
-    keeps_moves: bool,
-) -> Plan:
-    rules, entrants = load_rules(rules), find_entrants(bots)
-    count = len(entrants)
-    fixtures = (mixed_table(rules, count),) if mixed else round_robin(rules, count)
-    if check_count("games", games) > _MOST_GAMES:
-        raise InputError(f"games must be at most {_MOST_GAMES:,}, not {games}")
-    if move_timeout is not None:
-        if not isinstance(move_timeout, Real) or not 0 < float(move_timeout) < math.inf:
-            raise InputError(f"the move timeout must be seconds above 0, not {move_timeout!r}")
-        move_timeout = float(move_timeout)
-    deals = -(-int(games) // len(fixtures[0].seatings))
-    return Plan(rules, entrants, fixtures, deals, check_seed(seed), move_timeout, keeps_moves)
+    *,
+    goal: Goal | None,
+    **options: Any,
+) -> Request:
+    return Request(
+        rules=None if rules is None else load_rules(rules),
+        named=find_competitors(bots),
+        seed=None if seed is None or seed is ... else check_seed(seed),
+        wants_fresh_seed=seed is None or options.get("contest", False),
+        goal=goal,
+        move_timeout=check_positive("the move timeout", move_timeout),
+        **options,
+    )
 
 
-def _check_sprt(sprt: Sprt | bool | None) -> Sprt | None:
-    if not isinstance(sprt, Sprt | bool | None):
-        raise TypeError(f"sprt must be True or an Sprt, not {sprt!r:.60}")
-    return Sprt() if sprt is True else sprt or None
+def _listed(items: Any) -> list[Any]:
+    return [items] if isinstance(items, str | os.PathLike) else list(items)
 
 
 def _check_workers(workers: int, cluster: str | None, send: list[PathLike]) -> None:
@@ -166,16 +287,14 @@ def _check_workers(workers: int, cluster: str | None, send: list[PathLike]) -> N
         raise InputError("files are sent only to a cluster; local workers read them where they lie")
 
 
-def _open_pool(
-    plan: Plan, workers: int, cluster: str | None, send: list[PathLike], bar: Progress
-) -> Pool:
-    if cluster is None:
-        return _local_pool(plan, workers)
-    return ClusterPool(plan, cluster, send, bar.say)
-
-
-def _local_pool(plan: Plan, workers: int) -> Pool:
-    harmless = plan.move_timeout is None and all(bot.is_built_in for bot in plan.entrants)
-    if workers == 0 or (workers == 1 and harmless):
-        return InProcessPool(plan)
-    return LocalPool(plan, workers)
+def _check_league(**options: Any) -> None:
+    reasons = {
+        "mixed": "it keeps matches between two entrants",
+        "cross_play": "enter the teams as A+B",
+        "contest": "all its matches play the same deals",
+        "sprt": "use --precision, or test the two bots outside it",
+        "overwrite": "it discards no games; use --drop, or another folder",
+    }
+    for name, reason in reasons.items():
+        if options[name]:
+            raise InputError(f"a league takes no --{name.replace('_', '-')}: {reason}")

@@ -3,16 +3,16 @@
 import argparse
 import hashlib
 import os
-import sys
 import tempfile
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sequence_agents.cli.rules_options import add_rules_options, chosen_rules
-from sequence_env import Rules
+from sequence_agents.cli.rules_options import add_rules_options, chosen_rules, rule_overrides
+from sequence_env import Rules, load_rules
 from sequence_env.errors import InputError
+from sequence_env.support.files import user_path
 from sequence_env.variants import rules_to_dict
 
 _OUTPUTS = {
@@ -28,17 +28,28 @@ _SPRT = {
     "alpha": "the chance of accepting H1 when H0 holds (default: 0.05)",
     "beta": "the chance of accepting H0 when H1 holds (default: 0.05)",
 }
+_SWITCHES = {
+    "--mixed": "seat all the bots at one table, by seat or by team",
+    "--cross-play": "play every pair of the bots as partners, against the last one",
+    "--contest": "use a seed that cannot be guessed, and no deal twice",
+    "--remove-luck": "also score each game less the luck of its cards, which takes fewer games",
+}
+_SETTINGS = (
+    *("games", "seed", "mixed", "move_timeout", "precision", "minutes"),
+    *("cross_play", "contest", "remove_luck", "luck_value"),
+)
+_RUNNING = ("league", "drop", "workers", "cluster", "send", "resume", "overwrite")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Users' bots are trusted code: they run with your rights, in no sandbox."
     parser.add_argument(
         "bots",
-        nargs="+",
+        nargs="*",
         metavar="BOT",
-        help="random, greedy, heuristic, search, ppo, champion, ismcts, a name that a package "
-        "registers, a run's folder, a .safetensors file or file.py:Class; settings follow an @, "
-        "as in search@simulations=200",
+        help="random, greedy, heuristic, search, ppo, expert, champion, ismcts, a name that a "
+        "package registers, a run's folder, a .safetensors file or file.py:Class; settings follow "
+        "an @, as in search@simulations=200; A+B is a team of two bots",
     )
     add_rules_options(parser)
     add = parser.add_argument_group("games").add_argument
@@ -47,11 +58,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         metavar="N",
         help="for each pair of bots, rounded up to whole rotations (default: 1000); "
-        "with --sprt the most to play (default: 1000000)",
+        "with --precision, --minutes or --sprt the most to play (with --sprt alone: 1000000)",
     )
-    add("--seed", type=int, default=0, help="decides every deal and every bot's seed (default: 0)")
-    add("--mixed", action="store_true", help="seat all the bots at one table, by seat or by team")
+    add("--precision", type=float, metavar="POINTS", help="play until each score is within this")
+    add("--minutes", type=float, metavar="N", help="play until this time is spent")
+    add("--seed", type=int, help="decides every deal and every bot's seed (default: 0)")
+    for flag, summary in _SWITCHES.items():
+        add(flag, action="store_true", default=None, help=summary)
+    add("--luck-value", metavar="FILE", help="remove the luck as this value judges it")
     add("--move-timeout", type=float, metavar="SECONDS", help="a slower move forfeits the game")
+    add = parser.add_argument_group("league").add_argument
+    add(
+        "--league",
+        metavar="FOLDER",
+        help="keep the entrants and games there, and play only what is missing; "
+        "with no bot, show its table",
+    )
+    add("--drop", action="append", default=[], metavar="NAME", help="take this entrant out of it")
     add = parser.add_argument_group("sequential test").add_argument
     add("--sprt", action="store_true", help="play two bots until the test decides")
     for name, summary in _SPRT.items():
@@ -92,37 +115,59 @@ def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.arena.reports.outputs import as_path, check_paths
     from sequence_agents.arena.store.journal import JournalInUse
 
-    if arguments.mixed and arguments.players is None and len(arguments.bots) > 2:
-        arguments.players = len(arguments.bots)
-    rules = chosen_rules(arguments)
+    rules = _rules(arguments)
     if arguments.workers < 1:
         raise InputError(f"--workers must be 1 or more, not {arguments.workers}")
     test = _given(arguments, _SPRT)
     if test and not arguments.sprt:
         raise InputError(f"--{next(iter(test))} needs --sprt")
     outputs, saved = _given(arguments, _OUTPUTS), _games_to_save(arguments)
-    variants = [arguments.variant] if arguments.variant and Path(arguments.variant).exists() else []
-    check_paths(map(as_path, [*outputs.values(), *saved.values()]), variants)
-    settings = _given(arguments, ("games", "seed", "mixed", "move_timeout"))
-    if saved and not outputs and not arguments.cluster:
-        _save_alone(arguments, rules, settings, saved)
+    league = None if arguments.league is None else user_path(arguments.league)
+    variants = [arguments.variant] if arguments.variant else []
+    variants = [variant for variant in variants if user_path(variant).exists()]
+    check_paths(map(as_path, [*outputs.values(), *saved.values()]), variants, coming=league)
+    settings = _given(arguments, _SETTINGS)
+    if saved and not outputs and _is_numbered(arguments):
+        assert rules is not None
+        _save_alone(arguments, rules, saved)
         return
     settings["sprt"] = Sprt(**test) if arguments.sprt else None
-    running = _given(arguments, ("workers", "cluster", "send", "resume", "overwrite"))
-    running |= {"save_games": saved, "progress": not arguments.quiet}
+    running = _given(arguments, _RUNNING) | {"save_games": saved, "progress": not arguments.quiet}
     play = partial(evaluate, arguments.bots, rules, **settings, **running, **outputs)
-    if outputs or saved:
+    if outputs or saved or league is not None:
         result = play()
     else:
-        # Asked for no file, the command leaves none in the folder, and never refuses over one.
-        try:
-            result = play(journal=_cached_journal(arguments.bots, rules, settings), overwrite=True)
+        assert rules is not None
+        try:  # Asked for no file, the command leaves none in the folder.
+            result = play(journal=_cached_journal(arguments, rules, settings))
         except JournalInUse:
             if arguments.resume:
                 raise
             result = play()
-    encoding = sys.stdout.encoding or "utf-8"
-    print(str(result).encode(encoding, "backslashreplace").decode(encoding))
+    print(result)
+
+
+def _rules(arguments: argparse.Namespace) -> Rules | None:
+    """With seats for the bots named, unless the players are given. None stands for a league's."""
+    from sequence_agents.arena.competitors import split_team
+    from sequence_agents.arena.store.league import is_league
+
+    joins = arguments.league is not None and is_league(user_path(arguments.league))
+    overrides = rule_overrides(arguments)
+    if joins and not (arguments.variant or overrides):
+        return None
+    if "players" not in overrides:
+        sizes = [len(split_team(bot)) for bot in arguments.bots]
+        partners = 2 if arguments.cross_play else max(sizes, default=1)
+        if partners > 1:
+            teams = len(sizes) if arguments.mixed else overrides.get("teams")
+            seated = load_rules(arguments.variant or "classic")
+            teams = teams if isinstance(teams, int) else seated.teams
+            if teams != seated.teams or seated.players // teams < partners:
+                arguments.players, arguments.teams = partners * teams, arguments.teams or teams
+        elif arguments.mixed and len(sizes) > 2:
+            arguments.players = len(sizes)
+    return chosen_rules(arguments)
 
 
 def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -140,30 +185,60 @@ def _games_to_save(arguments: argparse.Namespace) -> dict[int, str]:
     return saved
 
 
-def _save_alone(
-    arguments: argparse.Namespace, rules: Rules, settings: dict[str, Any], saved: dict[int, str]
-) -> None:
-    from sequence_agents.arena import play_game
-    from sequence_agents.arena.entrants import find_entrants
-    from sequence_agents.arena.reports.outputs import as_path, check_paths
-    from sequence_agents.arena.tournament import SPRT_GAMES
+def _is_numbered(arguments: argparse.Namespace) -> bool:
+    """Whether a game's number alone says which it is, so that it can be played here by itself."""
+    others = ("precision", "minutes", "league", "cluster", "luck_value", "remove_luck", "drop")
+    is_secret = arguments.contest and arguments.seed is None
+    return not (is_secret or any(getattr(arguments, name) not in (None, []) for name in others))
 
-    inputs = [path for entrant in find_entrants(arguments.bots) for path in entrant.digests]
-    check_paths(map(as_path, saved.values()), inputs)
+
+def _save_alone(arguments: argparse.Namespace, rules: Rules, saved: dict[int, str]) -> None:
+    from sequence_agents.arena.competitors import find_competitors
+    from sequence_agents.arena.goal import SPRT_GAMES
+    from sequence_agents.arena.reports.outputs import as_path, check_paths
+    from sequence_agents.arena.store.resuming import earlier_result
+    from sequence_agents.arena.tournament import play_record
+    from sequence_env.record import save_game
+
+    paths = [as_path(path) for path in saved.values()]
+    bots = (bot for competitor in find_competitors(arguments.bots) for bot in competitor.members)
+    check_paths(paths, [path for bot in bots for path in bot.digests])
+    if arguments.resume:
+        earlier_result(paths, json=None)
+    settings = _given(arguments, _SETTINGS)
     if arguments.sprt:
         settings.setdefault("games", SPRT_GAMES)
-    for number, path in saved.items():
-        play_game(arguments.bots, rules, number=number, **settings).save(as_path(path))
-        print(f"Played game {number} alone, and saved it as {path}.")
+    for number, path in zip(saved, paths, strict=True):
+        save_game(path, play_record(arguments.bots, rules, number, **settings))
+        print(f"Played game {number} alone, and saved it as {saved[number]}.")
 
 
-def _cached_journal(bots: list[str], rules: Rules, settings: dict[str, Any]) -> Path | None:
-    """A place in the user's cache that the same command, run in the same folder, finds again."""
+def _cached_journal(
+    arguments: argparse.Namespace, rules: Rules, settings: dict[str, Any]
+) -> Path | None:
+    """A place in the user's cache that the same command, run in the same folder, finds again.
+
+    Each version of the bots has its own, so that an edited bot neither replaces the games of the
+    old one nor is held up by them.
+    """
+    from sequence_agents.arena.competitors import find_competitors
+
+    def digest(value: object) -> str:
+        return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+    version = digest([bot.fingerprints(rules) for bot in find_competitors(arguments.bots)])
+    # The keys and the order that name the first release's journals, too.
+    named = {key: settings[key] for key in ("games",) if key in settings}
+    named |= {"seed": 0, "mixed": False} | settings
+    named.pop("minutes", None)
     try:
-        command = ascii([Path.cwd(), bots, rules_to_dict(rules), settings])
+        command = digest([Path.cwd(), arguments.bots, rules_to_dict(rules), named])
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sequence-env"
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except (OSError, RuntimeError):  # no home, or a read-only one
         return None
-    return folder / f"{hashlib.sha256(command.encode()).hexdigest()[:16]}.resume"
+    own = folder / f"{command}-{version}.resume"
+    if arguments.resume and not own.exists():  # Resuming another version's says why it cannot.
+        return min(folder.glob(f"{command}*.resume"), default=own)
+    return own

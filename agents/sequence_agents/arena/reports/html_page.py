@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from sequence_agents.arena.reports.text import (
     Section,
+    cross_play,
     headline,
     labels,
     percent,
+    remarks,
     sections,
     span,
     verdict,
@@ -34,8 +36,12 @@ _NOTES = {
     "and the intervals treat the deal as the sample.",
     "Ratings": "Bradley-Terry ratings on the Elo scale. Each interval is of the difference from "
     "the anchor; an arrow means that the games set no limit on that side.",
+    "Without luck": "Each game's score less the luck of its cards. It estimates what the plain "
+    "score does, and a game is worth so many plain ones. Any plot, matrix or rating goes by it.",
     "Games": "The first seat's advantage is its team's score less par. Truncated games are draws.",
 }
+_COLOURS = "Blue is above par and orange below; grey means that the interval includes par."
+_FIRST = ("Cross-play", "Ratings")
 _WIDTH, _LEFT, _RIGHT, _ROW, _LONGEST_LABEL = 760, 220, 730, 30, 30
 
 
@@ -52,11 +58,15 @@ def as_html(result: Result) -> str:
         body.append(
             f'<p class="verdict">{escape(lines[0])}</p><p>{escape(" ".join(lines[1:]))}</p>'
         )
-    for section in sorted(sections(result), key=lambda section: section.title != "Ratings"):
+    body += [f"<p>{escape(line)}</p>" for line in remarks(result)]
+    for section in sorted(sections(result), key=lambda section: section.title not in _FIRST):
         note = f"<p>{_NOTES[section.title]}</p>" if section.title in _NOTES else ""
         body.append(f"<h2>{section.title}</h2>{note}")
-        if section.title == "Ratings":
-            body += [_rating_plot(result), _table(section), _cross_table(result)]
+        if section.title == "Cross-play":
+            body.append(_partner_table(result))
+        elif section.title == "Ratings":
+            body += [_rating_plot(result), _table(section)]
+            body += [] if "cross_play" in result.settings else [_cross_table(result)]
         elif section.title == "Scores" and result.table is not None:
             body += [_score_plot(result, section), _table(section)]
         else:
@@ -93,23 +103,32 @@ def _cross_table(result: Result) -> str:
     rivals = result.settings["rules"]["teams"] - 1
     cells = {}
     for match in result.matches:
-        (a, b), (low, high) = match.entrants, match.ci95
-        cells[a, b] = _cell(match.score, low, high, result.par)
-        score, low, high = ((1 - share) / rivals for share in (match.score, high, low))
+        (a, b), score, (low, high) = match.entrants, match.estimate.score, match.estimate.ci95
+        cells[a, b] = _cell(score, low, high, result.par)
+        score, low, high = ((1 - share) / rivals for share in (score, high, low))
         cells[b, a] = _cell(score, low, high, result.par)
-    header = "".join(f'<th class="name">{escape(names[b])}</th>' for b in order)
-    rows = "".join(
-        f'<tr><th class="name">{escape(names[a])}</th>'
-        + "".join(cells.get((a, b), "<td></td>") for b in order)
-        + "</tr>"
-        for a in order
-    )
+    rows = [[cells.get((a, b), "<td></td>") for b in order] for a in order]
     each = " for each team that it played" if rivals > 1 else ""
     return (
         f"<h2>Cross table</h2><p>The row's score against the column{each}, with its 95% interval. "
-        "Blue is above par and orange below; grey means that the interval includes par.</p>"
-        f'<div><table class="cross"><thead><tr><th></th>{header}</tr></thead>{rows}</table></div>'
+        f"{_COLOURS}</p>{_matrix([names[entrant] for entrant in order], rows)}"
     )
+
+
+def _partner_table(result: Result) -> str:
+    names, matches = cross_play(result)
+    rows = [[_cell(m.estimate.score, *m.estimate.ci95, result.par) for m in row] for row in matches]
+    return (
+        f"<p>The score of the row and the column as partners, against {escape(names[-1])}, with "
+        f"its 95% interval. {_COLOURS}</p>{_matrix(names, rows)}"
+    )
+
+
+def _matrix(names: list[str], cells: list[list[str]]) -> str:
+    heads = [f'<th class="name">{escape(name)}</th>' for name in names]
+    rows = "".join(f"<tr>{head}{''.join(row)}</tr>" for head, row in zip(heads, cells, strict=True))
+    header = f"<thead><tr><th></th>{''.join(heads)}</tr></thead>"
+    return f'<div><table class="cross">{header}{rows}</table></div>'
 
 
 def _cell(score: float, low: float, high: float, par: float) -> str:
@@ -130,7 +149,7 @@ def _rating_plot(result: Result) -> str:
 def _score_plot(result: Result, section: Section) -> str:
     assert result.table is not None
     points = [
-        _Point(row[0], 100 * team.score, 100 * team.ci95[0], 100 * team.ci95[1])
+        _Point(row[0], *(100 * share for share in (team.estimate.score, *team.estimate.ci95)))
         for row, team in zip(section.rows, result.table.teams, strict=True)
     ]
     return _plot(points, 100 * result.par, "Score in percent, with 95% intervals")

@@ -4,48 +4,53 @@ import sys
 from typing import Any
 
 from sequence_agents.arena.reports.text import printable
-from sequence_agents.arena.result import Cause
-from sequence_agents.arena.stats.sprt import SequentialTest
+from sequence_agents.arena.tally import Tally
 
 
 class Progress:
-    """The bar appears with the first game, so that a refusal stands alone."""
+    """A bar appears with the first game, so that a refusal stands alone."""
 
-    def __init__(self, total: int, finished: int, *, shown: bool) -> None:
-        self._total, self._finished, self._shown = total, finished, shown
+    def __init__(self, *, shown: bool) -> None:
+        self._shown = shown
         self._bar: Any = None
-        self._test: SequentialTest | None = None
+        self._look: dict[str, Any] = {}
+        self._reported: set[tuple[int, str, str]] = set()
 
-    def follow(self, test: SequentialTest | None) -> None:
-        self._test = test
+    def begin(self, title: str = "", total: int | None = None, finished: int = 0) -> None:
+        self.close()
+        self._look = {"desc": title, "total": total, "initial": finished}
 
-    def advance(self, games: int) -> None:
+    def advance(self, games: int, state: str = "") -> None:
         if not self._shown:
             return
         if self._bar is None:
             from tqdm import tqdm
 
             self._bar = tqdm(
-                total=None if self._test else self._total,
-                initial=self._finished,
+                **self._look,
                 unit=" games",
                 smoothing=0.05,
                 miniters=1,
                 mininterval=0.1 if sys.stderr.isatty() else 5,  # A log file needs few lines.
                 dynamic_ncols=True,
             )
-        if self._test is not None:
-            lower, upper = self._test.settings.bounds
-            ratio = f"LLR {self._test.llr:+.2f} between {lower:.2f} and {upper:.2f}"
-            self._bar.set_postfix_str(ratio, refresh=False)
+        self._bar.set_postfix_str(state, refresh=False)
         self._bar.update(games)
 
-    def report(self, cause: Cause) -> None:
-        """Said even without a bar: a score that rests on forfeits must not pass unnoticed."""
-        self.say(
-            f"{cause.bot} forfeits game {cause.first_game}: it {cause.message}\n"
-            f"{cause.traceback}Further forfeits for this cause are only counted."
-        )
+    def report(self, tally: Tally, first_game: int | None) -> None:
+        """Said even without a bar: a score that rests on forfeits must not pass unnoticed.
+
+        `first_game` is the fixture's in the result, if that is known yet.
+        """
+        for (_, reason), cause in tally.causes.items():
+            if (key := (cause.entrant, cause.bot, reason)) not in self._reported:
+                self._reported.add(key)
+                game = f"game {cause.first_game + (first_game or 0)}"
+                game += f" of {tally.title}" if first_game is None else ""
+                self.say(
+                    f"{cause.bot} forfeits {game}: it {cause.message}\n"
+                    f"{cause.traceback}Further forfeits for this cause are only counted."
+                )
 
     def say(self, message: str) -> None:
         text = "\n".join(map(printable, message.split("\n")))
@@ -57,3 +62,4 @@ class Progress:
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
+            self._bar = None

@@ -34,7 +34,9 @@ def as_csv(result: Result) -> str:
         "format_version": VERSION,
     }
     file = io.StringIO()
-    writer = csv.DictWriter(file, [*rows[0], *origin], lineterminator="\n")
+    columns = [*(rows[0] if rows else ("bot", "opponent")), *origin]
+    columns.sort(key=lambda column: column.startswith("adjusted_"))  # The others keep their places.
+    writer = csv.DictWriter(file, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows(row | origin for row in rows)
     return file.getvalue()
@@ -43,7 +45,7 @@ def as_csv(result: Result) -> str:
 def _row(
     result: Result, own: list[str], rivals: list[str], side: Standing, course: Course, forfeits: int
 ) -> dict[str, Any]:
-    return {
+    row = {
         "bot": _text(" + ".join(own)),
         "opponent": _text(" + ".join(rivals)),
         "games": side.games,
@@ -59,6 +61,10 @@ def _row(
         "first_seat_score": course.first_seat_score,
         "forfeits": forfeits,
     }
+    if adjusted := side.adjusted:
+        row["adjusted_score"], row["adjusted_worth"] = adjusted.score, adjusted.worth
+        row["adjusted_ci95_low"], row["adjusted_ci95_high"] = adjusted.ci95
+    return row
 
 
 def _text(name: str) -> str:

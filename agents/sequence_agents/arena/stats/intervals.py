@@ -2,13 +2,14 @@
 
 A deal's score is the mean over its rotations, so it lies from 0 to 1. Nothing else is assumed: a
 hypothesis about the mean is judged under the likeliest distribution on [0, 1] that has that mean.
+Scores with the luck taken out can leave [0, 1], and the range then widens to hold them.
 """
 
 import math
 from collections.abc import Callable, Mapping
 from statistics import NormalDist
 
-Counts = Mapping[float, int]  # a deal's score: how many deals had it
+Counts = Mapping[float, float]  # a deal's score: how many deals had it
 
 _CRITICAL = NormalDist().inv_cdf(0.975) ** 2
 _EDGE = 1e-12
@@ -42,9 +43,10 @@ def interval(counts: Counts) -> tuple[float, float]:
         pearson = deals * tilt * (observed - mean)
         return min(pearson, 2 * _surprise(counts, mean, tilt)) - _CRITICAL
 
-    inside = min(max(observed, _EDGE), 1 - _EDGE)
-    low = _root(excess, _EDGE, inside) if excess(_EDGE) > 0 else 0.0
-    high = _root(excess, inside, 1 - _EDGE) if excess(1 - _EDGE) > 0 else 1.0
+    least, most = _range(counts)
+    inside = min(max(observed, least + _EDGE), most - _EDGE)
+    low = _root(excess, least + _EDGE, inside) if excess(least + _EDGE) > 0 else least
+    high = _root(excess, inside, most - _EDGE) if excess(most - _EDGE) > 0 else most
     return low, high
 
 
@@ -54,19 +56,23 @@ def pairing_saves(deals: Counts, games: Counts) -> float | None:
     return 1 - rotations * variance(deals) / variance(games) if len(games) > 1 else None
 
 
+def _range(counts: Counts) -> tuple[float, float]:
+    return min(0.0, *counts), max(1.0, *counts)
+
+
 def _tilt(counts: Counts, mean: float) -> float:
     """The likeliest distribution with this mean weighs a score by 1 / (1 + tilt * (score - mean)).
 
-    At either end of the tilt's range, the weight left over goes to a 0 or a 1 that no deal had.
+    At either end of the tilt's range, the weight left over goes to the least or the most score.
     """
 
     def slope(tilt: float) -> float:
         return sum(n * (score - mean) / (1 + tilt * (score - mean)) for score, n in counts.items())
 
-    lowest, highest = -(1 - _EDGE) / (1 - mean), (1 - _EDGE) / mean
-    end = highest if slope(0.0) > 0 else lowest
-    if slope(0.0) == 0:
+    least, most = _range(counts)
+    if (start := slope(0.0)) == 0:
         return 0.0
+    end = (1 - _EDGE) / (mean - (least if start > 0 else most))
     return end if slope(end) * end >= 0 else _root(slope, 0.0, end)
 
 

@@ -1,0 +1,235 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sequence_agents.arena import evaluate, load_result, summary, tournament
+from sequence_agents.arena.entrants import Entrant
+from sequence_agents.arena.store.journal import Journal
+from sequence_agents.arena.workers.pools import open_pool
+from sequence_agents.cli import main
+from sequence_env import load_rules
+from sequence_env.errors import InputError
+from sequence_env.record import RecordFile
+
+BOT = """
+from pathlib import Path
+class Mine:
+    def __init__(self, rules, seed):
+        self.place = int((Path(__file__).parent / "place.txt").read_text())
+    def choose(self, view):
+        return view.legal_moves()[self.place]
+"""
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """How many games have been stored since it was last called. They are played in this process."""
+    sizes, add = [], Journal.add
+
+    def counting(journal, key, games, value):
+        sizes.append(len(games.games))
+        add(journal, key, games, value)
+
+    monkeypatch.setattr(Journal, "add", counting)
+    monkeypatch.setattr(tournament, "open_pool", lambda plan, *_: open_pool(plan, 0))
+
+    def take():
+        total = sum(sizes)
+        sizes.clear()
+        return total
+
+    return take
+
+
+@pytest.fixture
+def mine():
+    Path("mine.py").write_text(BOT)
+    Path("place.txt").write_text("0")
+    return "mine.py:Mine"
+
+
+def outcomes(result):
+    return {
+        tuple(m.bots): (m.deal_scores, m.mean_turns, m.ci95, m.forfeits) for m in result.matches
+    }
+
+
+def two_at_a_time(result, rules, **settings):
+    alone = (outcomes(evaluate(m.bots, rules, workers=0, **settings)) for m in result.matches)
+    return {pair: outcome for found in alone for pair, outcome in found.items()}
+
+
+def test_only_missing_games_are_played_and_they_are_the_two_bot_commands(played, players, capsys):
+    faulty = f"{players}:Faulty@fault=divide"
+    evaluate(["greedy", f"{players}:Dice", "random"], "kids", games=20, seed=5, league="L")
+    assert played() == 3 * 20
+    evaluate([faulty], league="L")
+    assert played() == 3 * 20
+    evaluate(["random", "greedy"], league="L")
+    assert played() == 0
+    raised = evaluate(games=30, league="L", records="all.jsonl")
+    assert played() == 6 * 10
+    capsys.readouterr()
+    assert main(["evaluate", "--league", "L", "--json", "r.json", "--csv", "c", "--html", "h"]) == 0
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err, played()) == (f"{raised}\n", "", 0)
+    assert load_result("r.json") == raised
+    assert outcomes(raised) == two_at_a_time(raised, "kids", games=30, seed=5)
+    (cause,) = raised.faults
+    record = RecordFile("all.jsonl").record(cause.first_game)
+    assert record.seats[record.game.forfeiter].name == faulty and cause.forfeits == 3 * 15
+
+
+def test_teams_join_a_league(played):
+    rules = load_rules("classic", players=4)
+    evaluate(["greedy+random", "random+random"], rules, games=8, league="L")
+    assert main(["evaluate", "random+greedy", "--league", "L"]) == 0
+    result = evaluate(league="L")
+    assert len(result.matches) == 3 and outcomes(result) == two_at_a_time(result, rules, games=8)
+
+
+def test_a_newcomer_plays_for_the_leagues_precision(played):
+    first = evaluate(["greedy", "random"], "kids", precision=8, league="L")
+    assert first.matches == evaluate(["greedy", "random"], "kids", precision=8).matches
+    played()
+    old, *new = evaluate(["heuristic"], league="L").matches
+    assert old == first.matches[0] and played() == sum(match.games for match in new)
+    assert all(0.04 < (match.ci95[1] - match.ci95[0]) / 2 <= 0.08 for match in new)
+
+
+def test_after_play_against_the_clock_a_newcomer_catches_up(played):
+    games = evaluate(["greedy", "random"], "kids", minutes=1e-4, league="L").matches[0].games
+    assert [m.games for m in evaluate(["heuristic"], league="L").matches] == [games] * 3
+
+
+@pytest.mark.parametrize(("file", "edit"), [("place.txt", "-1"), ("mine.py", BOT + "EDITED = 1")])
+def test_a_changed_bot_is_a_new_entrant(file, edit, mine, played, capsys):
+    old = evaluate([mine, "greedy"], "kids", games=20, league="L").matches[0]
+    before = Path(file).read_text()
+    Path(file).write_text(edit)
+    unnamed = evaluate(["random"], league="L")
+    assert f"{mine} has changed" in capsys.readouterr().err
+    assert list(outcomes(unnamed)) == [(mine, "greedy"), ("greedy", "random")]
+    assert f"Not played: {mine} v random" in str(unnamed)
+    both = evaluate([mine], games=30, league="L")
+    assert both.settings["bots"] == [f"{mine}#1", "greedy", "random", mine]
+    assert len(both.ratings) == 4 and both.matches[0].deal_scores == old.deal_scores
+    fresh = evaluate(["greedy", mine], "kids", games=30)
+    assert outcomes(both)["greedy", mine] == outcomes(fresh)["greedy", mine]
+    Path(file).write_text(before)
+    played()
+    assert evaluate([mine], league="L").settings["bots"] == [mine, "greedy", "random", f"{mine}#2"]
+    assert played() == 10 + 30
+
+
+def test_a_built_in_bot_that_a_release_changed_is_a_new_entrant(monkeypatch):
+    evaluate(["heuristic", "random"], "kids", games=10, league="L")
+    known = Entrant.fingerprint
+    monkeypatch.setattr(Entrant, "fingerprint", lambda e, r: known(e, r) + "2" * ("h" in e.name))
+    result = evaluate(["heuristic"], league="L")
+    assert list(outcomes(result)) == [("heuristic#1", "random"), ("random", "heuristic")]
+
+
+def test_a_bot_is_found_again_from_elsewhere_under_any_spelling(mine, played, monkeypatch):
+    evaluate([mine, "greedy"], "kids", games=4, league="L")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    result = evaluate([f"../{mine}", "random"], league="../L")
+    assert result.settings["bots"] == [mine, "greedy", "random"] and played() == 3 * 4
+    assert len(evaluate(["heuristic"], league="../L").matches) == 6
+
+
+def test_an_object_plays_only_while_it_is_given(played, capsys):
+    class First:
+        def __init__(self, rules, seed): ...
+        def choose(self, view):
+            return view.legal_moves()[0]
+
+    evaluate([First, "greedy"], "kids", games=4, league="L")
+    assert len(evaluate(["random"], league="L").matches) == 2
+    assert "First was given as an object" in capsys.readouterr().err
+    assert len(evaluate([First], league="L").matches) == 3 and played() == 3 * 4
+
+
+def test_a_dropped_entrant_leaves_the_table_and_can_return_with_its_games(played, capsys):
+    whole = evaluate(["greedy", "random", "heuristic"], "kids", games=10, league="L")
+    assert main(["evaluate", "--league", "L", "--drop", "randm"]) == 2
+    assert "did you mean 'random'" in capsys.readouterr().err
+    assert main(["evaluate", "--league", "L", "--drop", "random"]) == 0
+    assert list(outcomes(evaluate(league="L"))) == [("greedy", "heuristic")]
+    lone = evaluate(league="L", drop="greedy", csv="c", html="h", arrays="a", records="r")
+    assert not lone.matches and "two entrants" in str(lone)
+    assert evaluate(["random", "greedy"], league="L").matches == whole.matches
+    assert played() == 3 * 10
+
+
+def test_bad_input_leaves_the_league_as_it_was(played):
+    evaluate(["greedy", "random"], "kids", games=4, league="L")
+    before = Path("L/league.json").read_bytes()
+    for bots, settings, message in (
+        (["heuristic"], {"seed": 1}, "seed 0, not 1"),
+        (["heuristic"], {"rules": "travel"}, "plays <Rules 'kids'"),
+        (["heuristic"], {"move_timeout": 1}, "move_timeout None"),
+        (["heuristic@depth=1"], {"games": 8}, "no setting 'depth'"),
+        (["greedy+random"], {}, "needs 2 seats"),
+    ):
+        with pytest.raises(InputError, match=message):
+            evaluate(bots, league="L", **settings)
+        assert Path("L/league.json").read_bytes() == before
+    Path("L/league.json").write_text(json.dumps(json.loads(before) | {"version": 2}))
+    with pytest.raises(InputError, match="format version 2"):
+        evaluate(league="L")
+    Path("L/league.json").unlink()
+    with pytest.raises(InputError, match="lost its league"):
+        evaluate(["heuristic", "random"], league="L")
+
+
+def test_a_twin_adds_no_false_precision_to_a_rating(monkeypatch):
+    """Its match repeats the other's, deal for deal, so it is no second opinion."""
+
+    def width(bots, league):
+        ratings = evaluate(bots, "kids", games=2000, league=league).ratings
+        return next(r.ci95[1] - r.ci95[0] for r in ratings if r.bot == "a")
+
+    monkeypatch.setattr(summary, "_DEALS_AT_ONCE", 300)
+    alone = width({"a": "heuristic", "b": "greedy"}, None)
+    twins = {"a": "heuristic", "b": "greedy", "c": "greedy"}
+    assert width(twins, "L") == pytest.approx(alone, rel=0.1)
+    assert width(twins, None) < 0.85 * alone
+
+
+def test_the_sample_league_opens_and_goes_on(samples, played):
+    shutil.copytree(samples / "league-1", "L")
+    shown = evaluate(league="L")
+    assert played() == 0 and [match.games for match in shown.matches] == [6, 6, 6]
+    assert outcomes(shown)["greedy", "random"][0] == [(0.5, 1), (1.0, 2)]
+    raised = evaluate(["greedy", "random"], games=8, league="L")
+    assert played() == 2 and raised.settings["bots"] == ["greedy", "random", "mine.py:Mine"]
+    assert raised.matches[0] == evaluate(["greedy", "random"], "kids", games=8, seed=1).matches[0]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_a_second_writer_waits_and_finishes_what_a_killed_one_began(players, start, wait_until):
+    def logged():
+        return len(Path("log").read_text().splitlines()) if Path("log").exists() else 0
+
+    slow = f"{players}:Logged@log=log,gate=gate,after=25"
+    command = ["-m", "sequence_agents.cli", "evaluate", "--league", "L", "--quiet"]
+    Path("gate").touch()
+    first = start(*command, slow, "greedy", "--variant", "kids", "--games", "40")
+    wait_until(lambda: logged() > 25)
+    second = start(*command, "random", stderr=subprocess.PIPE, text=True)
+    assert "Waiting" in second.stderr.readline()
+    wait_until(lambda: evaluate(league="L").matches)  # A reader need not wait.
+    first.kill()
+    first.wait()
+    Path("gate").unlink()
+    assert second.wait() == 0
+    result = evaluate(league="L")
+    assert len(result.matches) == 3 and logged() < 25 + 2 * 40
+    assert outcomes(result) == two_at_a_time(result, "kids", games=40)
