@@ -3,7 +3,7 @@
 import os
 import sys
 
-_PLAIN_SYMBOLS = str.maketrans("●■▲◆♠♥♦♣·…", "O#^%SHDC|~")
+from sequence_env.support.symbols import PLAIN
 
 
 def wants_colour() -> bool:
@@ -20,8 +20,4 @@ def wants_colour() -> bool:
 def show(text: str = "", end: str = "\n") -> None:
     """Print, with letters in place of the symbols that the output cannot encode."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    try:
-        text.encode(encoding)
-    except UnicodeEncodeError:
-        text = text.translate(_PLAIN_SYMBOLS).encode(encoding, "replace").decode(encoding)
-    print(text, end=end, flush=True)
+    print(text.encode(encoding, PLAIN).decode(encoding), end=end, flush=True)
