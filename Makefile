@@ -31,7 +31,8 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 docs: $(VENV)/.dev
-	$(BIN)/mkdocs build --strict
+	$(BIN)/python scripts/site_pages.py
+	$(BIN)/zensical build --clean --strict
 
 # The quick tests, on a base install at the lowest versions. Those need Python 3.11 or 3.12.
 lowest: .venv-lowest/.installed

@@ -1,7 +1,8 @@
+# For Zensical, which reads MkDocs' settings. Build with `make docs`.
 site_name: sequence-env
 site_description: A fast, exact reinforcement-learning environment for the board game Sequence
 use_directory_urls: false # so that site/index.html opens from the disk
-hooks: [scripts/site_pages.py]
+docs_dir: build/docs # as scripts/site_pages.py gathers them
 
 nav:
   - Home: index.md
@@ -33,20 +34,12 @@ nav:
       - recipes.md
       - kernels.md
 
-# `make docs` is strict, so each of these fails the build.
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
-
 theme:
-  name: material
   font: false # The site loads nothing from elsewhere.
   features: [content.code.copy, navigation.sections, navigation.top, toc.follow]
   palette:
-    - { media: "(prefers-color-scheme: light)", scheme: default, primary: teal }
-    - { media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal }
+    - { media: "(prefers-color-scheme: light)", scheme: default }
+    - { media: "(prefers-color-scheme: dark)", scheme: slate }
 
 markdown_extensions:
   - admonition
@@ -63,8 +56,12 @@ plugins:
         python:
           paths: [., agents]
           options:
-            docstring_options: { warn_missing_types: false, returns_multiple_items: false }
+            docstring_options:
+              returns_multiple_items: false
+              warn_missing_types: false
+              warn_unknown_params: false # A class may inherit them from another library.
             docstring_section_style: list
+            extensions: [scripts/site_pages.py:Examples]
             filters: ["!^_"]
             inherited_members: true
             members_order: source

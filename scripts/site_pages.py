@@ -1,59 +1,51 @@
-"""MkDocs hooks, so that the same pages read well in the repository and on the site.
+"""Gather the site's pages in build/docs, so that the same ones read well in the repository too.
 
 The README becomes the front page, and a source file, folder or notebook that a page links to
-becomes a page too. A link to one that does not exist is left for MkDocs to report.
+becomes a page too. A link to one that does not exist is left for the site's builder to report.
 """
 
 import contextlib
 import io
 import json
 import os
-import posixpath
 import re
+import shutil
 from pathlib import Path
-from unittest import mock
 
-from mkdocs.structure.files import File, InclusionLevel
+import griffe
 
-from sequence_agents import cli
-
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
+DOCS, PAGES = ROOT / "docs", ROOT / "build" / "docs"
 LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+")
 FENCE = "````"
 
 
-def on_files(files, config):
-    files.append(File.generated(config, "index.md", abs_src_path=str(ROOT / "README.md")))
-    for page in files.documentation_pages():
-        for target in LINK.findall(page.content_string):
-            path = _resolve(page, target)
-            uri = _site_uri(path)
-            if uri.startswith("source/") and path.exists() and not files.get_file_from_path(uri):
-                hidden = InclusionLevel.NOT_IN_NAV
-                files.append(File.generated(config, uri, content=_show(path), inclusion=hidden))
-    return files
+class Examples(griffe.Extension):
+    """Griffe shows a docstring's example as code only if the heading is in the plural."""
+
+    def on_instance(self, *, obj: griffe.Object, **_: object) -> None:
+        if obj.docstring:
+            obj.docstring.value = re.sub("(?m)^Example:$", "Examples:", obj.docstring.value)
 
 
-def on_page_markdown(markdown, page, config, files):
-    if page.file.src_uri.startswith("source/"):
-        return markdown
+def gather(page: Path) -> None:
+    def on_site(link: re.Match) -> str:
+        target = (page.parent / link[0]).resolve()
+        if target.exists() and _place(target).is_relative_to(PAGES / "source"):
+            _place(target).parent.mkdir(parents=True, exist_ok=True)
+            _place(target).write_text(_show(target), "utf-8")
+        return Path(os.path.relpath(_place(target), _place(page).parent)).as_posix()
 
-    def on_site(link):
-        uri = _site_uri(_resolve(page.file, link[0]))
-        return posixpath.relpath(uri, posixpath.dirname(page.file.src_uri) or ".")
-
-    return re.sub("<!-- flags -->", lambda _: _flags(), LINK.sub(on_site, markdown))
-
-
-def _resolve(page: File, target: str) -> Path:
-    return (Path(page.abs_src_path).parent / target).resolve()
+    text = LINK.sub(on_site, page.read_text("utf-8"))
+    _place(page).write_text(re.sub("<!-- flags -->", lambda _: _flags(), text), "utf-8")
 
 
-def _site_uri(path: Path) -> str:
-    name = Path(os.path.relpath(path, ROOT.resolve())).as_posix()
-    if name == "README.md":
-        return "index.md"
-    return name.removeprefix("docs/") if name.startswith("docs/") else f"source/{name}.md"
+def _place(path: Path) -> Path:
+    if path == ROOT / "README.md":
+        return PAGES / "index.md"
+    if path.is_relative_to(DOCS):
+        return PAGES / path.relative_to(DOCS)
+    return PAGES / "source" / f"{path.relative_to(ROOT)}.md"
 
 
 def _show(path: Path) -> str:
@@ -63,7 +55,7 @@ def _show(path: Path) -> str:
         text = "\n".join(sorted(file.name for file in path.glob("[!_.]*")))
     else:
         text = path.read_text("utf-8")
-    return f"# {path.relative_to(ROOT.resolve()).as_posix()}\n\n{_block(text, path.suffix[1:])}"
+    return f"# {path.relative_to(ROOT).as_posix()}\n\n{_block(text, path.suffix[1:])}"
 
 
 def _show_cell(cell: dict) -> str:
@@ -87,13 +79,22 @@ def _block(text: str, language: str = "") -> str:
 
 
 def _flags() -> str:
+    from sequence_agents import cli
+
+    os.environ.update(COLUMNS="84", NO_COLOR="1")
     sections = []
     for command in cli.COMMANDS:
         with (
-            mock.patch.dict(os.environ, COLUMNS="84", NO_COLOR="1"),
             contextlib.redirect_stdout(io.StringIO()) as printed,
             contextlib.suppress(SystemExit),
         ):
             cli.main([command, "--help"])
         sections.append(f"## sequence {command}\n\n{_block(printed.getvalue())}")
     return "\n\n".join(sections)
+
+
+if __name__ == "__main__":
+    shutil.rmtree(PAGES, ignore_errors=True)
+    shutil.copytree(DOCS, PAGES)
+    for page in [ROOT / "README.md", *DOCS.rglob("*.md")]:
+        gather(page)

@@ -18,7 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 OF_EXTRAS = {
     *("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "tomli_w", "tianshou"),
     *("dask", "distributed", "dask_jobqueue", "pyspiel", "open_spiel", "pygame", "pgx", "jax"),
-    *("playwright", "nbformat", "nbclient", "yaml", "mkdocs"),
+    *("playwright", "nbformat", "nbclient"),
 }
 
 

@@ -23,11 +23,16 @@ def promised(module):
         yield from (item for item in snapshot["names"].items() if item[0].startswith(f"{module}:"))
 
 
+def inherits_its_arguments(kind):
+    """From another library, whose version then decides them."""
+    return not issubclass(kind, tuple) and not public.is_ours(kind.__init__)
+
+
 @pytest.mark.parametrize("module", MODULES)
 def test_every_call_that_worked_still_does(module):
     for name, old in promised(module):
         thing = public.find(name)
-        if not old:
+        if not old or (inspect.isclass(thing) and inherits_its_arguments(thing)):
             continue
         positional = [each for each in old if not each.endswith("=")]
         assert public.arguments(thing)[: len(positional)] == positional, name
