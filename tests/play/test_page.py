@@ -1,61 +1,25 @@
 """The page in headless Chromium, served from this process so that tests can see the hidden game."""
 
-import os
+import io
 import re
-import shutil
 import subprocess
 import sys
-import threading
 
+import numpy as np
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image
+from play.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells
+from playwright.sync_api import expect
 
 import sequence_env as se
 from sequence_agents.play.menu import Menu
-from sequence_agents.web.server import listen, make_app
+from sequence_env.moves import notation
 from sequence_env.opponents import GreedyBot
-from sequence_env.record import save_games
+from sequence_env.record import Record, RecordFile, Seat, save_games
 
 KIDS = se.load_rules("kids")
-PHONE = {"width": 360, "height": 700}
-PATIENCE_MS = 30_000  # a bot may have to compile, on a busy machine
+pytestmark = pytest.mark.slow
 WAITING_FOR_US = ".turn:is([data-stage=person], [data-stage=curtain], [data-stage=replay])"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        stop = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        stop("the page's tests need Chromium on PATH (on Debian: apt-get install chromium)")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def address(lobby):
-    server = uvicorn.Server(uvicorn.Config(make_app(lobby), log_level="warning", ws="none"))
-    with listen(0) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        server.should_exit = True
-        thread.join()
-
-
-@pytest.fixture
-def page(browser, address):
-    """Fails the test on a script error, or a request to anywhere but a server on this machine."""
-    with browser.new_context(reduced_motion="reduce", base_url=address) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        errors, requests = [], []
-        context.on("weberror", lambda event: errors.append(event.error.message))
-        context.on("request", lambda request: requests.append(request.url))
-        yield context.new_page()
-    assert errors == []
-    assert all(url.startswith(("http://127.0.0.1:", "data:")) for url in requests)
 
 
 def start(page, lobby):
@@ -76,15 +40,6 @@ def click_move(page, table, move):
     page.wait_for_selector(f'.turn:not([data-version="{version}"])')
 
 
-def chips_on_page(page):
-    labels = page.eval_on_selector_all(".cell:has(.chip)", "all => all.map(c => c.ariaLabel)")
-    return {label.split(",")[0]: re.search(r"(\w+) chip", label)[1] for label in labels}
-
-
-def lit_cells(page):
-    return page.eval_on_selector_all(".lit", "all => all.map(cell => cell.id.slice(5))")
-
-
 @pytest.mark.parametrize(
     ("variant", "seats", "drawing"),
     [
@@ -95,6 +50,7 @@ def lit_cells(page):
 )
 def test_a_whole_game(variant, seats, drawing, page, lobby):
     page.set_viewport_size(PHONE)
+    page.clock.install()
     page.goto("/")
     page.get_by_role("button", name=variant).click()
     page.select_option("#players", str(len(seats)))
@@ -103,6 +59,7 @@ def test_a_whole_game(variant, seats, drawing, page, lobby):
         page.select_option(f"#seat-{seat}", label=who)
     page.click("#deal")
     expect(page.locator("h1")).to_have_text("The cut for deal")
+    assert page.evaluate("scrollY") == 0
     cards_cut = page.locator(".cut figure").count()
     table = start(page, lobby)
     game, helper = table.game, GreedyBot(table.game.rules)
@@ -112,6 +69,7 @@ def test_a_whole_game(variant, seats, drawing, page, lobby):
     while page.locator(WAITING_FOR_US).get_attribute("data-stage") != "replay":
         if table.stage == "curtain":
             assert page.locator(".card").count() == 0
+            page.clock.fast_forward(1000)
             page.click("#reveal")
             page.wait_for_selector(".card")
         click_move(page, table, helper.choose(game.view()))
@@ -122,7 +80,9 @@ def test_a_whole_game(variant, seats, drawing, page, lobby):
     expect(page.locator("#chart")).to_be_visible()
     with page.expect_download() as download:
         page.click("#download")
-    assert se.Game.load(download.value.path()).history == game.history
+    saved = RecordFile(download.value.path()).record(0)
+    assert saved.game.history == game.history
+    assert [seat.name for seat in saved.seats] == [who.removeprefix("a ") for who in seats]
 
 
 def test_special_cards_are_explained_and_played(page, lobby):
@@ -138,6 +98,8 @@ def test_special_cards_are_explained_and_played(page, lobby):
     assert lit_cells(page) == ["f2"]
     page.click("#cell-e5")
     expect(page.locator("#message")).to_contain_text("your team's")
+    page.tap("#card-1")
+    assert lit_cells(page) == []
     page.click(".card.dead")
     expect(prompt).to_contain_text("The fox is dead")
     page.click("#dead")
@@ -181,48 +143,232 @@ def test_keyboard_coach_and_reload(page, lobby):
     expect(page.locator("h1")).to_have_text("You won, playing blue!")
 
 
-def test_stale_and_doubled_clicks_change_nothing(page, lobby):
-    game = se.Game.from_position(KIDS, hands=[["unicorn", "unicorn"], ["dragon"]])
-    sit_down(page, lobby, game, "person", "person")
+def luminances(page, clip):
+    shades = np.asarray(Image.open(io.BytesIO(page.screenshot(clip=clip))).convert("RGB")) / 255
+    linear = np.where(shades <= 0.04045, shades / 12.92, ((shades + 0.055) / 1.055) ** 2.4)
+    return linear @ [0.2126, 0.7152, 0.0722] + 0.05
+
+
+def assert_focus_stands_out(page):
+    """As WCAG asks: an area as large as a frame of 2 pixels changes by 3 to 1 or more."""
+    focused = page.evaluate_handle("document.activeElement")
+    box = focused.bounding_box()
+    clip = {key: value + (-9 if key in "xy" else 18) for key, value in box.items()}
+    with_focus = luminances(page, clip)
+    focused.evaluate("element => element.blur()")
+    ratios = with_focus / luminances(page, clip)
+    focused.focus()
+    assert (np.maximum(ratios, 1 / ratios) >= 3).sum() >= 4 * (box["width"] + box["height"])
+
+
+def test_a_whole_game_by_keyboard_with_locks_to_choose(page, lobby):
+    rules = se.load_rules("kids", claims="choose", draw="manual", line=3, sequences_to_win=2)
+    hands = [["unicorn", "giraffe", "lion"], ["whale"]]
+    game = se.Game.from_position(rules, chips={"b2": 0, "c2": 0, "e2": 0}, hands=hands)
+    page.goto(f"#game={lobby.open_table(rules, ['person', 'random'], game)}")
+    helper, press = GreedyBot(rules), page.keyboard.press
+    opening = [notation(rules).read(move) for move in ("unicorn d2", "lock c2 e2")]
+    expect(page.locator("#heading")).to_be_focused()
+    press("Tab")
+    press("Enter")
+    table = lobby.rooms[page.url.partition("game=")[2]]
+    page.wait_for_selector("[data-stage=person]")
+    while page.locator(WAITING_FOR_US).get_attribute("data-stage") != "replay":
+        is_early, version = bool(opening), table.version
+        expect(page.locator(".turn button:focus-visible")).to_be_visible()
+        if is_early:
+            assert_focus_stands_out(page)
+        move = opening.pop(0) if opening else helper.choose(game.view())
+        if move.card:
+            press(str(game.view().hand.index(move.card) + 1))
+        if move.card and move.cell:
+            here = page.evaluate("document.activeElement.id")[5:]
+            across, down = (ord(move.cell[part]) - ord(here[part]) for part in (0, 1))
+            for key, count in {"Right": across, "Left": -across, "Down": down, "Up": -down}.items():
+                for _ in range(count):
+                    press(f"Arrow{key}")
+            if is_early:
+                assert_focus_stands_out(page)
+        elif move.kind == "lock":
+            while page.evaluate("document.activeElement.id") != f"lock-{move.cell}":
+                press("Tab")
+            press("Enter")
+            assert (lit_cells(page)[0], lit_cells(page)[-1]) == (move.cell, move.last_cell)
+            while page.evaluate("document.activeElement.id") != "lock":
+                press("Tab")
+        press("Enter")
+        page.wait_for_selector(f'.turn:not([data-version="{version}"])')
+    assert (0, ["c2", "d2", "e2"]) in game.sequences and game.is_over
+    expect(page.locator("#heading")).to_be_focused()
+    assert_focus_stands_out(page)
+
+
+def test_a_shared_screen_shows_a_hand_only_to_whoever_lifts_the_curtain(page, lobby):
+    rules = se.load_rules("kids", players=3)
+    game = se.Game.from_position(rules, hands=[["unicorn", "unicorn"], ["fox"], ["lion"]])
+    table = sit_down(page, lobby, game, "person", "person", "person")
     page.click("#reveal")
     page.click("#card-0")
     other_tab = page.context.new_page()
     other_tab.goto(page.url)
-    other_tab.click("#card-0")
+    expect(other_tab.locator("#reveal")).to_be_visible()
+    assert other_tab.locator(".card").count() == 0
+    other_tab.click("#reveal")
+    expect(other_tab.locator(".card")).to_have_count(2)
+
+    page.evaluate("""() => new MutationObserver(() => {
+        const button = document.getElementById("reveal");
+        if (button) window.fell ??= performance.now();
+        if (button && !button.disabled) window.freed ??= performance.now();
+    }).observe(document.body, { subtree: true, childList: true, attributes: true })""")
     page.dblclick("#cell-b1")
     expect(page.locator("#message")).to_contain_text("came twice")
-    expect(page.locator("#reveal")).to_be_visible()
-    other_tab.click("#cell-c1")
-    expect(other_tab.locator("#message")).to_contain_text("changed nothing")
-    expect(other_tab.locator("#reveal")).to_be_visible()
-    assert game.chips == {"b1": 0}
+    expect(other_tab.locator("h1")).to_have_text("Player 2 is next")
+    page.click("#reveal")
+    assert page.evaluate("freed - fell") > 600 and game.chips == {"b1": 0}
+    expect(page.locator(".card")).to_have_count(1)
+    expect(other_tab.locator(".turn")).to_have_attribute("data-version", str(table.version))
+    assert other_tab.locator(".card").count() == 0
+
+    page.click("#resign")
+    expect(page.locator("#question")).to_contain_text("ends the game for everyone")
+    page.click("#cancel")
+    page.click("#resign")
+    page.click("#leave")
+    expect(page.locator("h1")).to_have_text("Player 3 is next")
+    assert not game.is_over and game.history[-1][1].card == "fox"
+
+    other_tab.goto("/")
+    other_tab.once("dialog", lambda dialog: dialog.accept())
+    other_tab.get_by_role("button", name="Close kids").click()
+    expect(page.locator("#message")).to_contain_text("no longer open")
+    expect(page.locator("h1")).to_have_text("New game")
 
 
-def test_a_file_of_games_is_replayed(page, played, tmp_path):
+def test_the_lobby_on_a_phone_and_an_outage(page, lobby):
+    page.set_viewport_size(PHONE)
+    page.goto("/")
+    page.select_option("#players", "3")
+    page.select_option("#seat-0", label="random")
+    page.select_option("#seat-2", label="greedy")
+    page.select_option("#claims", "choose")
+    for variant in ("travel", "kids", "kids"):
+        page.get_by_role("button", name=variant).click()
+    expect(page.locator(".seat").last).to_contain_text("blocks yours")
+    page.click("#help-button")
+    assert fits_the_screen(page, "#help-title") and page.evaluate("help.scrollTop") == 0
+    page.keyboard.press("Escape")
+    page.click("#deal")
+    table = start(page, lobby)
+    assert table.seats == ["random", "heuristic", "greedy"] and table.game.rules.claims == "choose"
+
+    page.click("#pause")
+    expect(page.locator("h1")).to_contain_text("Paused")
+    page.wait_for_timeout(1000)
+    made = len(table.game.history)
+    page.click("#one-move")
+    expect(page.locator(".log li")).to_have_count(made + 1)
+    assert made <= 2
+
+    page.route("**/api/**", lambda route: route.abort())
+    expect(page.locator("#outage")).to_be_visible()
+    page.unroute("**/api/**")
+    expect(page.locator("#outage")).to_be_hidden()
+    assert page.inner_text("#message") == "" and len(table.game.history) == made + 1
+    page.select_option("#pace", label="fastest")
+    page.click("#pause")
+    expect(page.locator("h1")).to_contain_text("won")
+
+
+def test_cards_are_named_in_words_and_the_score_stops_at_the_goal(page, lobby):
+    rules = se.load_rules("travel", sequences_to_win=1)
+    chips = dict.fromkeys(["b1", "c1", "d1", "a2", "a3", "a4"], 0) | {"h6": 1}
+    game = se.Game.from_position(rules, chips=chips, hands=[["J2", "7H"], ["AS"]])
+    sit_down(page, lobby, game, "person", "greedy")
+    for card, cell, cause in ((1, "a1", "shows 2 of spades; 7 of hearts"), (0, "h6", "covered")):
+        page.click(f"#card-{card}")
+        page.click(f"#cell-{cell}")
+        expect(page.locator("#message")).to_contain_text(cause)
+    page.click("#cell-a1")
+    expect(page.locator("h1")).to_contain_text("You won")
+    assert len(game.sequences) == 2
+    expect(page.locator(".scored")).to_have_text("1 of 1")
+
+
+def test_a_saved_game_goes_on_with_the_same_seats(page, lobby, played):
+    game = played("kids", moves=3)
+    page.goto(f"#game={lobby.open_table(KIDS, ['random', 'person'], game)}")
+    page.click("#save")
+    expect(page.locator("#message")).to_contain_text("Saved as")
+    page.goto("/")
+    page.set_input_files("#record", lobby.save_folder / "kids-1.json")
+    expect(page.locator("#seat option")).to_have_text(["You", "Nobody"])
+    assert cards_shown(page) == game.hands[1]
+    page.click("#continue")
+    expect(page.locator("h1")).to_have_text("Your turn")
+    table = lobby.rooms[page.url.partition("game=")[2]]
+    assert table.seats == ["random", "person"] and table.game.hands == game.hands
+
+    game.save(lobby.save_folder / "released.json")
+    page.goto("/")
+    page.set_input_files("#record", lobby.save_folder / "released.json")
+    expect(page.locator("#seat-1")).to_have_value("person")
+    assert cards_shown(page) == [] and page.locator(".coach").is_hidden()
+
+
+def cards_shown(page):
+    return page.eval_on_selector_all("#hands .pile img", "all => all.map(card => card.alt)")
+
+
+def test_a_file_of_games_is_replayed(page, lobby, played, tmp_path):
     first, second = played("travel"), se.Game(KIDS, 1)
     while not second.is_over:
         second.play(second.legal_moves()[0])
-    save_games(tmp_path / "games.jsonl", [first, second])
+    named = Record(second, [Seat("ppo"), Seat("<u>mine")])
+    save_games(tmp_path / "games.jsonl", [first, named])
     (tmp_path / "bad.json").write_text("{}")
     page.goto("/")
     page.set_input_files("#record", tmp_path / "bad.json")
     expect(page.locator("#message")).to_contain_text("not a game record")
     page.set_input_files("#record", tmp_path / "games.jsonl")
     page.fill("#game", "1")
+    expect(page.locator("#chart")).to_be_visible()  # a redraw, which must leave the typing alone
     page.keyboard.press("Enter")
-    expect(page.locator(".cell")).to_have_count(42)
+    expect(page.locator(".name")).to_have_text(["ppo", "<u>mine"])
+    for wrong in ("", "2", "0.5"):
+        page.fill("#game", wrong)
+        page.keyboard.press("Enter")
+        expect(page.locator("#game")).to_have_value("1")
+    assert page.locator(".cell").count() == 42
     page.click("#first")
     page.click("#next")
-    page.keyboard.press("ArrowRight")
     expect(page.locator("#hands .pile img")).to_have_count(6)
-    page.select_option("#seat", label="Seat 1")
+    page.select_option("#seat", label="<u>mine")
+    page.press("#seat", "ArrowRight")
+    expect(page.locator("#progress")).to_have_text(f"2 / {len(second.history)}")
     page.reload()
     expect(page.locator("#progress")).to_have_text(f"2 / {len(second.history)}")
-    shown = page.eval_on_selector_all("#hands .pile img", "all => all.map(card => card.alt)")
-    assert shown == list(second.replay())[2].hands[1]
+    assert cards_shown(page) == list(second.replay())[2].hands[1]
+
+    page.select_option("#pace", label="fast")
+    page.click("#autoplay")
+    page.mouse.down()  # a slow click, with a move of the replay inside it
+    page.wait_for_function("was => progress.textContent != was", arg=page.inner_text("#progress"))
+    page.mouse.up()
+    expect(page.locator("#autoplay")).to_have_attribute("aria-label", "Play")
+    assert not page.inner_text("#progress").startswith(f"{len(second.history)} ")
+
     expect(page.locator("#chart .costly")).to_have_count(3)
     page.click("#costly-0")
-    expect(page.locator("#advice")).to_be_visible()
+    expect(page.locator(".chance span")).to_have_text("<u>mine's chance to win, as green")
+    expect(page.locator("#reading")).to_have_text(page.inner_text(".chance b"))
+    expect(page.locator("#advice li").first).to_contain_text(re.compile("points|wins"))
+
+    key = page.url.partition("game=")[2]
+    page.goto("/")
+    page.goto(f"#game={key}&number=0&move=5&seat=1&coach=heuristic")
+    expect(page.locator(".chance span")).to_contain_text("Seat 1's chance")
+    assert page.inner_text("#progress") == f"5 / {len(first.history)}"
 
 
 def test_a_users_names_stay_text(page, lobby, awkward_variant):

@@ -6,11 +6,12 @@ import pytest
 
 import sequence_env as se
 from sequence_agents import make_bot
+from sequence_agents.bots.analysis import Analysis
 from sequence_agents.play import coach
 from sequence_agents.web.guard import MAX_UPLOAD
-from sequence_agents.web.lobby import MAX_OPEN
+from sequence_agents.web.lobby import MAX_OPEN, Lobby
 from sequence_agents.web.server import listen
-from sequence_env.record import dumps, loads
+from sequence_env.record import Record, Seat, dumps, loads
 
 KIDS = se.load_rules("kids")
 SET_UP = {"variant": "kids", "players": 2, "teams": 2, "manualDraw": False}
@@ -180,6 +181,76 @@ def test_the_review_finds_a_missed_win(lobby):
     assert [decision.step for decision in review.decisions] == [0, 2] and review.score == 1
     (missed,) = review.costliest
     assert (str(missed.played), str(missed.best)) == ("whale d6", "giraffe d1")
+
+
+def test_a_winning_move_costs_nothing_whatever_the_coach_says():
+    class Blind:
+        def analyse(self, view):
+            values = {move: 0.9 - 0.4 * (move.kind != "card") for move in view.legal_moves()}
+            return Analysis(values, 0.2, unit="chance")
+
+    game = se.Game.from_position(KIDS, chips={"b1": 0, "c1": 0}, hands=[["unicorn", "fox"], []])
+    advice = coach.assess(Blind(), game.view())
+    assert (str(advice.best), advice.win_chance) == ("unicorn d1", 1)
+    assert list(advice.ranks().values())[:5] == [1, 2, 2, 4, 4]
+    assert [advice.shown(move) for move in advice.values][:2] == ["wins", "90.0%"]
+    game.play("unicorn d1")
+    assert coach.review(Blind(), game, 0).costliest == []
+
+
+@pytest.mark.slow
+def test_the_champions_review_of_a_game_won_with_the_wild_card(lobby):
+    lobby = Lobby(lobby.menu, 79, lobby.save_folder)
+    rules = se.load_rules("kids", first="cut")
+    table = lobby.rooms[lobby.open_table(rules, ["person", "heuristic"])]
+    table.start()
+    for move in ("wolf e1", "dragon d4", "giraffe d1", "unicorn f1"):
+        while table.stage == "bot":
+            table.think().wait(0.1)
+            table.settle()
+        table.play(move)
+    review = coach.review(make_bot("champion@simulations=50", rules), table.game, 0)
+    assert (review.score, review.decisions[-1].cost, review.decisions[-1].win_chance) == (1, 0, 1)
+
+
+def test_an_unfinished_record_keeps_its_secrets_and_loads_no_bot(client, lobby, played, tmp_path):
+    (tmp_path / "bot.py").write_text("raise SystemExit('imported')")
+    name, game = f"{tmp_path / 'bot.py'}:Bot", played("kids", moves=2)
+    saved = Record(game, [Seat("Ada", person=True), Seat(name)])
+    path = f"/api/games/{client.post('/api/records', content=dumps(saved)).json()['key']}"
+    unfinished = client.get(f"{path}/kit").json()["unfinished"]
+    assert (unfinished["seats"], unfinished["missing"]) == (["person", None], [name])
+    secrets = ["record", "replay?seat=1", "replay?seat=all", "review?coach=heuristic&seat=1"]
+    for read in [*secrets, "advice?coach=heuristic&step=1"]:
+        assert client.get(f"{path}/{read}").status_code == 403
+    assert client.post(f"{path}/resume", json={"seats": ["person", name]}).status_code == 400
+    key = client.post(f"{path}/resume", json={"seats": ["person", "greedy"]}).json()["key"]
+    assert lobby.rooms[key].game.deck == game.deck
+
+
+def test_a_player_with_choose_batch_is_made_once(client, lobby, tmp_path):
+    (tmp_path / "batched.py").write_text(
+        "class Last:\n"
+        "    made = 0\n"
+        "    def __init__(self, rules, seed): Last.made += 1\n"
+        "    def choose_batch(self, observations, masks, seeds):\n"
+        "        assert Last.made == 1\n"
+        "        return [mask.nonzero()[0][-1] for mask in masks]\n"
+    )
+    lobby.menu.add_bot(f"{tmp_path / 'batched.py'}:Last")
+    for _ in range(2):
+        key = client.post("/api/games", json={**SET_UP, "seats": ["Last"] * 2}).json()["key"]
+        path, game = f"/api/games/{key}", lobby.rooms[key].game
+        act(client, path, "start")
+        while len(game.history) < 3:
+            assert act(client, path, "bot").json()["notices"] == []
+        assert game.history[0][1] == next(game.replay()).legal_moves()[-1]
+
+
+def test_a_fault_of_ours_is_not_passed_off_as_the_users(client, monkeypatch):
+    monkeypatch.setattr("sequence_agents.web.payloads.lobby", lambda lobby: int("ours"))
+    with pytest.raises(ValueError, match="ours"):
+        client.get("/api/lobby")
 
 
 def raising(view):

@@ -8,6 +8,7 @@ from sequence_agents.cli import main
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.terminal import Terminal
 from sequence_env.opponents import GreedyBot
+from sequence_env.record import Record, RecordFile, Seat, save_game
 
 KIDS = se.load_rules("kids")
 
@@ -18,9 +19,10 @@ def typing(monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(game, *lines, seats=("me", "greedy")):
-        game.save("start.json")
+        save_game("start.json", game)
         monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
-        assert main(["play", "--terminal", "--resume", "start.json", "--seats", *seats]) == 0
+        seating = ["--seats", *seats] if seats else []
+        assert main(["play", "--terminal", "--resume", "start.json", *seating]) == 0
         return capsys.readouterr().out
 
     return run
@@ -76,6 +78,41 @@ def test_a_hand_shows_only_after_its_curtain(typing):
     assert "dragon" not in said
 
 
+def test_a_saved_game_keeps_its_seats(typing, played, monkeypatch, tmp_path):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    game = played("kids", moves=2, players=3)
+    seats = (Seat("random"), Seat("search@simulations=2"), Seat("person", person=True))
+    typing(Record(game, seats), "save ~/named.json", "quit", seats=None)
+    typing(game, "save ~/unnamed.json", "quit", seats=None)
+    assert RecordFile("named.json").record(0).seats == seats
+    assert [seat.person for seat in RecordFile("unnamed.json").record(0).seats] == [0, 0, 1]
+    assert (
+        se.Game.load("named.json").history == se.Game.load("unnamed.json").history == game.history
+    )
+
+
+def test_a_lock_is_chosen_and_a_seat_is_left(typing):
+    rules = se.load_rules("kids", players=3, claims="choose", line=3, sequences_to_win=2)
+    hands = [["unicorn"], ["fox"], ["lion"]]
+    game = se.Game.from_position(rules, chips={"b2": 0, "c2": 0, "e2": 0}, hands=hands)
+    lines = ["", "unicorn d2", "a1", "c2", "", "resign", "", "resign", "greedy"]
+    said = typing(game, *lines, seats=["me"] * 3)
+    assert "Type `lock b2 d2`, `lock c2 e2`." in said and "Player 1 locked c2 to e2." in said
+    assert said.count("ends the game for everyone") == 2 and "Player 2 played the fox" in said
+
+
+def test_a_player_with_only_choose_batch(typing, tmp_path):
+    (tmp_path / "first.py").write_text(
+        "class First:\n"
+        "    def __init__(self, rules, seed): ...\n"
+        "    def choose_batch(self, observations, masks, seeds): return masks.argmax(axis=1)\n"
+    )
+    game = se.Game.from_position(KIDS, hands=[["fox"], ["lion"]])
+    said = typing(game, "quit", seats=["first.py:First", "me"])
+    assert "First played the fox on f2." in said and "failed" not in said
+
+
 def test_a_console_without_unicode_gets_letters(monkeypatch):
     console = io.TextIOWrapper(io.BytesIO(), "ascii")
     monkeypatch.setattr(sys, "stdout", console)
@@ -94,6 +131,13 @@ def test_a_console_without_unicode_gets_letters(monkeypatch):
         ("--resume over.json", "is over"),
         ("--resume over.json --variant kids", "its own rules"),
         ("--open missing.json", "missing.json"),
+        ("--resume foreign.json", "loads no code"),
+        ("--open over.json --game 1", "no game 1"),
+        ("--open over.json --move 999", "the move must be from 0"),
+        ("--open over.json --seat 2", "--seat"),
+        ("--open over.json --coach greedy", "cannot coach"),
+        ("--open foreign.json --seat 1", "secret"),
+        ("--move 3", "goes with --open"),
         ("--port 70000", "--port"),
         ("--move-timeout 0", "--move-timeout"),
         ("--seed -1", "seed must be"),
@@ -102,5 +146,7 @@ def test_a_console_without_unicode_gets_letters(monkeypatch):
 def test_bad_flags_are_refused_before_play(words, cause, played, monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
     played("kids").save("over.json")
+    seats = [Seat("person", person=True), Seat("ppo@weights=over.json")]
+    save_game("foreign.json", Record(played("kids", moves=2), seats))
     assert main(["play", "--no-browser", *words.split()]) == 2
     assert cause in capsys.readouterr().err

@@ -48,7 +48,7 @@ def follow(rules: Rules, set_up: SetUp, analyst: Analyst, most: int) -> None:
 
 def tell_assumptions(adviser: Adviser) -> None:
     for sentence in adviser.assumptions:
-        say(f"Assumed: {sentence}")
+        say(f"Assumed{' at the start' * bool(adviser.entries)}: {sentence}")
 
 
 def _ask(question: str) -> str:

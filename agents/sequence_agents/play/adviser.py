@@ -34,6 +34,10 @@ class Adviser:
         set_up: The position before the first entry.
         entries: Those made so far.
 
+    Attributes:
+        names: Of the seats.
+        assumptions: What the set-up left open and had to be assumed, as sentences.
+
     Raises:
         InputError: The position or an entry cannot be read, or cannot be true.
 
@@ -50,7 +54,7 @@ class Adviser:
     def __init__(self, rules: Rules, set_up: SetUp, entries: Iterable[str] = ()) -> None:
         self.rules, self._set_up = rules, set_up
         self.names = names_at_table(rules)
-        view, self._assumptions = open_position(rules, set_up)
+        view, self.assumptions = open_position(rules, set_up)
         self._moments = [_Moment(view)]
         for entry in entries:
             self.enter(entry)
@@ -112,12 +116,6 @@ class Adviser:
             return f"drew the {narration.card_title(entry)}"
 
         return [(m.seat, f"{self.names[m.seat]} {deed(m.entry)}.") for m in self._moments[1:]]
-
-    @property
-    def assumptions(self) -> list[str]:
-        """What was not said and had to be assumed, as sentences."""
-        start = "At the start: " * (len(self._moments) > 1)
-        return [start + sentence for sentence in self._assumptions]
 
     @property
     def position(self) -> SetUp:

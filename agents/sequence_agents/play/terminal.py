@@ -55,7 +55,7 @@ def tabulate(meanings: Mapping[str, str]) -> None:
 
 
 def tell_advice(advice: coach.Advice, most: int = _HINTS) -> None:
-    say(f"Your chance to win: {advice.win_chance:.0%}. The best moves, with {advice.meaning}:")
+    say(f"Your chance to win: {advice.win_chance:.1%}. The best moves, with {advice.meaning}:")
     for move, rank in list(advice.ranks().items())[:most]:
         say(f"{rank:>3}. {move!s:<20} {advice.shown(move)}")
 

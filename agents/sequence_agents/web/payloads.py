@@ -106,8 +106,15 @@ def kit(rules: Rules, coaches: Sequence[str]) -> Json:
             for cell, card in shown
         ],
         "cards": [
-            [card, {"title": narration.card_title(card), "picture": _card_picture(rules, card)}]
-            for card in rules.cards
+            [
+                card,
+                {
+                    "title": narration.card_title(card),
+                    "picture": _card_picture(rules, card),
+                    "copies": copies,
+                },
+            ]
+            for card, copies in rules.deck.items()
         ],
         "suits": _suits(rules),
         "back": document(cards.card_back(), 100, cards.CARD_HEIGHT),

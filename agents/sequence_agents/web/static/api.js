@@ -1,5 +1,10 @@
 // Talking to the server, and what the page remembers across a reload.
 
+import { tell } from "./dom.js";
+
+const WATCH_MS = 1000;
+const outage = document.getElementById("outage");
+
 export class Refusal extends Error {
   constructor(message, status) {
     super(message);
@@ -12,11 +17,39 @@ async function request(path, options) {
   try {
     response = await fetch(`/api/${path}`, options);
   } catch {
-    throw new Refusal("The server does not answer. Is sequence play still running?", 0);
+    if (outage.hidden) awaitServer();
+    throw new Refusal("", 0); // the banner says it
   }
   const body = await response.json().catch(() => ({ error: "The server failed; see its terminal." }));
   if (!response.ok) throw new Refusal(body.error, response.status);
   return body;
+}
+
+// The banner stays just as long as the outage, and then the screen is opened afresh.
+async function awaitServer() {
+  outage.hidden = false;
+  const answers = () => fetch("/api/lobby").then(() => true, () => false);
+  do await new Promise((resolve) => setTimeout(resolve, WATCH_MS));
+  while (!(await answers()));
+  outage.hidden = true;
+  dispatchEvent(new Event("server-back"));
+}
+
+export const report = (error) => {
+  if (!(error instanceof Refusal)) throw error;
+  tell(error.message);
+};
+
+const tabs = new BroadcastChannel("changes");
+export const tellOtherTabs = () => tabs.postMessage("");
+
+// Call `look` every second, and at once when this tab comes forward or another has acted.
+export function keepLooking(signal, look) {
+  const lookIfUp = () => outage.hidden && look();
+  const timer = setInterval(() => document.hidden || lookIfUp(), WATCH_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  document.addEventListener("visibilitychange", lookIfUp, { signal });
+  tabs.addEventListener("message", lookIfUp, { signal });
 }
 
 export const get = (path, query) => request(query ? `${path}?${new URLSearchParams(query)}` : path);
@@ -33,13 +66,13 @@ export const remove = (path) => request(path, { method: "DELETE" });
 export const upload = (file) =>
   request(`records?${new URLSearchParams({ title: file.name })}`, { method: "POST", body: file });
 
-// An object whose fields outlive a reload of this tab.
-export function remembered(name, defaults) {
-  const values = { ...defaults, ...JSON.parse(sessionStorage.getItem(name)) };
+// An object whose fields outlive a reload of this tab, or with `localStorage` the browser too.
+export function remembered(name, defaults, storage = sessionStorage) {
+  const values = { ...defaults, ...JSON.parse(storage.getItem(name)) };
   return new Proxy(values, {
     set(target, key, value) {
       target[key] = value;
-      sessionStorage.setItem(name, JSON.stringify(target));
+      storage.setItem(name, JSON.stringify(target));
       return true;
     },
   });

@@ -3,39 +3,61 @@
 import { html, picture, svg } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+const MOST_TAB_STOPS = 8; // among lit cells; a wild card's are reached by the arrow keys
 
 export class Board {
   // Without `onCell` the board is only to look at.
   constructor(kit, onCell) {
     this.kit = kit;
-    this.cells = new Map(kit.cells.map((cell, index) => [cell.name, this.makeCell(cell, index, onCell)]));
-    this.bands = svg("svg", { class: "bands", viewBox: `0 0 ${kit.columns} ${kit.rows}` });
-    const names = kit.cells.map(({ name }) => name);
-    const labels = (kind, texts) =>
-      html("div", { class: kind, "aria-hidden": "true" }, texts.map((text) => html("span", {}, text)));
+    this.cells = new Map(kit.cells.map((cell) => [cell.name, this.makeCell(cell, onCell)]));
     this.grid = html("div",
-      { class: "grid", role: "group", "aria-label": "Board", onkeydown: (event) => this.walk(event) },
-      [...this.cells.values()].map(({ element }) => element), this.bands);
-    this.element = html("section", { class: "board", "--rows": kit.rows, "--columns": kit.columns },
-      html("div", { class: "frame" },
-        labels("letters", names.slice(0, kit.columns).map((name) => name[0])),
-        labels("numbers", names.filter((name) => name[0] === "a").map((name) => name.slice(1))),
-        this.grid));
+      { class: "grid", role: "group", "aria-label": "Board", onkeydown: (event) => this.walk(event) });
+    this.element = html("section", { class: "board" });
+    this.turn(0);
   }
 
-  makeCell({ name, title, tile }, index, onCell) {
+  // Lay the board out after so many quarter turns clockwise. The cards stay upright.
+  turn(quarters) {
+    const names = [...this.cells.keys()];
+    const { columns: width, rows: height } = this.kit;
+    let rows = Array.from({ length: height }, (_, row) => names.slice(row * width, (row + 1) * width));
+    for (let turned = 0; turned < quarters % 4; turned++) {
+      rows = rows[0].map((_, column) => rows.map((row) => row[column]).reverse());
+    }
+    rows.forEach((cells, row) => cells.forEach((name, column) => Object.assign(this.cells.get(name), { row, column })));
+    this.order = rows.flat();
+    const [letter, number] = [(name) => name[0], (name) => name.slice(1)];
+    const [across, down] = quarters % 2 ? [number, letter] : [letter, number];
+    const labels = (kind, texts) =>
+      html("div", { class: kind, "aria-hidden": "true" }, texts.map((text) => html("span", {}, text)));
+    this.bands = svg("svg", { class: "bands", viewBox: `0 0 ${rows[0].length} ${rows.length}` });
+    this.grid.replaceChildren(...this.order.map((name) => this.cells.get(name).element), this.bands);
+    this.element.style.setProperty("--rows", rows.length);
+    this.element.style.setProperty("--columns", rows[0].length);
+    this.element.replaceChildren(html("div", { class: "frame" },
+      labels("letters", rows[0].map(across)), labels("numbers", rows.map((row) => down(row[0]))), this.grid));
+  }
+
+  makeCell({ name, title, tile }, onCell) {
     const [piece, heat] = [html("span", { class: "piece" }), html("span", { class: "heat" })];
     const role = onCell ? { type: "button", onclick: (event) => onCell(name, event) } : { role: "img" };
     const element = html(onCell ? "button" : "div",
       { id: `cell-${name}`, class: "cell", ...role }, picture(tile), piece, heat);
-    const { columns } = this.kit;
-    return { element, piece, heat, title, row: Math.floor(index / columns), column: index % columns };
+    return { element, piece, heat, title };
+  }
+
+  // Show another card on a cell.
+  print(name, { title, tile }) {
+    const cell = this.cells.get(name);
+    if (cell.title !== title) cell.element.firstChild.replaceWith(picture(tile));
+    cell.title = title;
   }
 
   // `lit` is a Set of cells, or null while no card is chosen. `heat` maps cells to { share, rank }.
   show(position, lit = null, heat = new Map()) {
     const locked = new Set(position.sequences.flatMap(({ cells }) => cells));
-    const entry = position.last?.cell ?? "a1";
+    const stops = lit?.size ? [...lit] : [position.last?.cell ?? this.order[0]];
+    if (stops.length > MOST_TAB_STOPS) stops.splice(0, Infinity, this.order.find((name) => lit.has(name)));
     this.grid.classList.toggle("choosing", Boolean(lit?.size));
     for (const [name, cell] of this.cells) {
       const team = this.kit.teams[position.chips[name]];
@@ -46,7 +68,7 @@ export class Board {
       const isLit = classList.toggle("lit", Boolean(lit?.has(name)));
       classList.toggle("last", isLast);
       classList.toggle("removed", isLast && position.last.removed);
-      if (cell.element.type) cell.element.tabIndex = isLit || (!lit?.size && name === entry) ? 0 : -1;
+      if (cell.element.type) cell.element.tabIndex = stops.includes(name) ? 0 : -1;
       const chip = team && `${locked.has(name) ? "locked " : ""}${team.name} chip`;
       const rank = heat.has(name) && `the coach's choice ${heat.get(name).rank}`;
       const facts = [name, cell.title, chip, isLast && "last move", isLit && "playable", rank];

@@ -1,9 +1,8 @@
 // The coach: a heat map for the move at hand, and the chart of a finished game.
 
-import { button, html, icon, percent, select, svg } from "./dom.js";
+import { button, html, icon, percent, select, svg, toggle, whose } from "./dom.js";
 
-const LISTED_MOVES = 3;
-const digits = (value) => String(Number(value.toPrecision(2))).replace("-", "−");
+export const LISTED_MOVES = 3;
 
 // The latest answer to a question that changes. Answers to earlier questions are dropped.
 export class Consultation {
@@ -26,8 +25,8 @@ export class Consultation {
   }
 
   get status() {
-    if (this.waiting) return html("p", { class: "note busy" }, "The coach is thinking");
-    return this.error && html("p", { class: "notice" }, this.error);
+    if (this.waiting) return html("p", { class: "note busy" }, "The coach is thinking. Its first answer after installing takes a minute");
+    return Boolean(this.error) && html("p", { class: "notice" }, this.error);
   }
 }
 
@@ -36,9 +35,8 @@ export function heatMap(advice, card) {
   const heat = new Map();
   const moves = advice?.moves ?? [];
   const [best, worst] = [moves[0]?.value, moves.at(-1)?.value];
-  for (const { cell, value, card: played } of moves) {
+  for (const { cell, value, rank, card: played } of moves) {
     if (!cell || heat.has(cell) || (card && card !== played)) continue;
-    const rank = 1 + moves.findIndex((move) => move.value === value);
     heat.set(cell, { rank, share: best > worst ? (value - worst) / (best - worst) : 1 });
   }
   return heat;
@@ -47,28 +45,29 @@ export function heatMap(advice, card) {
 export const chosenCoach = (kit, memory) =>
   kit.coaches.includes(memory.coach) ? memory.coach : kit.coaches[0];
 
-export function coachControls(kit, memory, onChange) {
-  const change = (changes) => {
-    Object.assign(memory, changes);
-    onChange();
-  };
-  const choices = kit.coaches.map((coach) => [coach, coach]);
-  const chooser = select("coach-bot", choices, chosenCoach(kit, memory), (coach) => change({ coach }));
-  chooser.ariaLabel = "The coach's bot";
-  return html("div", { class: "row" },
-    button("coach", () => change({ coaching: !memory.coaching }),
-      { "aria-pressed": String(Boolean(memory.coaching)) }, icon("bulb"), "Coach"),
-    chooser);
+export function coachChooser(kit, memory, onChange) {
+  const chooser = select("coach-bot", kit.coaches.map((coach) => [coach, coach]), chosenCoach(kit, memory),
+    (coach) => onChange((memory.coach = coach)));
+  return Object.assign(chooser, { ariaLabel: "The coach's bot" });
 }
 
-export function adviceSummary({ answer, status }) {
+export const coachControls = (kit, memory, onChange) =>
+  html("div", { class: "row" },
+    toggle("coach", memory.coaching, () => onChange((memory.coaching = !memory.coaching)), {},
+      icon("bulb"), "Coach"),
+    coachChooser(kit, memory, onChange));
+
+export const chanceTitle = (kit, { name, team }) => `${whose(name)} chance to win, as ${kit.teams[team].name}`;
+
+// `mover` is the seat, of a position's `seats`, that the advice is for.
+export function adviceSummary({ answer, status }, kit, mover) {
   if (!answer) return status;
-  const line = ({ title, value }) => html("li", {}, title, html("small", {}, digits(value)));
+  const line = ({ title, shown, rank }) => html("li", { "data-rank": rank }, title, html("small", {}, shown));
   return html("div", { id: "advice" },
     html("div", { class: "chance", "--share": answer.chance },
-      html("span", {}, "Chance to win"), html("b", {}, percent(answer.chance))),
+      html("span", {}, chanceTitle(kit, mover)), html("b", {}, percent(answer.chance))),
     html("ol", { class: "ranked" }, answer.moves.slice(0, LISTED_MOVES).map(line)),
-    html("div", { class: "scale" }, "worse", html("span"), "better"));
+    html("small", {}, `Each number is ${answer.meaning}. Deeper pink is better.`));
 }
 
 const CHART = { width: 360, height: 150, left: 36, right: 12, top: 12, bottom: 22 };
@@ -93,9 +92,17 @@ export function reviewChart({ answer, status }, { step, steps }, onStep) {
       onclick: () => onStep(move.step),
     }, svg("circle", { r: 8 }), svg("text", { y: 4, "text-anchor": "middle" }, index + 1));
   const entry = (move, index) =>
-    html("li", {}, button(`costly-${index}`, () => onStep(move.step), { class: "link" },
-      `Move ${move.step + 1}: ${move.played}`,
-      html("small", {}, `Better by ${digits(move.cost)}: ${move.best}`)));
+    html("li", { "data-rank": index + 1 }, button(`costly-${index}`, () => onStep(move.step), { class: "link" },
+      `Move ${move.step + 1}: ${move.played} (${move.playedValue})`,
+      html("small", {}, `Better: ${move.best} (${move.bestValue})`)));
+  const now = answer.points.find((point) => point.step === step);
+  const reading = now && [
+    svg("circle", { class: "dot", cx: x(step), cy: y(now.chance), r: 4 }),
+    svg("text", {
+      id: "reading", x: x(step) + (step > steps / 2 ? -12 : 12), y: y(now.chance) + (now.chance > 0.8 ? 20 : -10),
+      "text-anchor": step > steps / 2 ? "end" : "start",
+    }, percent(now.chance)),
+  ];
   const label = `The chance to win, from ${percent(points[0].chance)} to ${percent(points.at(-1).chance)}`;
   return [
     svg("svg", { id: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
@@ -105,7 +112,7 @@ export function reviewChart({ answer, status }, { step, steps }, onStep) {
       svg("path", { class: "now", d: `M${x(step)} ${top}V${y(0)}` }),
       svg("text", { x: left, y: height - 5 }, "start"),
       svg("text", { x: width - right, y: height - 5, "text-anchor": "end" }, `move ${steps}`),
-      answer.costliest.map(marker).reverse()),
+      answer.costliest.map(marker).reverse(), reading),
     html("h3", {}, answer.costliest.length ? "Costliest moves" : "The coach found no better move"),
     html("ol", { class: "ranked costliest" }, answer.costliest.map(entry)),
   ];

@@ -2,7 +2,7 @@
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) element[name] = value;
     else if (name.startsWith("--")) element.style.setProperty(name, value);
     else if (value === true) element.setAttribute(name, "");
     else if (value !== false && value != null) element.setAttribute(name, value);
@@ -11,7 +11,7 @@ function fill(element, attributes, children) {
   return element;
 }
 
-const present = (children) => children.flat(2).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 export const html = (tag, attributes = {}, ...children) =>
   fill(document.createElement(tag), attributes, children);
@@ -38,6 +38,9 @@ const ICONS = {
   swap: "M4 9H19L15 4M20 15H5L9 20",
   eye: "M2 12Q12-1 22 12 12 25 2 12ZM12 10a2 2 0 1 0 .01 0",
   draw: "M6 3H18V21H6ZM12 9V15M9 12H15",
+  undo: "M9 4 4 9 9 14M4 9H14a5.5 5.5 0 0 1 0 11H9",
+  turn: "M20 12a8 8 0 1 1-3-6.2M18 2V7H13",
+  lock: "M5 11H19V21H5ZM8 11V7a4 4 0 0 1 8 0V11",
   bulb: "M9 17C9 14 6 13 6 9a6 6 0 0 1 12 0C18 13 15 14 15 17ZM10 21H14",
 };
 
@@ -57,11 +60,61 @@ export function select(id, choices, chosen, onChoose) {
 
 export const field = (text, control) => html("label", { class: "field" }, html("span", {}, text), control);
 
-// Replace an element's children, and keep the focus on the control with the same id.
-export function redraw(parent, ...children) {
-  const focused = parent.contains(document.activeElement) ? document.activeElement.id : "";
-  parent.replaceChildren(...present(children));
+// Put a new screen up.
+export function mount(...children) {
+  const focused = document.activeElement.id;
+  document.querySelector("main").replaceChildren(...children);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+// Make an element's children like these, which must be new. Those already there are changed in
+// place, so that a redraw loses no click, focus, open list or half-typed number.
+export function redraw(parent, ...children) {
+  const unused = [...parent.childNodes];
+  const kind = (node) => `${node.nodeName} ${node.id || node.classList?.[0]}`;
+  const wanted = present(children).map((child) => {
+    const fresh = child instanceof Node ? child : new Text(child);
+    const place = unused.findIndex((old) => kind(old) === kind(fresh));
+    return place < 0 ? fresh : update(unused.splice(place, 1)[0], fresh);
+  });
+  for (const node of unused) node.remove();
+  wanted.forEach((node, place) => {
+    if (parent.childNodes[place] !== node) parent.insertBefore(node, parent.childNodes[place] ?? null);
+  });
+}
+
+function update(old, fresh) {
+  if (old instanceof Text) return old.data === fresh.data ? old : Object.assign(old, { data: fresh.data });
+  const { value, selectedIndex } = fresh;
+  const isBeingTyped = old.type === "number" && old.defaultValue === fresh.defaultValue;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const text = fresh.getAttribute(name);
+    if (name === "open" || text === old.getAttribute(name)) continue;
+    if (name === "style") old.style.cssText = text ?? "";
+    else if (text === null) old.removeAttribute(name);
+    else old.setAttribute(name, text);
+  }
+  for (const handler of ["onclick", "onchange", "oninput"]) old[handler] = fresh[handler];
+  redraw(old, ...fresh.childNodes);
+  if (old instanceof HTMLSelectElement && old.selectedIndex !== selectedIndex) old.selectedIndex = selectedIndex;
+  if (old instanceof HTMLInputElement && old.type !== "file" && !isBeingTyped) old.value = value;
+  return old;
+}
+
+export const toggle = (id, pressed, onclick, attributes, ...children) =>
+  button(id, onclick, { "aria-pressed": String(Boolean(pressed)), ...attributes }, ...children);
+
+// A question with several answers. Resolves to the id of the one pressed, or null.
+export function askWhich(title, text, answers) {
+  const dialog = document.getElementById("question");
+  return new Promise((resolve) => {
+    const answer = ([id, label]) => button(id, () => { resolve(id); dialog.close(); }, {}, label);
+    redraw(dialog, html("div", { class: "stack" },
+      html("h2", { id: "question-title" }, title), html("p", {}, text), answers.map(answer),
+      button("cancel", () => dialog.close(), { class: "primary", autofocus: true }, "Cancel")));
+    dialog.onclose = () => resolve(null);
+    dialog.showModal();
+  });
 }
 
 const MESSAGE_MS = 6000;
@@ -79,8 +132,23 @@ export function announce(text) {
   if (announcer.textContent !== text) announcer.textContent = text;
 }
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
+export const percent = (share) => `${(100 * share).toFixed(1).replace(/\.0$/, "")}%`;
 
-// Whether a key press is free to be a shortcut.
-export const isShortcut = (event) =>
-  !(event.ctrlKey || event.metaKey || event.altKey || event.target.closest("select, input, dialog"));
+export const whose = (name) => (name === "You" ? "Your" : `${name}'s`);
+
+// Whether a key press is free to be a shortcut. A list keeps only its Up and Down keys.
+export function isShortcut({ ctrlKey, metaKey, altKey, target }) {
+  const isBeingTyped = target.type === "number" && target.value !== target.defaultValue;
+  return !(ctrlKey || metaKey || altKey || isBeingTyped || target.closest("dialog"));
+}
+
+let byKeyboard = false;
+addEventListener("keydown", () => (byKeyboard = true), true);
+addEventListener("pointerdown", () => (byKeyboard = false), true);
+
+// When a turn has changed: on to the first of these controls, for those who use the keyboard.
+export function moveFocus(...selectors) {
+  const candidates = [...(byKeyboard ? selectors : []), "#heading"];
+  const target = candidates.map((selector) => document.querySelector(selector)).find(Boolean);
+  target?.focus({ preventScroll: !byKeyboard });
+}

@@ -1,13 +1,9 @@
-// What a game in play and a replay both show: the board, the teams, the discards and the moves.
+// What every screen with a board shows: the board, the teams, the discards and the moves.
 
-import { get } from "./api.js";
 import { Board } from "./board.js";
-import { html, picture, redraw } from "./dom.js";
+import { button, html, icon, mount, picture, redraw, select, toggle } from "./dom.js";
 
-export async function loadKit(path, query) {
-  const kit = await get(`${path}/kit`, query);
-  return { ...kit, cards: new Map(kit.cards) };
-}
+export const readKit = (kit) => ({ ...kit, cards: new Map(kit.cards) });
 
 export function cardPicture(kit, card) {
   const { picture: drawing, title } = kit.cards.get(card);
@@ -18,6 +14,53 @@ export const chipOf = (kit, team) => picture(kit.teams[team].chip, { class: "tok
 
 export const heading = (kit, team, text) =>
   html("h1", { id: "heading", tabindex: -1 }, team !== null && chipOf(kit, team), html("span", {}, text));
+
+const PACES = [[2000, "slow"], [800, "normal"], [250, "fast"], [0, "fastest"]];
+export const USUAL_PACE = 800; // milliseconds between moves
+
+export const paceChooser = (memory, onChange) =>
+  Object.assign(select("pace", PACES, memory.pace, (pace) => onChange((memory.pace = pace))), { ariaLabel: "Speed" });
+
+export function handCard(kit, card, slot, { chosen, dead, advised }, onclick) {
+  const attributes = {
+    class: ["card", dead && "dead", advised && "advised"].filter(Boolean).join(" "),
+    "aria-label": `${kit.cards.get(card).title}${dead ? ", dead" : ""}`,
+  };
+  return toggle(`card-${slot}`, chosen, onclick, attributes,
+    cardPicture(kit, card), dead ? icon("swap") : advised && icon("bulb"));
+}
+
+// Choosing which chips of a longer run lock: one choice is lit on the board until it is confirmed.
+export class LockChoice {
+  constructor(onChange, onLock) {
+    Object.assign(this, { onChange, onLock });
+  }
+
+  offer(moves) {
+    this.moves = moves.filter(({ kind }) => kind === "lock");
+    this.chosen = this.moves.find(({ text }) => text === this.chosen?.text) ?? this.moves[0];
+  }
+
+  get lit() {
+    return this.chosen && new Set(this.chosen.cells);
+  }
+
+  // A tap on a chip outside the lit ones moves them to take it in.
+  reach(cell) {
+    const holding = this.moves.filter(({ cells }) => cells.includes(cell));
+    if (holding.length && !holding.includes(this.chosen)) this.chosen = holding[0];
+    this.onChange();
+  }
+
+  buttons(advice) {
+    const best = advice?.moves.filter(({ rank }) => rank === 1).map(({ text }) => text) ?? [];
+    const option = (move) =>
+      toggle(`lock-${move.cell}`, move === this.chosen, () => this.onChange((this.chosen = move)),
+        { class: "option" }, best.includes(move.text) && icon("bulb"), `${move.cell} to ${move.cells.at(-1)}`);
+    return html("div", { class: "row" }, this.moves.map(option),
+      button("lock", (event) => this.onLock(this.chosen.text, event), { class: "primary" }, icon("lock"), "Lock"));
+  }
+}
 
 export class Layout {
   constructor(kit, onCell) {
@@ -33,8 +76,8 @@ export class Layout {
       html("details", { open: true }, html("summary", {}, "Moves"), this.log),
       html("details", {}, html("summary", {}, "Discard piles"), this.piles));
     const extras = html("div", { class: "extras" }, this.coach, this.tools, history);
-    redraw(document.querySelector("main"),
-      html("div", { class: "game" }, this.teams, this.turn, this.board.element, extras));
+    this.element = html("div", { class: "game" }, this.teams, this.turn, this.board.element, extras);
+    mount(this.element);
   }
 
   showPublic(position, notices) {
@@ -55,7 +98,7 @@ export class Layout {
     const { kit } = this;
     const { sequences, chipsLeft } = position.scores[team];
     const active = team === (position.winner ?? position.seats[position.toMove]?.team);
-    const score = `${kit.teams[team].name}: ${sequences} of ${kit.toWin} sequences`;
+    const made = `${Math.min(sequences, kit.toWin)} of ${kit.toWin}`; // one chip can make several
     const player = ({ name, held, discards }) =>
       html("li", {},
         html("span", { class: "name", title: `${name} holds ${held} cards` }, name),
@@ -65,8 +108,8 @@ export class Layout {
       chipOf(kit, team),
       html("div", {},
         html("ul", {}, position.seats.filter((seat) => seat.team === team).map(player)),
-        html("small", { title: score },
-          html("b", { class: sequences ? "scored" : "" }, `${sequences} of ${kit.toWin}`),
+        html("small", { title: `${kit.teams[team].name}: ${made} sequences` },
+          html("b", { class: sequences ? "scored" : "" }, made),
           ` · ${chipsLeft} chips`)));
   }
 }

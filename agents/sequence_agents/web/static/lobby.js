@@ -1,45 +1,59 @@
-// Setting a game up, opening a record, and the games that are open.
+// Setting a game up, here or at a real table; opening a record; and the games that are open.
 
-import { get, post, remembered, remove, upload } from "./api.js";
-import { button, field, html, icon, picture, redraw, select, tell } from "./dom.js";
+import { get, keepLooking, post, remembered, remove, report, tellOtherTabs, upload } from "./api.js";
+import { button, field, html, icon, mount, picture, redraw, select, tell, toggle } from "./dom.js";
+import { beginAtTable, tableMemory } from "./real_table.js";
+import { PERSON, seatFields } from "./seats.js";
 
-const PERSON = "person";
+const COLOURS = ["blue", "green", "red", "yellow"];
 
 export class Lobby {
-  constructor(signal) {
-    this.signal = signal;
-    this.choice = remembered("lobby", { seats: [] });
+  constructor(atTable, signal) {
+    Object.assign(this, { atTable, signal });
+    // All that was chosen, which is kept even while the variant does not allow it.
+    this.wishes = remembered("lobby", { seats: [], colours: [] });
     this.form = html("section", { class: "panel set-up" });
-    this.rooms = html("section", { class: "panel rooms" });
+    this.rooms = html("section", { class: "panel rooms", hidden: atTable });
   }
 
   async open() {
     this.menu = await get("lobby");
     if (this.signal.aborted) return;
-    redraw(document.querySelector("main"), html("div", { class: "lobby" }, this.form, this.rooms));
+    const tab = (id, href, isHere, text) =>
+      html("a", { id, href, class: "button", "aria-current": isHere && "page" }, text);
+    const tabs = html("nav", { class: "row tabs" },
+      tab("play-here", "#", !this.atTable, "Play here"), tab("real-table", "#table", this.atTable, "At a real table"));
+    mount(html("div", { class: "lobby" }, tabs, this.form, this.rooms));
     this.drawRooms();
-    if (this.variant && this.setUps.length) await this.change({});
-    else await this.chooseVariant(this.menu.default);
+    this.change({});
+    keepLooking(this.signal, () => this.refreshRooms());
   }
 
   get variant() {
-    return this.menu.variants.find(({ name }) => name === this.choice.variant);
+    const named = (wanted) => this.menu.variants.find(({ name }) => name === wanted);
+    return named(this.wishes.variant) ?? named(this.menu.default);
   }
 
+  // The set-ups for the number of players, which is the one wished for if the variant allows it.
   get setUps() {
-    return this.variant.setUps.filter(({ players }) => players === this.choice.players);
+    const withPlayers = (count) => this.variant.setUps.filter(({ players }) => players === count);
+    const wished = withPlayers(this.wishes.players);
+    return wished.length ? wished : withPlayers(this.variant.setUps[0].players);
   }
 
-  chooseVariant(variant) {
-    const { setUps, manualDraw } = this.menu.variants.find(({ name }) => name === variant);
-    return this.change({ variant, manualDraw, ...setUps[0] });
+  get choice() {
+    const { wishes, variant, setUps } = this;
+    return {
+      variant: variant.name,
+      ...(setUps.find(({ teams }) => teams === wishes.teams) ?? setUps[0]),
+      manualDraw: wishes.manualDraw ?? variant.manualDraw,
+      claims: wishes.claims ?? variant.claims,
+    };
   }
 
   async change(changes) {
-    const { choice } = this;
-    Object.assign(choice, changes);
-    if (!this.setUps.some(({ teams }) => teams === choice.teams)) choice.teams = this.setUps[0].teams;
-    const asked = (this.asked = post("offers", choice));
+    Object.assign(this.wishes, changes);
+    const asked = (this.asked = post("offers", this.choice));
     this.offers = null;
     this.drawForm();
     try {
@@ -48,7 +62,7 @@ export class Lobby {
       this.offers = offers;
       this.drawForm();
     } catch (error) {
-      tell(error.message);
+      report(error);
     }
   }
 
@@ -57,60 +71,91 @@ export class Lobby {
     const { bots } = this.offers;
     const usual = this.menu.ownBots.find((bot) => bots.includes(bot)) ?? bots[0];
     return Array.from({ length: this.choice.players }, (_, seat) => {
-      const chosen = this.choice.seats[seat] ?? (seat === 0 ? PERSON : usual);
+      const chosen = this.wishes.seats[seat] ?? (seat === 0 ? PERSON : usual);
       return chosen === PERSON || bots.includes(chosen) ? chosen : usual;
     });
   }
 
+  get palette() {
+    return [...new Set([...this.variant.colours, ...COLOURS])];
+  }
+
+  // Of each team at a real table, the asker's first.
+  get colours() {
+    const wished = this.wishes.colours.filter((colour) => this.palette.includes(colour));
+    return [...new Set([...wished, ...this.palette])].slice(0, this.choice.teams);
+  }
+
   drawForm() {
     const { choice } = this;
+    const rule = (id, name, choices) => select(id, choices, choice[name], (value) => this.change({ [name]: value }));
     const counts = (name, setUps) => {
       const numbers = [...new Set(setUps.map((setUp) => setUp[name]))].sort((a, b) => a - b);
-      const choices = numbers.map((number) => [number, number]);
-      return select(name, choices, choice[name], (number) => this.change({ [name]: number }));
+      return rule(name, name, numbers.map((number) => [number, number]));
     };
-    const drawing = [[false, "automatic"], [true, "by hand"]];
     redraw(
       this.form,
-      html("h1", {}, "New game"),
+      html("h1", {}, this.atTable ? "Advice for a game with real cards" : "New game"),
+      this.atTable && tableMemory().choice &&
+        html("a", { id: "back-to-table", class: "button primary", href: "#advice" },
+          icon("play"), `Go on with your game of ${tableMemory().choice.variant}`),
       html("div", { class: "variants", role: "group", "aria-label": "Variant" },
         this.menu.variants.map((variant, index) => this.variantButton(variant, index))),
       html("div", { class: "row" },
         field("Players", counts("players", this.variant.setUps)),
         field("Teams", counts("teams", this.setUps)),
-        field("Drawing cards",
-          select("drawing", drawing, choice.manualDraw, (manualDraw) => this.change({ manualDraw })))),
+        field("Drawing cards", rule("drawing", "manualDraw", [[false, "automatic"], [true, "by hand"]])),
+        !this.atTable &&
+          field("Locking a longer run", rule("claims", "claims", [["auto", "automatic"], ["choose", "you choose"]]))),
       choice.manualDraw && html("p", { class: "note" },
         "You draw your own card after each play. Put it off twice, and it is lost."),
-      html("div", { class: "seats" }, this.offers
-        ? this.seats.map((who, seat) => this.seatField(who, seat))
-        : html("p", { class: "note busy" }, "Finding the bots that play this game")),
-      button("deal", () => this.deal(), { class: "primary big", disabled: !this.offers },
-        icon("play"), "Cut for deal"),
+      this.atTable ? this.tableFields() : this.gameFields(),
     );
   }
 
+  gameFields() {
+    const { offers } = this;
+    const choose = (seat, who) => {
+      this.wishes.seats = Object.assign([...this.wishes.seats], { [seat]: who });
+      this.drawForm();
+    };
+    return [
+      html("div", { class: "seats" }, offers
+        ? seatFields(this.seats, offers.teams, offers.about, choose)
+        : html("p", { class: "note busy" }, "Finding the bots that play this game")),
+      button("deal", () => this.enter(() => post("games", { ...this.choice, seats: this.seats })),
+        { class: "primary big", disabled: !offers }, icon("play"), "Cut for deal"),
+    ];
+  }
+
+  tableFields() {
+    const { colours, variant } = this;
+    const paint = (team, colour) => {
+      const swapped = colours.map((other) => (other === colour ? colours[team] : other));
+      this.wishes.colours = Object.assign(swapped, { [team]: colour });
+      this.drawForm();
+    };
+    const colourField = (colour, team) =>
+      field(team ? `Player ${team + 1}'s chips` : "Your chips",
+        select(`colour-${team}`, this.palette.map((name) => [name, name]), colour, (name) => paint(team, name)));
+    return [
+      html("div", { class: "row" }, colours.map(colourField)),
+      this.choice.players > 2 && html("p", { class: "note" }, "Player 2 moves after you, and so on round the table."),
+      variant.builtIn && html("p", { class: variant.name === "travel" ? "notice" : "note" },
+        variant.name === "travel" ? "Our Travel board has the cards in an order of our own. " : "Is your board another? ",
+        html("a", { id: "enter-board", href: `#${new URLSearchParams({ board: variant.name })}` },
+          "Enter your printed board"), ", once."),
+      button("begin", () => beginAtTable({ ...this.choice, colours }), { class: "primary big" },
+        icon("draw"), "Tap in your hand"),
+    ];
+  }
+
   variantButton({ name, about, cards }, index) {
-    const attributes = { class: "variant", "aria-pressed": String(name === this.choice.variant) };
-    return button(`variant-${index}`, () => this.chooseVariant(name), attributes,
+    return toggle(`variant-${index}`, name === this.variant.name, () => this.change({ variant: name }),
+      { class: "variant" },
       html("span", { class: "fan" }, cards.map((card) => picture(card))),
       html("strong", {}, name),
       html("small", {}, about));
-  }
-
-  seatField(who, seat) {
-    const team = this.offers.teams[seat % this.choice.teams];
-    const choices = [[PERSON, "a person"], ...this.offers.bots.map((bot) => [bot, bot])];
-    const choose = (chosen) => {
-      this.choice.seats = Object.assign([...this.choice.seats], { [seat]: chosen });
-    };
-    return html("div", { class: "seat" },
-      picture(team.chip),
-      field(`Player ${seat + 1}, ${team.name}`, select(`seat-${seat}`, choices, who, choose)));
-  }
-
-  deal() {
-    return this.enter(() => post("games", { ...this.choice, seats: this.seats }));
   }
 
   async enter(create) {
@@ -119,7 +164,7 @@ export class Lobby {
     try {
       location.hash = `game=${(await create()).key}`;
     } catch (error) {
-      tell(error.message);
+      report(error);
       this.entering = false;
     }
   }
@@ -137,27 +182,27 @@ export class Lobby {
 
   async close({ key, inPlay }) {
     if (inPlay && !confirm("Close this unfinished game for good?")) return;
-    try {
-      await remove(`games/${key}`);
-      this.menu = await get("lobby");
-      this.drawRooms();
-    } catch (error) {
-      tell(error.message);
-    }
+    await remove(`games/${key}`).catch(report);
+    tellOtherTabs();
+    this.refreshRooms();
+  }
+
+  refreshRooms() {
+    get("lobby").then(({ rooms }) => this.drawRooms((this.menu.rooms = rooms)), report);
   }
 
   drawRooms() {
     const { rooms } = this.menu;
     const onchange = (event) => this.openRecord(event.target);
     const row = (room) =>
-      html("li", {},
+      html("li", { id: `room-${room.key}` },
         html("a", { href: `#game=${room.key}` }, room.title),
         html("small", {}, room.state),
         button(null, () => this.close(room), { class: "quiet", "aria-label": `Close ${room.title}` },
           "Close"));
     redraw(
       this.rooms,
-      html("h2", {}, "Replays"),
+      html("h2", {}, "Saved games and replays"),
       field("Open a saved game, or an arena's games",
         html("input", { id: "record", type: "file", accept: ".json,.jsonl", onchange })),
       rooms.length > 0 && [html("h2", {}, "Open games"), html("ul", {}, rooms.map(row))],

@@ -1,9 +1,10 @@
-// Chooses the screen from the address: the lobby, a game in play, or a replay.
+// Chooses the screen from the address: the lobby, a game in play, a replay, or a real table.
 
-import { get } from "./api.js";
-import { tell } from "./dom.js";
+import { get, keepLooking, report } from "./api.js";
+import { BoardEntry } from "./board_entry.js";
 import { Lobby } from "./lobby.js";
 import { Play } from "./play.js";
+import { RealTable } from "./real_table.js";
 import { Replay } from "./replay.js";
 
 let visit = new AbortController();
@@ -12,30 +13,47 @@ async function route() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
-  const key = new URLSearchParams(location.hash.slice(1)).get("game");
+  const place = new URLSearchParams(location.hash.slice(1));
   document.getElementById("subtitle").replaceChildren();
   try {
-    if (key) await openGame(`games/${encodeURIComponent(key)}`, signal);
-    else await new Lobby(signal).open();
+    if (place.has("game")) await openGame(place, signal);
+    else if (place.has("advice")) await new RealTable(signal).open();
+    else if (place.has("board")) await new BoardEntry(place.get("board"), signal).open();
+    else await new Lobby(place.has("table"), signal).open();
+    if (!signal.aborted) scrollTo(0, 0);
   } catch (error) {
-    if (signal.aborted) return;
-    tell(error.message);
-    if (key && error.status === 404) location.replace("#");
+    leave(error, signal);
   }
 }
 
-async function openGame(path, signal) {
+// A screen whose game is gone gives way to the lobby.
+function leave(error, signal) {
+  if (signal.aborted) return;
+  report(error);
+  if (error.status && location.hash) location.replace("#");
+}
+
+async function openGame(place, signal) {
+  const path = `games/${encodeURIComponent(place.get("game"))}`;
   const state = await get(path);
-  if (state.stage === "over") await new Replay(path, state, signal).open();
-  else await new Play(path, signal, route).open(state);
+  const screen = state.stage === "over" ? new Replay(path, place, signal) : new Play(path, signal, route);
+  await screen.open(state);
+  if (signal.aborted) return;
+  keepLooking(signal, () => get(path).then((news) => screen.hear?.(news), (error) => leave(error, signal)));
 }
 
 const help = document.getElementById("help");
-document.getElementById("help-button").addEventListener("click", () => help.showModal());
+document.getElementById("help-button").addEventListener("click", () => {
+  help.showModal();
+  help.scrollTo(0, 0);
+});
 document.getElementById("help-close").addEventListener("click", () => help.close());
 // A held Enter key would press whichever button comes next.
 addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter") event.preventDefault();
 });
+history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
+addEventListener("server-back", route);
+addEventListener("storage", () => location.hash === "#advice" && route()); // from another tab
 route();

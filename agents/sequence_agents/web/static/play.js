@@ -1,12 +1,16 @@
 // A game in play. The server decides everything; this shows its state and sends the clicks.
 
-import { get, post, remembered } from "./api.js";
+import { get, post, remembered, report, tellOtherTabs } from "./api.js";
 import { Consultation, adviceSummary, chosenCoach, coachControls, heatMap } from "./coach.js";
-import { announce, button, html, icon, isShortcut, picture, redraw, tell } from "./dom.js";
-import { Layout, cardPicture, chipOf, heading, loadKit } from "./layout.js";
+import {
+  announce, askWhich, button, html, icon, isShortcut, moveFocus, picture, redraw, tell,
+} from "./dom.js";
+import {
+  Layout, LockChoice, USUAL_PACE, cardPicture, chipOf, handCard, heading, paceChooser, readKit,
+} from "./layout.js";
 
 const BOT_PAUSE_MS = 650; // so that the eye can follow; none for those who ask for less motion
-const RETRY_MS = 2000;
+const CURTAIN_MS = 900; // for which it cannot be lifted, so that no second tap of the last player does
 const PATIENCE_SECONDS = 5;
 const DOUBLED = "That click came twice; the second changed nothing.";
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
@@ -15,41 +19,69 @@ export class Play {
   constructor(path, signal, onOver) {
     Object.assign(this, { path, signal, onOver });
     // `slot` is the place in the hand of the card that was chosen at `version`.
-    this.memory = remembered(path, { slot: null, version: null, coaching: false });
+    // `revealedAt` is the table's, of the last curtain that was lifted in this very tab.
+    this.memory = remembered(path, { slot: null, version: null, coaching: false, pace: USUAL_PACE });
     this.advice = new Consultation(() => this.draw());
+    this.locks = new LockChoice(() => this.draw(), (move, event) => this.act("move", event, { move }));
   }
 
   async open(state) {
-    this.kit = await loadKit(this.path);
+    this.kit = readKit(await get(`${this.path}/kit`));
     if (this.signal.aborted) return;
     this.layout = new Layout(this.kit, (cell, event) => this.clickCell(cell, event));
     addEventListener("keydown", (event) => this.press(event), { signal: this.signal });
+    document.addEventListener("visibilitychange", () => this.coverIfHidden(), { signal: this.signal });
     this.signal.addEventListener("abort", () => clearTimeout(this.timer));
     this.update(state);
   }
 
-  update(state) {
-    const before = this.state;
-    if (this.signal.aborted || state.version < before?.version) return;
-    this.state = state;
-    clearTimeout(this.timer);
-    if (state.stage === "over") return void this.onOver();
-    // A thinking bot changes nothing on the screen but for the two remarks on its slowness.
-    const look = ({ version, thinking }) => [version, thinking > 0, thinking > PATIENCE_SECONDS].join();
-    if (!before || look(before) !== look(state)) this.draw();
-    if (state.stage === "bot") this.awaitBot(state.thinking || calm.matches ? 0 : BOT_PAUSE_MS);
+  // What the server says unasked, which is news only if another tab has acted.
+  hear(state) {
+    if (!this.acting && state.version > this.table.version) this.update(state);
   }
 
-  awaitBot(delay) {
-    this.timer = setTimeout(async () => {
-      try {
-        this.update(await post(`${this.path}/bot`, { version: this.state.version }));
-      } catch (error) {
-        if (this.signal.aborted) return;
-        tell(error.message);
-        if (error.status === 0) this.awaitBot(RETRY_MS);
-      }
-    }, delay);
+  // A tab in the background is not told of moves in time, so it keeps no shared hand on show.
+  coverIfHidden() {
+    if (!document.hidden) return;
+    this.memory.revealedAt = null;
+    this.draw();
+  }
+
+  // The table as this tab may show it.
+  get state() {
+    const { table } = this;
+    const isCovered = table.shared && table.stage === "person" && table.revealedAt !== this.memory.revealedAt;
+    return isCovered ? { ...table, stage: "curtain", turn: null, position: { ...table.position, hands: [] } } : table;
+  }
+
+  update(table) {
+    const before = this.table;
+    if (this.signal.aborted || table.version < before?.version) return;
+    this.table = table;
+    if (table.stage === "over") return void this.onOver();
+    if (table.version !== before?.version && this.state.stage === "curtain") {
+      clearTimeout(this.curtainFalling);
+      this.curtainFalling = setTimeout(() => this.draw((this.curtainFalling = null)), CURTAIN_MS);
+    }
+    this.draw();
+    this.awaitBot();
+  }
+
+  get isWatching() {
+    return this.table.people.length === 0;
+  }
+
+  // A paused table finishes the move that was asked for.
+  awaitBot() {
+    const { table, memory } = this;
+    clearTimeout(this.timer);
+    if (table.stage !== "bot" || (memory.paused && this.isWatching && !table.thinking)) return;
+    const pause = this.isWatching ? memory.pace : calm.matches ? 0 : BOT_PAUSE_MS;
+    this.timer = setTimeout(() => this.askBot(), table.thinking ? 0 : pause);
+  }
+
+  askBot() {
+    post(`${this.path}/bot`, { version: this.table.version }).then((table) => this.update(table), report);
   }
 
   async act(action, event, fields = {}) {
@@ -57,10 +89,15 @@ export class Play {
     this.acting = true;
     tell(""); // now, and not with the answer, which would wipe out the word on a doubled click
     try {
-      this.update(await post(`${this.path}/${action}`, { version: this.state.version, ...fields }));
+      const isUp = action === "reveal" && this.table.stage === "person"; // lifted in another tab
+      const table = isUp ? await get(this.path)
+        : await post(`${this.path}/${action}`, { version: this.table.version, ...fields });
+      if (action === "reveal") this.memory.revealedAt = isUp ? this.table.revealedAt : table.revealedAt;
+      tellOtherTabs();
+      this.update(table);
     } catch (error) {
-      tell(error.message);
-      if (error.status === 409) this.update(await get(this.path));
+      report(error);
+      if (error.status === 409) await get(this.path).then((table) => this.update(table), report);
     } finally {
       this.acting = false;
     }
@@ -84,7 +121,8 @@ export class Play {
     if (stage === "cut") return "Start the game first.";
     if (stage === "curtain") return "Look at your hand first.";
     if (stage === "bot") return `It is the turn of ${position.seats[position.toMove].name}.`;
-    return turn.moves.some(({ kind }) => kind === "draw") ? "First draw a card, or wait." : null;
+    if (turn.phase === "lock") return "First choose which chips lock.";
+    return turn.phase === "play" ? null : "First draw a card, or wait.";
   }
 
   choose(slot, byKeyboard) {
@@ -98,6 +136,7 @@ export class Play {
 
   clickCell(cell, event) {
     if (event.detail > 1) return tell(DOUBLED);
+    if (this.locks.chosen) return this.locks.reach(cell);
     if (this.obstacle) return tell(this.obstacle);
     if (this.card) return this.act("move", event, { move: `${this.card} ${cell}` });
     const own = this.state.turn.moves.find((move) => move.cell === cell && move.kind === "card");
@@ -107,12 +146,14 @@ export class Play {
   press(event) {
     if (!isShortcut(event)) return;
     if (/^[1-9]$/.test(event.key) && event.key <= this.hand.length) {
+      event.preventDefault();
       this.choose(event.key - 1, true);
     } else if (event.key === "Escape" && this.card) {
       const { slot } = this;
       this.choose(null, false);
       document.getElementById(`card-${slot}`).focus();
     } else if (event.key.toLowerCase() === "c") {
+      event.preventDefault();
       document.getElementById("coach")?.click();
     }
   }
@@ -123,30 +164,35 @@ export class Play {
     const advised = memory.coaching && state.stage === "person";
     const question = { coach: chosenCoach(kit, memory), version: state.version };
     this.advice.ask(advised ? question : null, (query) => get(`${this.path}/advice`, query));
+    this.locks.offer(state.turn?.moves ?? []);
     const plays = state.turn?.moves.filter((move) => move.card === card && move.cell);
-    const lit = card ? new Set(plays.map(({ cell }) => cell)) : null;
+    const lit = card ? new Set(plays.map(({ cell }) => cell)) : this.locks.lit;
+    const wasPlaying = document.activeElement.matches("body, .board *, .turn :not(.pace *)");
     layout.board.show(state.position, lit, heatMap(this.advice.answer, card));
     layout.showPublic(state.position, state.notices);
     layout.turn.dataset.stage = state.stage;
     layout.turn.dataset.version = state.version;
-    const { name, team } = state.position.seats[state.position.toMove];
-    redraw(layout.turn, this[`${state.stage}Panel`](name, team));
-    redraw(layout.coach, coachControls(kit, memory, () => this.draw()), adviceSummary(this.advice));
+    const mover = state.position.seats[state.position.toMove];
+    redraw(layout.turn, this[`${state.stage}Panel`](mover.name, mover.team));
+    layout.coach.hidden = this.isWatching;
+    redraw(layout.coach, coachControls(kit, memory, () => this.draw()), adviceSummary(this.advice, kit, mover));
     redraw(layout.tools,
       button("save", () => this.save(), { class: "quiet" }, "Save"),
-      button("resign", (event) => confirm("Give this game up?") && this.act("resign", event),
+      !this.isWatching && button("resign", (event) => this.giveUp(event),
         { class: "quiet", disabled: state.stage !== "person" }, "Give up"));
-    const title = document.getElementById("heading");
-    announce(`${state.position.log.at(-1)?.text ?? ""} ${title.textContent}`);
-    // On the heading, not on a button: a second Enter must not lift the next player's curtain.
-    if (document.activeElement === document.body || (this.turnShown !== state.version && this.onBoard)) {
-      title.focus({ preventScroll: true });
-    }
-    this.turnShown = state.version;
+    announce(`${state.position.log.at(-1)?.text ?? ""} ${document.getElementById("heading").textContent}`);
+    const shown = `${state.version} ${state.stage}`;
+    // Never on to the curtain's button: a second Enter must not lift it.
+    if (wasPlaying && shown !== this.shown) moveFocus(".turn .option", "#draw", "[data-stage=person] .card", "#pass");
+    this.shown = shown;
   }
 
-  get onBoard() {
-    return this.layout.board.element.contains(document.activeElement);
+  async giveUp(event) {
+    if (this.table.position.seats.length === 2) return confirm("Give this game up?") && this.act("resign", event);
+    const action = await askWhich("Give this game up?",
+      "Giving up ends the game for everyone at the table. Or a bot can take your seat, and the others play on.",
+      [["leave", "Let greedy take my seat"], ["end", "End the game for everyone"]]);
+    if (action) this.act(action === "end" ? "resign" : action, {});
   }
 
   actionButton(id, symbol, text, action, fields, kind = "primary") {
@@ -175,24 +221,40 @@ export class Play {
       heading(kit, team, `${name} is next`),
       html("div", { class: "hand" }, Array.from({ length: held }, () => picture(kit.back))),
       html("p", { class: "note" }, "Hands are secret, from team-mates too. Everyone else, look away."),
-      this.actionButton("reveal", "eye", "Show my hand", "reveal", {}, "primary big"),
+      Object.assign(this.actionButton("reveal", "eye", "Show my hand", "reveal", {}, "primary big"),
+        { disabled: Boolean(this.curtainFalling) }),
     ];
   }
 
   botPanel(name, team) {
     const { thinking, position } = this.state;
+    const isPaused = this.isWatching && this.memory.paused && !thinking;
     return [
-      heading(this.kit, team, `${name} is thinking`),
+      heading(this.kit, team, isPaused ? `Paused: ${name} is next` : `${name} is thinking`),
       this.handButtons(),
-      html("p", { class: "prompt busy" },
+      this.isWatching && this.paceControls(),
+      html("p", { class: isPaused ? "prompt" : "prompt busy" },
         thinking ? "A bot's first move can take a while, as its code is compiled" : position.log.at(-1)?.text),
       thinking > PATIENCE_SECONDS &&
         this.actionButton("replace-bot", "next", "Let greedy take this seat", "replace-bot", {}, "quiet"),
     ];
   }
 
+  paceControls() {
+    const { memory } = this;
+    const changed = () => {
+      this.draw();
+      this.awaitBot();
+    };
+    return html("div", { class: "row pace" },
+      button("pause", () => changed((memory.paused = !memory.paused)), {},
+        icon(memory.paused ? "play" : "pause"), memory.paused ? "Go on" : "Pause"),
+      button("one-move", () => this.askBot(), { disabled: !memory.paused }, icon("next"), "One move"),
+      paceChooser(memory, changed));
+  }
+
   personPanel(name, team) {
-    const { turn, people, position } = this.state;
+    const { turn, shared, position } = this.state;
     const offers = {
       dead: ["swap", "Turn it in"],
       pass: ["next", "Pass"],
@@ -203,37 +265,28 @@ export class Play {
     const offer = ({ kind, text }) =>
       this.actionButton(kind, ...offers[kind], "move", { move: text }, kind === "wait" ? "" : "primary");
     return [
-      heading(this.kit, team, people.length > 1 ? `${name}, your turn` : "Your turn"),
+      heading(this.kit, team, shared ? `${name}, your turn` : "Your turn"),
       this.handButtons(),
       html("p", { class: "prompt" },
         this.card ? turn.cards[this.slot].note : turn.prompt,
         !this.card && html("small", {}, position.log.at(-1)?.text)),
       offered.length > 0 && html("div", { class: "row" }, offered.map(offer)),
+      this.locks.chosen && this.locks.buttons(this.advice.answer),
     ];
   }
 
   handButtons() {
     const best = this.advice.answer?.moves[0].card;
     const cardButton = (card, slot) => {
-      const dead = this.state.turn?.cards[slot]?.dead;
-      const attributes = {
-        class: ["card", dead && "dead", card === best && "advised"].filter(Boolean).join(" "),
-        "aria-pressed": String(slot === this.slot),
-        "aria-label": `${this.kit.cards.get(card).title}${dead ? ", dead" : ""}`,
-      };
-      const choose = (event) => this.choose(slot, event.detail === 0);
-      return button(`card-${slot}`, choose, attributes,
-        cardPicture(this.kit, card), dead ? icon("swap") : card === best && icon("bulb"));
+      const marks = { chosen: slot === this.slot, dead: this.state.turn?.cards[slot]?.dead, advised: card === best };
+      const choose = (event) => this.choose(marks.chosen ? null : slot, event.detail === 0 && !marks.chosen);
+      return handCard(this.kit, card, slot, marks, choose);
     };
     return html("div", { class: "hand", role: "group", "aria-label": "Hand" }, this.hand.map(cardButton));
   }
 
-  async save() {
-    try {
-      const { path } = await post(`${this.path}/save`);
-      tell(`Saved as ${path}. To play on from it later: sequence play --resume FILE`);
-    } catch (error) {
-      tell(error.message);
-    }
+  save() {
+    const saved = ({ path }) => tell(`Saved as ${path}. To play on later, open it under New game.`);
+    post(`${this.path}/save`).then(saved, report);
   }
 }

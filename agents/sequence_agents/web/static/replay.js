@@ -1,65 +1,82 @@
-// A finished game or an opened record: stepping through it, and the coach's review.
+// A finished game or an opened record: stepping through it, the coach's review, and playing on.
 
-import { get, remembered } from "./api.js";
+import { get, post, remembered, report } from "./api.js";
 import {
-  Consultation, adviceSummary, chosenCoach, coachControls, heatMap, reviewChart,
+  Consultation, adviceSummary, chanceTitle, chosenCoach, coachControls, heatMap, reviewChart,
 } from "./coach.js";
-import { announce, button, field, html, icon, isShortcut, redraw, select, tell } from "./dom.js";
-import { Layout, cardPicture, chipOf, heading, loadKit } from "./layout.js";
+import {
+  announce, button, field, html, icon, isShortcut, moveFocus, redraw, select, tell, whose,
+} from "./dom.js";
+import { Layout, USUAL_PACE, cardPicture, chipOf, heading, paceChooser, readKit } from "./layout.js";
+import { seatFields } from "./seats.js";
 
-const EVERYONE = "all";
-const AUTOPLAY_MS = 800;
+const [EVERYONE, NOBODY] = ["all", "none"];
 
 export class Replay {
-  constructor(path, { people, notices }, signal) {
-    Object.assign(this, { path, notices, signal });
-    // `step` is null for the end. `reviewed` is the seat of the chart: the last one looked from.
-    this.memory = remembered(path, {});
-    const defaults = { game: 0, step: null, seat: people[0] ?? EVERYONE, reviewed: people[0] ?? 0 };
-    if (this.memory.game === undefined) Object.assign(this.memory, defaults, { coaching: false });
+  // `place` may name the game's `number`, and the `move`, `seat` and `coach` to begin with.
+  constructor(path, place, signal) {
+    Object.assign(this, { path, place, signal });
+    // `step` is null for the end. `reviewed` is the one seat that the chart and the coach judge.
+    this.memory = remembered(`${path}/replay`, { pace: USUAL_PACE, coach: remembered(path, {}).coach });
     this.advice = new Consultation(() => this.draw());
     this.review = new Consultation(() => this.draw());
-    // Made once: a slider that is redrawn slips from the hand that drags it.
-    this.slider = html("input", {
-      id: "step", type: "range", min: 0, "aria-label": "Move",
-      oninput: (event) => this.go(Number(event.target.value)),
-    });
-    [this.top, this.bottom] = [html("div", { class: "stack" }), html("div", { class: "stack" })];
     addEventListener("keydown", (event) => this.press(event), { signal });
-    signal.addEventListener("abort", () => clearInterval(this.autoplay));
+    signal.addEventListener("abort", () => this.stop());
   }
 
-  async open() {
-    const kit = await loadKit(this.path, { game: this.memory.game });
+  async open({ notices }) {
+    const { place, memory } = this;
+    const number = (name) => (place.has(name) ? Number(place.get(name)) : null);
+    this.notices = notices;
+    if (place.has("coach")) memory.coach = place.get("coach");
+    if (place.has("move")) memory.coaching = true;
+    const asked = { game: number("number") ?? 0, step: number("move"), seat: number("seat") };
+    await this.openGame(memory.game === undefined || [...place].length > 1 ? asked : memory);
     if (this.signal.aborted) return;
-    [this.kit, this.frame, this.layout] = [kit, null, new Layout(kit)];
+    history.replaceState(null, "", `#${new URLSearchParams({ game: place.get("game") })}`);
+    moveFocus();
+  }
+
+  // Nothing changes until the whole game has come, so its number is always that of the one on show.
+  async openGame({ game, step = null, seat = null, reviewed }) {
+    const asked = (this.asked = {});
+    this.stop();
+    const kit = readKit(await get(`${this.path}/kit`, { game }));
+    const { people, unfinished } = kit;
+    seat ??= people.length === 1 ? people[0] : unfinished ? NOBODY : EVERYONE;
+    reviewed ??= Number.isInteger(seat) ? seat : people[0] ?? 0;
+    const frame = await this.fetchFrame({ game, step, seat });
+    if (asked !== this.asked || this.signal.aborted) return;
+    Object.assign(this.memory, { game, step, seat, reviewed });
+    Object.assign(this, { kit, frame, layout: new Layout(kit) });
+    this.seats = unfinished && unfinished.seats.map((who) => who ?? unfinished.about[0][0]);
     this.layout.turn.dataset.stage = "replay";
-    this.layout.turn.append(this.top, this.slider, this.bottom);
-    await this.change({});
-    document.getElementById("heading")?.focus({ preventScroll: true });
+    this.draw();
+  }
+
+  async chooseGame(game) {
+    const [focused, last] = [document.activeElement.id, this.frame.games - 1];
+    if (Number.isInteger(game) && game >= 0 && game <= last) await this.openGame({ game }).catch(report);
+    else tell(`The games are numbered from 0 to ${last}.`);
+    if (this.signal.aborted) return;
+    document.getElementById("game").value = this.memory.game;
+    if (focused) document.getElementById(focused)?.focus();
+  }
+
+  fetchFrame({ game, seat, step }) {
+    return get(`${this.path}/replay`, { game, seat, ...(step !== null && { step }) });
   }
 
   async change(changes) {
-    const { game, seat, step } = Object.assign(this.memory, changes);
-    const asked = (this.asked = get(`${this.path}/replay`, { game, seat, ...(step !== null && { step }) }));
+    const asked = (this.asked = this.fetchFrame(Object.assign(this.memory, changes)));
     try {
       const frame = await asked;
       if (asked !== this.asked) return;
       this.frame = frame;
       this.draw();
     } catch (error) {
-      tell(error.message);
-    }
-  }
-
-  async openGame(game) {
-    try {
-      await get(`${this.path}/replay`, { game }); // a damaged game leaves this one on show
       this.stop();
-      Object.assign(this.memory, { game, step: null, seat: EVERYONE, reviewed: 0 });
-      await this.open();
-    } catch (error) {
-      tell(error.message);
+      report(error);
     }
   }
 
@@ -73,18 +90,22 @@ export class Replay {
   }
 
   stop() {
-    clearInterval(this.autoplay);
+    clearTimeout(this.autoplay);
     this.autoplay = null;
   }
 
+  // The next move is timed from the last one's arrival, so that requests never pile up.
+  async playFrom(step) {
+    const running = (this.autoplay = step < this.frame.steps ? setTimeout(() => {}) : null);
+    await this.change({ step });
+    if (running && running === this.autoplay) {
+      this.autoplay = setTimeout(() => this.playFrom(step + 1), this.memory.pace);
+    }
+  }
+
   toggleAutoplay() {
-    if (this.autoplay) return this.go(this.step);
-    const advance = () => {
-      if (this.step + 1 >= this.frame.steps) this.go(this.frame.steps);
-      else this.change({ step: this.step + 1 });
-    };
-    this.autoplay = setInterval(advance, AUTOPLAY_MS);
-    return this.change({ step: this.step === this.frame.steps ? 0 : this.step });
+    if (this.autoplay) this.go(this.frame.step);
+    else this.playFrom(this.step === this.frame.steps ? 0 : this.step);
   }
 
   press(event) {
@@ -94,71 +115,112 @@ export class Replay {
       event.preventDefault();
       this.go(steps[event.key]);
     } else if (event.key.toLowerCase() === "c") {
-      document.getElementById("coach").click();
+      event.preventDefault();
+      document.getElementById("coach")?.click();
     }
   }
 
   draw() {
-    if (this.signal.aborted || !this.frame) return;
+    if (this.signal.aborted) return;
     const { kit, layout, memory, frame, path } = this;
     const { position } = frame;
     const asking = { coach: chosenCoach(kit, memory), game: memory.game };
-    const moverShown = position.hands.some(({ seat }) => seat === position.toMove);
-    this.advice.ask(memory.coaching && moverShown ? { ...asking, step: frame.step } : null,
-      (query) => get(`${path}/advice`, query));
-    this.review.ask({ ...asking, seat: memory.reviewed }, (query) => get(`${path}/review`, query));
+    const isJudged = memory.seat !== NOBODY; // what the coach says tells of the hand
+    const isAdvised = isJudged && memory.coaching && position.toMove === memory.reviewed;
+    this.advice.ask(isAdvised ? { ...asking, step: frame.step } : null, (query) => get(`${path}/advice`, query));
+    this.review.ask(isJudged ? { ...asking, seat: memory.reviewed } : null, (query) => get(`${path}/review`, query));
     layout.board.show(position, null, heatMap(this.advice.answer));
     layout.showPublic(position, this.notices);
-    this.drawControls();
-    const reviewed = position.seats[memory.reviewed];
+    layout.turn.classList.toggle("won", position.winner !== null);
+    redraw(layout.turn, this.controls());
+    layout.coach.hidden = !isJudged;
+    redraw(layout.coach, isJudged && this.judgement(isAdvised));
+    const href = `/api/${path}/record?game=${memory.game}`;
+    redraw(layout.tools, this.showsAll &&
+      html("a", { id: "download", class: "button quiet", href, download: true }, "Save this game"));
+    announce(`${position.log.at(-1)?.text ?? ""} ${document.getElementById("heading").textContent}`);
+  }
+
+  get showsAll() {
+    return this.kit.openHands.length === this.frame.position.seats.length;
+  }
+
+  get openSeats() {
+    return this.kit.openHands.map((seat) => [seat, this.frame.position.seats[seat].name]);
+  }
+
+  judgement(isAdvised) {
+    const { kit, memory, frame } = this;
+    const reviewed = frame.position.seats[memory.reviewed];
     const showCostly = (step) => {
       memory.coaching = true;
       this.go(step);
     };
-    redraw(layout.coach,
-      html("h2", {}, chipOf(kit, reviewed.team), `${reviewed.name}: the chance to win`),
+    return [
+      html("h2", {}, chipOf(kit, reviewed.team), chanceTitle(kit, reviewed)),
       reviewChart(this.review, frame, showCostly),
+      memory.seat === EVERYONE && field("Judge the moves of",
+        select("reviewed", this.openSeats, memory.reviewed, (seat) => this.draw((memory.reviewed = seat)))),
       coachControls(kit, memory, () => this.draw()),
-      adviceSummary(this.advice),
-      memory.coaching && !moverShown &&
-        html("p", { class: "note" }, "The heat map shows at each move of a seat whose hand is on view."));
-    redraw(layout.tools,
-      html("a", { id: "download", class: "button quiet", href: `/api/${path}/record?game=${memory.game}`, download: true },
-        "Save this game"));
+      adviceSummary(this.advice, kit, reviewed),
+      memory.coaching && !isAdvised &&
+        html("p", { class: "note" }, `${whose(reviewed.name)} best moves show at each turn of that seat.`),
+    ];
   }
 
-  drawControls() {
+  controls() {
     const { kit, memory } = this;
     const { position, step, steps, games } = this.frame;
     const mover = position.seats[position.toMove];
-    const title = position.outcome ?? `${mover.name} to move`;
-    const stepper = (name, text, onclick) =>
-      button(name, onclick, { "aria-label": text, title: text }, icon(name));
-    const seats = [...position.seats.map(({ name }, seat) => [seat, name]), [EVERYONE, "Everyone"]];
-    const look = (seat) => this.change(seat === EVERYONE ? { seat } : { seat, reviewed: seat });
-    const onchange = (event) => this.openGame(Number(event.target.value));
+    const stepper = (id, symbol, text, onclick, disabled) =>
+      button(id, onclick, { "aria-label": text, title: text, disabled }, icon(symbol));
+    const seats = [...this.openSeats, ...(this.showsAll ? [[EVERYONE, "Everyone"]] : []), [NOBODY, "Nobody"]];
+    const look = (seat) => this.change(Number.isInteger(seat) ? { seat, reviewed: seat } : { seat });
+    const onchange = (event) => this.chooseGame(event.target.valueAsNumber);
+    const oninput = (event) => this.go(event.target.valueAsNumber);
     const hand = ({ seat, cards }) => [
       html("h3", {}, chipOf(kit, position.seats[seat].team), position.seats[seat].name),
       html("div", { class: "pile" }, cards.map((card) => cardPicture(kit, card))),
     ];
-    Object.assign(this.slider, { max: steps, value: step });
-    this.layout.turn.classList.toggle("won", position.winner !== null);
-    redraw(this.top,
-      heading(kit, position.winner ?? mover?.team ?? null, title),
+    return [
+      heading(kit, position.winner ?? mover?.team ?? null, position.outcome ?? `${whose(mover.name)} move`),
+      kit.unfinished && this.resumption(),
       html("div", { class: "row steppers" },
-        stepper("first", "To the start", () => this.go(0)),
-        stepper("back", "One move back", () => this.go(this.step - 1)),
-        button("autoplay", () => this.toggleAutoplay(), { "aria-label": this.autoplay ? "Pause" : "Play" },
-          icon(this.autoplay ? "pause" : "play")),
-        stepper("next", "One move on", () => this.go(this.step + 1)),
-        stepper("last", "To the end", () => this.go(steps)),
-        html("small", { id: "progress" }, `${step} / ${steps}`)));
-    redraw(this.bottom,
+        stepper("first", "first", "To the start", () => this.go(0)),
+        stepper("back", "back", "One move back", () => this.go(this.step - 1)),
+        stepper("autoplay", this.autoplay ? "pause" : "play", this.autoplay ? "Pause" : "Play",
+          () => this.toggleAutoplay()),
+        stepper("next", "next", "One move on", () => this.go(this.step + 1)),
+        stepper("last", "last", "To the end", () => this.go(steps)),
+        html("small", { id: "progress" }, `${step} / ${steps}`)),
+      html("input", { id: "step", type: "range", min: 0, max: steps, value: this.step, "aria-label": "Move", oninput }),
       html("div", { class: "row" },
         field("Show the hand of", select("seat", seats, memory.seat, look)),
-        games > 1 && field(`Game, 0 to ${games - 1}`,
-          html("input", { id: "game", type: "number", min: 0, max: games - 1, value: memory.game, onchange }))),
-      html("div", { id: "hands" }, position.hands.map(hand)));
-    announce(`${position.log.at(-1)?.text ?? ""} ${title}`);
+        field("Speed", paceChooser(memory, () => {}))),
+      games > 1 && html("div", { class: "games row" },
+        field(`Game ${memory.game}, of 0 to ${games - 1}`,
+          html("input", { id: "game", type: "number", min: 0, max: games - 1, value: memory.game, onchange })),
+        stepper("earlier-game", "back", "The game before", () => this.chooseGame(memory.game - 1), memory.game === 0),
+        stepper("later-game", "next", "The next game", () => this.chooseGame(memory.game + 1), memory.game === games - 1)),
+      html("div", { id: "hands" }, position.hands.map(hand)),
+    ];
+  }
+
+  resumption() {
+    const { about, missing, named } = this.kit.unfinished;
+    const isUnsure = !named || missing.length > 0;
+    const choose = (seat, who) => this.draw((this.seats[seat] = who));
+    const resume = (event) => {
+      if (event.detail > 1) return;
+      const opened = ({ key }) => (location.hash = `game=${key}`);
+      post(`${this.path}/resume?game=${this.memory.game}`, { seats: this.seats }).then(opened, report);
+    };
+    return html("div", { class: "stack" },
+      button("continue", resume, { class: "primary big" }, icon("play"), "Continue"),
+      !named && html("p", { class: "note" }, "This file does not say who sat where. Check the seats."),
+      missing.length > 0 && html("p", { class: "notice" },
+        `Not on offer here: ${missing.join(", ")}. Choose another bot, or start sequence play with --bot.`),
+      html("details", { open: isUnsure }, html("summary", {}, "Seats"),
+        html("div", { class: "seats" }, seatFields(this.seats, this.kit.teams, about, choose))));
   }
 }

@@ -1,0 +1,155 @@
+"""The adviser that the page and `sequence advise` share, and that command."""
+
+import io
+import json
+import random
+import sys
+
+import pytest
+
+import sequence_env as se
+from sequence_agents.cli import main
+from sequence_agents.play.adviser import Adviser
+from sequence_agents.play.boards import saved_boards
+from sequence_agents.play.menu import Menu
+from sequence_agents.play.set_up import SetUp, read_cards
+from sequence_env.errors import InputError
+
+CLASSIC, TRAVEL = (se.load_rules(name, claims="choose") for name in ("classic", "travel"))
+
+
+def facts(view):
+    public = view.chips, view.sequences, view.hand_sizes, view.deck_size, view.to_move, view.phase
+    return *public, view.unseen, sorted(view.hand), view.legal_moves(), view.winner
+
+
+@pytest.mark.parametrize(
+    ("variant", "overrides"),
+    [
+        ("kids", {"players": 3, "line": 3, "sequences_to_win": 6, "max_turns": 90}),
+        ("travel", {"draw": "manual", "line": 3, "sequences_to_win": 9}),
+    ],
+)
+def test_the_adviser_keeps_step_with_a_real_game(variant, overrides):
+    rules, kinds = se.load_rules(variant, claims="choose", **overrides), set()
+    for seed in range(3):
+        game, chance = se.Game(rules, seed), random.Random(seed)
+        set_up = SetUp(hand=game.hands[0])
+        adviser = Adviser(rules, set_up)
+        while not game.is_over:
+            move, before = chance.choice(game.legal_moves()), facts(adviser.view)
+            assert game.phase == "play" or adviser.choices == game.legal_moves()
+            adviser.enter(str(move))
+            adviser.undo()
+            assert facts(adviser.view) == before
+            adviser.enter(move.cell if move.kind in ("card", "remove") else str(move).upper())
+            game.play(move)
+            if adviser.stage == "drew":
+                assert adviser.table.chips == game.chips
+                adviser.enter(game.hands[0][-1])
+            assert adviser.view == game.view(0)
+            kinds.add(move.kind)
+            if (
+                game.phase == "play"
+                and move.kind != "dead"
+                and not game.is_over
+                and game.turns % 10 == 0
+            ):
+                assert facts(Adviser(rules, adviser.position).view) == facts(game.view(0))
+        assert Adviser(rules, set_up, adviser.entries).view == adviser.view
+    assert kinds >= {"card", "wild", "remove", "dead", "lock"}
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "7H TS J2 QC",
+        "7h,10♠ ; jd  qc",
+        "['7H', '10S', 'JC', 'Q♣']",
+        "7 of hearts, 10 of spades Two-eyed jack queen of clubs",
+    ],
+)
+def test_cards_are_read_as_people_type_them(typed):
+    assert read_cards(CLASSIC, typed) == ["7H", "TS", "J2", "QC"]
+
+
+def test_a_cell_alone_means_the_wild_card_only_where_its_own_cannot_be():
+    adviser = Adviser(TRAVEL, SetUp(hand=["2S 3S J2"]), ["h6", "4S", "a1"])
+    assert adviser.entries == ["J2 h6", "4S", "J2 a1"]
+    adviser.enter("b1")
+    for impossible in ("3S", "J2", "5S 6S", ""):
+        with pytest.raises(InputError):
+            adviser.enter(impossible)
+    assert adviser.stage == "drew" and sorted(adviser.hand) == ["2S", "4S"]
+
+
+def test_a_longer_run_is_locked_as_said_or_else_with_a_word():
+    run = {"hand": ["AS"], "chips": ["", "b3 c3 d3 e3 f3 g3"]}
+    assumed, said = (Adviser(CLASSIC, SetUp(**run, locked=ends)) for ends in ([], ["G3-c3"]))
+    assert [adviser.view.sequences[0][1][0] for adviser in (assumed, said)] == ["b3", "c3"]
+    assert set(assumed.assumptions) - set(said.assumptions) == {"b3 to f3 is locked as a sequence."}
+
+
+def test_one_position_as_json(capsys):
+    words = ["--hand", "giraffe, fox, lion", "--chips", "b1 c1", "--chips", "c3 d4", "--json"]
+    assert main(["advise", "--variant", "kids", "--coach", "search@simulations=50", *words]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert (answer["move"], answer["win_chance"], answer["unit"]) == ("giraffe d1", 1, "chance")
+    values = [move["value"] for move in answer["moves"]]
+    assert len(values) == 6 and values == sorted(values, reverse=True) and values[1] < 1
+    assert any("its own card" in sentence for sentence in answer["assumed"])
+
+
+def test_a_game_is_followed_in_the_terminal(monkeypatch, capsys):
+    lines = ["fox, lino", "fox", "", "undo", "Fox, lion tiger", "2", "c3", "b1 drew Kangaroo", "z9"]
+    lines += ["dragon b1", "undo", "d4", "c1", "fox", "undo", "giraffe", "e2", "giraffe d1"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join([*lines, "quit"])))
+    assert main(["advise", "--variant", "kids", "--coach", "heuristic"]) == 0
+    said = capsys.readouterr().out
+    assert "did you mean 'lion'?" in said and "Taken back: You drew the fox." in said
+    assert "  1. giraffe d1           wins" in said and "You won, playing blue!" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--hand 7H 7H 7H", "7H appears 3 times"),
+        ("--hand 7H --discards 7H 7H", "7H appears 3 times"),
+        ("--hand 7X", "is not a card"),
+        ("--hand ,", "names no card"),
+        ("--hand 2S 3S 4S 5S 6S 7S 8S 9S", "7 cards at most"),
+        ("--hand 7H --chips a1", "free space"),
+        ("--hand 7H --chips k4", "not a cell"),
+        ("--hand 7H --chips b2 --chips b2", "named twice"),
+        ("--hand 7H --chips b2 --chips b3 --chips b4", "3 teams"),
+        ("--hand 7H --locked b2 f2", "not filled"),
+        ("--hand 7H --locked b2 c2", "two ends"),
+        ("--hand 7H --others-hold 7 7", "others"),
+        ("--hand 7H --coach greedy", "cannot coach"),
+        ("--hand 7H --top 0", "--top"),
+        ("--variant kids --hand fox --chips b1 c1 d1", "You won"),
+        ("--json", "give --hand"),
+    ],
+)
+def test_what_cannot_be_true_is_refused(words, cause, capsys):
+    assert main(["advise", *words.split()]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_a_printed_board_is_checked_and_kept_beside_the_others(client, lobby, capsys):
+    cards = [card for row in TRAVEL.board for card in row][::-1]
+    wrong = [{"cards": cards[:-1]}, {"cards": [*cards, '"""']}, {"cards": [1]}]
+    for change in [*wrong, {"variant": "../travel"}]:
+        answer = client.post(
+            "/api/table/board", json={"variant": "travel", "cards": cards} | change
+        )
+        assert answer.status_code == 400
+    assert not lobby.save_folder.exists()
+    for order in (cards, sorted(cards)):
+        client.post("/api/table/board", json={"variant": "travel", "cards": order})
+    (lobby.save_folder / "my-damaged.toml").write_text("board =")
+    menu = Menu()
+    menu.add_boards(saved_boards(lobby.save_folder))
+    assert menu.variants["my-travel"][0].board[0] == tuple(cards[:8])
+    assert menu.variants["my-travel-2"][0].board[0] == tuple(sorted(cards)[:8])
+    assert "my-damaged.toml" in capsys.readouterr().err
