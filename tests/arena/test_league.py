@@ -101,6 +101,16 @@ def test_a_newcomer_plays_for_the_leagues_precision(played):
     assert all(0.04 < (match.ci95[1] - match.ci95[0]) / 2 <= 0.08 for match in new)
 
 
+def test_a_focus_adds_games_only_to_the_matches_named(played):
+    def games(*bots, **settings):
+        return [match.games for match in evaluate(bots, league="L", **settings).matches]
+
+    assert games("greedy", "random", "heuristic", rules="kids", games=10) == [10, 10, 10]
+    assert games("heuristic", "greedy", games=40, focus=True) == [10, 40, 10]
+    assert games("random", games=20, focus=True) == [20, 40, 20]
+    assert games("ppo") == [20, 40, 10, 20, 10, 10] and played() == 110
+
+
 def test_after_play_against_the_clock_a_newcomer_catches_up(played):
     games = evaluate(["greedy", "random"], "kids", minutes=1e-4, league="L").matches[0].games
     assert [m.games for m in evaluate(["heuristic"], league="L").matches] == [games] * 3

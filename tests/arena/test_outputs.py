@@ -159,7 +159,7 @@ def test_an_undecided_match_says_what_it_would_take():
         timing = [dataclasses.replace(t, seconds_per_move=seconds) for t in result.timing]
         return str(dataclasses.replace(result, timing=timing))
 
-    result = evaluate(["random", "random"], "kids", games=20)
+    result = evaluate(["random", "random"], "kids", games=20, seed=3)
     match = result.matches[0]
     lead, reach = abs(match.score - 0.5), max(abs(limit - match.score) for limit in match.ci95)
     assert 0 < lead < reach

@@ -6,8 +6,23 @@ import pytest
 from scipy.stats import binomtest
 
 from sequence_agents.arena import Sprt
-from sequence_agents.arena.calibration import Duel, coverage, rating_coverage, sprt_outcomes
-from sequence_agents.arena.stats.intervals import interval, mean_score, pairing_saves, surprise
+from sequence_agents.arena.calibration import (
+    Duel,
+    Judged,
+    coverage,
+    league_coverage,
+    precision_coverage,
+    rating_coverage,
+    sprt_outcomes,
+)
+from sequence_agents.arena.stats.histogram import Histogram
+from sequence_agents.arena.stats.intervals import (
+    interval,
+    mean_score,
+    pairing_saves,
+    surprise,
+    variance,
+)
 from sequence_agents.arena.stats.ratings import ELO, Pairing, expected_score, rate
 from sequence_agents.arena.stats.sprt import SequentialTest
 
@@ -110,6 +125,7 @@ def test_any_round_robin_gets_ratings_within_their_limits():
             assert low < elo < high
 
 
+@pytest.mark.slow
 def test_ratings_cover_the_truth():
     assert 0.91 <= rating_coverage([0.0, 40.0, -300.0], teams=2, deals=50, trials=150) <= 0.99
 
@@ -133,3 +149,61 @@ def test_the_sequential_test_stops_at_one_deal_however_they_arrive():
     whole, singly = SequentialTest(Sprt(), 2), SequentialTest(Sprt(), 2)
     assert whole.feed(scores) == sum(singly.feed([score]) for score in scores) < len(scores)
     assert (whole.decision, whole.llr) == ("H1", singly.llr)
+
+
+def counted(*parts):
+    histogram = Histogram()
+    for part in parts:
+        histogram.update(part)
+    return histogram.counts()
+
+
+@pytest.mark.parametrize("spread", [0.001, 0.2, 1.0])
+def test_a_histogram_is_small_and_keeps_the_mean_and_variance_in_any_order(spread):
+    scores = np.random.default_rng(0).normal(0.9, spread, 20_000)
+    counts = counted(scores.tolist())
+    assert len(counts) < 300 and counts == counted(scores[77:].tolist(), scores[:77].tolist())
+    assert mean_score(counts) == pytest.approx(scores.mean(), abs=1e-8)
+    assert variance(counts) == pytest.approx(scores.var(), rel=1e-5)
+
+
+def test_scores_beyond_0_and_1_are_not_clipped():
+    scores = np.random.default_rng(0).normal(1.0, 0.3, 20_000)
+    reach = 1.959964 * scores.std() / math.sqrt(len(scores))
+    normal = scores.mean() - reach, scores.mean() + reach
+    assert interval(counted(scores.tolist())) == pytest.approx(normal, abs=2e-5)
+
+
+def test_adjusted_scores_that_are_all_alike_leave_room_for_another():
+    assert interval(counted([0.5] * 100)) == pytest.approx(interval({0.5: 100}))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("duel", [Judged(0.995), Judged(0.4, teams=3)])
+def test_adjusted_intervals_cover_the_truth(duel):
+    assert 0.925 <= coverage(duel, deals=60, trials=600) <= 0.975
+
+
+@pytest.mark.slow
+def test_the_sequential_test_of_adjusted_scores_keeps_its_error_rates():
+    sprt = Sprt(0, 40, alpha=0.1, beta=0.1)
+    assert 0.03 <= sprt_outcomes(sprt, Judged(0.5), trials=200)[0] <= 0.14
+    assert 0.03 <= 1 - sprt_outcomes(sprt, Judged(expected_score(40, 2)), trials=200)[0] <= 0.14
+
+
+@pytest.mark.slow
+def test_stopping_at_a_precision_keeps_the_intervals_honest():
+    assert 0.925 <= precision_coverage(Duel(0.55, luck=0.5), points=6, trials=500) <= 0.975
+
+
+@pytest.mark.slow
+def test_a_leagues_ratings_allow_for_its_shared_deals():
+    elos = [0.0, 10, 30, 100, 0]
+    linked = league_coverage(elos, 100, trials=40)
+    assert linked >= 0.92 and linked > league_coverage(elos, 100, trials=40, linked=False)
+
+
+def test_a_match_weighs_as_much_as_its_games():
+    pairings = [Pairing(0, 1, 0.5, 0.499, 0.501), Pairing(0, 2, 0.9, 0.2, 0.99)]
+    pairings.append(Pairing(1, 2, 0.5, 0.499, 0.501))
+    assert rate(pairings, [10**6, 10, 10**6], 2, anchor=2)[0][0] == pytest.approx(0, abs=0.1)

@@ -6,20 +6,26 @@
 import argparse
 import itertools
 import math
+import tempfile
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sequence_agents.arena.luck import find_luck
 from sequence_agents.arena.stats.histogram import Histogram
 from sequence_agents.arena.stats.intervals import Counts, interval, mean_score
 from sequence_agents.arena.stats.precision import FIRST_LOOK, next_look, reach
 from sequence_agents.arena.stats.ratings import ELO, Pairing, expected_score, rate
 from sequence_agents.arena.stats.sprt import SequentialTest, Sprt
+from sequence_agents.arena.tournament import evaluate
+from sequence_env import Rules, load_rules
 from sequence_env.errors import InputError
+from sequence_env.record import load_games
 
 _SIZES = (10, 100, 1000)
 
@@ -77,7 +83,39 @@ class Judged(NamedTuple):
         return list((won - luck).mean(axis=1).tolist())
 
 
-def coverage(duel: Duel | Judged, deals: int, trials: int, seed: int = 0) -> float:
+class Sampled(NamedTuple):
+    """The adjusted scores of a match that was played, taken as all the deals that there are."""
+
+    scores: NDArray[np.float64]
+    teams: int = 2
+
+    @classmethod
+    def play(cls, bots: list[str], rules: Rules, games: int) -> "Sampled":
+        """From the match's records, and so by another road than the arena's own counts."""
+        with tempfile.TemporaryDirectory() as folder:
+            evaluate(bots, rules, games=games, workers=0, records=Path(folder, "games.jsonl"))
+            played = load_games(Path(folder, "games.jsonl"))
+        luck = find_luck(rules).measure(
+            np.array([game.seed for game in played], np.uint64),
+            np.array([move.action for game in played for _, move in game.history], np.int16),
+            np.array([len(game.history) for game in played]),
+        )
+        own = [(number, number % rules.teams) for number in range(len(played))]
+        scores = [played[number].scores[team] - luck[number, team] for number, team in own]
+        return cls(np.reshape(scores, (-1, rules.teams)).mean(axis=1), rules.teams)
+
+    @property
+    def score(self) -> float:
+        return float(self.scores.mean())
+
+    def deals(self, generator: np.random.Generator, count: int) -> list[float]:
+        return list(generator.choice(self.scores, count).tolist())
+
+
+Source = Duel | Judged | Sampled
+
+
+def coverage(duel: Source, deals: int, trials: int, seed: int = 0) -> float:
     """How often the 95% interval holds the true score."""
     generator = np.random.default_rng(seed)
     if isinstance(duel, Duel):
@@ -88,7 +126,7 @@ def coverage(duel: Duel | Judged, deals: int, trials: int, seed: int = 0) -> flo
     return sum(low <= duel.score <= high for low, high in limits) / trials
 
 
-def precision_coverage(duel: Duel | Judged, points: float, trials: int, seed: int = 0) -> float:
+def precision_coverage(duel: Source, points: float, trials: int, seed: int = 0) -> float:
     """How often the interval holds the true score, when play ends as soon as it is that narrow."""
     generator, held = np.random.default_rng(seed), 0
     for _ in range(trials):
@@ -145,21 +183,19 @@ def league_coverage(
     return held / (trials * (len(elos) - 1))
 
 
-def sprt_outcomes(
-    sprt: Sprt, duel: Duel | Judged, trials: int, seed: int = 0
-) -> tuple[float, float]:
+def sprt_outcomes(sprt: Sprt, duel: Source, trials: int, seed: int = 0) -> tuple[float, float]:
     """How often the test accepts H1, and its mean number of games."""
     generator = np.random.default_rng(seed)
     accepted = deals = 0
     for _ in range(trials):
-        test = SequentialTest(sprt, duel.teams, adjusted=isinstance(duel, Judged))
+        test = SequentialTest(sprt, duel.teams, adjusted=not isinstance(duel, Duel))
         while test.decision == "undecided":
             test.feed(duel.deals(generator, 500))
         accepted, deals = accepted + (test.decision == "H1"), deals + test.deals
     return accepted / trials, deals * duel.teams / trials
 
 
-def _counts(duel: Duel | Judged, scores: list[float]) -> Counts:
+def _counts(duel: Source, scores: list[float]) -> Counts:
     if isinstance(duel, Duel):
         return Counter(scores)
     histogram = Histogram()
@@ -212,6 +248,22 @@ def _print_adjusted(trials: int) -> None:
         print(duel, *(f"{coverage(duel, deals, 2 * trials):.1%}" for deals in _SIZES))
 
 
+def _print_played(trials: int) -> None:
+    print(f"With real adjusted scores: coverage with {_SIZES} deals; wrong decisions of Sprt()")
+    for bots, variant in (
+        (["ppo", "greedy"], "classic"),
+        (["greedy", "random"], "classic"),
+        (["ppo", "heuristic"], "kids"),
+    ):
+        match = Sampled.play(bots, load_rules(variant), 4 * trials)
+        print(variant, *bots, *(f"{coverage(match, deals, 2 * trials):.1%}" for deals in _SIZES))
+        null, alternative = (
+            Sampled(match.scores - match.score + expected_score(elo, 2)) for elo in (0, 20)
+        )
+        wrong = sprt_outcomes(Sprt(), null, trials)[0]
+        print(f"  {wrong:.1%} {1 - sprt_outcomes(Sprt(), alternative, trials)[0]:.1%}")
+
+
 def _print_precision(trials: int) -> None:
     print("Coverage of the interval at which play ends, for a precision of 5 and of 2 points")
     for duel in (Duel(0.55, luck=0.5), Duel(0.95), Judged(0.55)):
@@ -236,6 +288,7 @@ def main() -> None:
         "sprt": _print_sprt,
         "adjusted": _print_adjusted,
         "adjusted-sprt": partial(_print_sprt, adjusted=True),
+        "played": _print_played,
         "precision": _print_precision,
         "league": _print_league,
     }

@@ -27,7 +27,7 @@ from sequence_env.support.seeds import check_seed
 from sequence_env.variants import rules_to_dict
 
 if TYPE_CHECKING:
-    from sequence_agents.arena.luck import Luck
+    from sequence_agents.network.all_hands.value import AllHandsValue
 
 _FRESH_SEEDS = 2**53  # A larger one would be rounded by whatever reads JSON's numbers as floats.
 Say = Callable[[str], None]
@@ -48,6 +48,7 @@ class Request:
     contest: bool = False
     remove_luck: bool = False
     luck_value: PathLike | None = None
+    focus: bool = False
 
     def first_seed(self) -> int:
         if self.seed is not None:
@@ -149,14 +150,9 @@ def league_event(
         roster, rules = league.roster, league.rules
         league.check(request.rules, request.seed, request.move_timeout)
         league.drop(drop)
-        if plays:
-            league.enter(request.named, say)
-        if request.goal and (request.goal.games or request.goal.precision):
-            roster.games, roster.precision = request.goal.games, request.goal.precision
-            # A precision means other games with the luck taken out, so they are kept together.
-            roster.remove_luck = bool(roster.precision) and request.remove_luck
-            value = request.luck_value if roster.remove_luck else None
-            roster.luck_value = str(user_path(value).absolute()) if value else None
+        named = league.enter(request.named, say) if plays else set()
+        if not request.focus:
+            _remember_goal(request, roster)
         goal = request.goal or _usual_goal(league)
         if plays and not request.goal:
             roster.games = goal.games
@@ -175,7 +171,18 @@ def league_event(
         if plays or drop:
             league.save()
         playable = list(filter(league.can_play, fixtures))
+        if request.focus:
+            playable = [f for f in playable if len(named & {*f.lineups[0]}) >= min(len(named), 2)]
         yield Event(competitors, plan, goal, league.journal, settings, playable)
+
+
+def _remember_goal(request: Request, roster: leagues.Roster) -> None:
+    """A precision takes other games with the luck taken out, so the two are kept together."""
+    if request.goal and (request.goal.games or request.goal.precision):
+        roster.games, roster.precision = request.goal.games, request.goal.precision
+        roster.remove_luck = bool(roster.precision) and request.remove_luck
+        value = request.luck_value if roster.remove_luck else None
+        roster.luck_value = str(user_path(value).absolute()) if value else None
 
 
 def _usual_goal(league: leagues.League) -> Goal:
@@ -187,7 +194,7 @@ def _usual_goal(league: leagues.League) -> Goal:
     return Goal(max(shortest - shortest % league.rules.teams, 1))
 
 
-def _luck(rules: Rules, remove_luck: bool, value: PathLike | None) -> "Luck | None":
+def _luck(rules: Rules, remove_luck: bool, value: PathLike | None) -> "AllHandsValue | None":
     if not remove_luck:
         return None
     from sequence_agents.arena.luck import find_luck  # Its kernels are not loaded for nothing.

@@ -20,7 +20,7 @@ from sequence_env.errors import InputError
 from sequence_env.support.seeds import derive_seed
 
 if TYPE_CHECKING:
-    from sequence_agents.arena.luck import Luck
+    from sequence_agents.network.all_hands.value import AllHandsValue
 
 _SPREAD = np.uint64(0xD1342543DE82EF95)  # odd, and with multiples that lie far apart
 LUCK = np.dtype("<f4")
@@ -138,7 +138,7 @@ class Plan:
     move_timeout: float | None = None
     keeps_moves: bool = False
     is_contest: bool = False  # Each rotation is dealt afresh.
-    luck: Luck | None = None
+    luck: AllHandsValue | None = None  # which judges it, if it is to be taken out
 
     @cached_property
     def rotations(self) -> int:

@@ -46,6 +46,7 @@ def evaluate(
     luck_value: PathLike | None = None,
     league: PathLike | None = None,
     drop: Iterable[str] = (),
+    focus: bool = False,
     move_timeout: float | None = None,
     workers: int = 1,
     cluster: str | None = None,
@@ -87,6 +88,7 @@ def evaluate(
             are played. With no bot and none of `games`, `precision`, `minutes` and `resume`,
             nothing is.
         drop: The names of entrants to take out of the league.
+        focus: In a league, play only the matches between `bots`, or with one bot all of its own.
         move_timeout: Seconds after which a move forfeits its game.
         workers: Local processes. With 0 the bots play in this one, where a debugger reaches them
             but none can be stopped.
@@ -131,6 +133,7 @@ def evaluate(
         contest=contest,
         remove_luck=remove_luck or luck_value is not None,
         luck_value=luck_value,
+        focus=focus,
     )
     named = {"json": json, "csv": csv, "html": html, "records": records, "arrays": arrays}
     outputs = Outputs(
@@ -144,8 +147,8 @@ def evaluate(
     bar = Progress(shown=progress)
     opening: contextlib.AbstractContextManager[Event | Result]
     if league is None:
-        if dropped:
-            raise InputError("only a league's entrants can be dropped; name it with --league")
+        if dropped or focus:
+            raise InputError(f"--{'drop' if dropped else 'focus'} needs --league")
         if journal is None and outputs.paths:
             journal = f"{outputs.paths[0]}.resume"
         if journal is None and resume:
@@ -159,6 +162,8 @@ def evaluate(
         )
         if journal is not None or not os.fspath(league):
             raise InputError("a league needs a folder, and keeps its journal there")
+        if focus and not request.named:
+            raise InputError("name the bots to focus on")
         folder = user_path(league)
         check_paths(outputs.paths, [*inputs, *(folder / name for name in FILES)], coming=folder)
         opening = league_event(request, outputs, folder, dropped, bar.say, resume=resume)

@@ -38,7 +38,7 @@ _SETTINGS = (
     *("games", "seed", "mixed", "move_timeout", "precision", "minutes"),
     *("cross_play", "contest", "remove_luck", "luck_value"),
 )
-_RUNNING = ("league", "drop", "workers", "cluster", "send", "resume", "overwrite")
+_RUNNING = ("league", "drop", "focus", "workers", "cluster", "send", "resume", "overwrite")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,6 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "with no bot, show its table",
     )
     add("--drop", action="append", default=[], metavar="NAME", help="take this entrant out of it")
+    add("--focus", action="store_true", help="play only the matches between the bots named")
     add = parser.add_argument_group("sequential test").add_argument
     add("--sprt", action="store_true", help="play two bots until the test decides")
     for name, summary in _SPRT.items():

@@ -120,19 +120,22 @@ class League:
                 raise InputError(f"{self.folder} has no entrant {name!r}; {suggest(name, present)}")
             self._entries[places[name]].is_dropped = True
 
-    def enter(self, named: Sequence[Competitor], say: Callable[[str], None]) -> None:
-        """Find the entrants' bots again, and add those of `named` that are new."""
+    def enter(self, named: Sequence[Competitor], say: Callable[[str], None]) -> set[int]:
+        """Find the entrants' bots again, and add those of `named` that are new.
+
+        Returns the places of `named` among `competitors`.
+        """
         for place in self._present:
             if found := self._find_again(self._entries[place]):
                 self._at_hand[place] = found
-        for competitor in named:
-            self._enter(competitor, say)
+        places = [self._enter(competitor, say) for competitor in named]
         for place, label in self._labels().items():
             entry = self._entries[place]
             if entry.is_latest and not entry.is_dropped and place not in self._at_hand:
                 cause = f"has changed or is not found (it was entered from {entry.folder})"
                 cause = cause if entry.folder else "was given as an object, and is not given now"
                 say(f"{label} {cause}. It keeps its games, and plays no new ones.")
+        return set(map(self._present.index, places))
 
     def competitors(self) -> list[Competitor]:
         """Those not dropped. One that is not at hand has only its names."""
@@ -184,7 +187,7 @@ class League:
             for place, entry in enumerate(self._entries)
         }
 
-    def _enter(self, competitor: Competitor, say: Callable[[str], None]) -> None:
+    def _enter(self, competitor: Competitor, say: Callable[[str], None]) -> int:
         is_named = all(member.recipe for member in competitor.members)
         entry = Entry(
             competitor.name,
@@ -209,6 +212,7 @@ class League:
             other.is_latest &= other.name != entry.name
         self._entries[place] = dataclasses.replace(entry, is_latest=True)
         self._at_hand[place] = competitor
+        return place
 
     def _find_again(self, entry: Entry) -> Competitor | None:
         """From where it was entered or, as a project may have moved, from here."""

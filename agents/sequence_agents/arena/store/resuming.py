@@ -116,7 +116,8 @@ def is_final(
 
 def difference(found: dict[str, Any], wanted: dict[str, Any]) -> str | None:
     """Why games played with the `found` settings are not the `wanted` ones, if they are not."""
-    for key in dict.fromkeys([*wanted, *found]):
+    # The moves come last, as other settings decide whether they are kept.
+    for key in sorted(wanted | found, key=lambda key: key == "keeps_moves"):
         earlier, value = found.get(key), wanted.get(key)
         if earlier == value or key in ("minutes", "version"):
             continue
