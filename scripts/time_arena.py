@@ -1,13 +1,15 @@
-"""Measure the arena's speed and memory, for docs/arena.md."""
+"""Measure the arena's speed and memory, for docs/your-bot.md. With --moves, only a move's cost."""
 
+import os
 import subprocess
 import sys
 import time
+from typing import Any
 
 import psutil
 
 from sequence_agents.arena import evaluate
-from sequence_env import Move, Rules, View
+from sequence_env import Game, Move, Rules, View, load_rules
 
 
 class FirstMove:
@@ -16,6 +18,20 @@ class FirstMove:
 
     def choose(self, view: View) -> Move:
         return view.legal_moves()[0]
+
+
+class FirstMoves(FirstMove):
+    def choose_batch(self, observations: Any, masks: Any, seeds: Any) -> Any:
+        return masks.argmax(axis=1)
+
+
+MATCHES: dict[str, tuple[list[Any], int, dict[str, Any]]] = {
+    "greedy against random": (["greedy", "random"], 40_000, {}),
+    "the same with a move timeout": (["greedy", "random"], 40_000, {"move_timeout": 10}),
+    "two bots with choose_batch": ([FirstMoves, FirstMoves], 10_000, {}),
+    "two plain bots": ([FirstMove, FirstMove], 4000, {}),
+    "a plain bot against greedy": ([FirstMove, "greedy"], 4000, {}),
+}
 
 
 def time_command(games: int) -> tuple[float, int]:
@@ -35,17 +51,32 @@ def time_command(games: int) -> tuple[float, int]:
     return time.perf_counter() - started, peak
 
 
-def overhead(games: int) -> float:
-    """Seconds a move beyond a Python bot's own thinking, the worker's start included."""
-    started = time.perf_counter()
-    timing = evaluate([FirstMove, FirstMove], games=games).timing
-    thinking = sum(bot.moves * (bot.seconds_per_move or 0) for bot in timing)
-    return (time.perf_counter() - started - thinking) / sum(bot.moves for bot in timing)
+def cost(bots: list[Any], games: int, settings: dict[str, Any]) -> tuple[float, int]:
+    """The CPU seconds of a match in all its processes, and its moves."""
+    started = sum(os.times()[:4])
+    result = evaluate(bots, games=games, **settings)
+    assert not result.faults
+    return sum(os.times()[:4]) - started, sum(bot.moves for bot in result.timing)
+
+
+def thinking() -> float:
+    """The CPU seconds of `FirstMove.choose`."""
+    rules = load_rules("classic")
+    bot, views = FirstMove(rules, 0), [Game(rules, seed).view() for seed in range(1000)]
+    bot.choose(views[0])
+    started = time.process_time()
+    for view in views * 50:
+        bot.choose(view)
+    return (time.process_time() - started) / (50 * len(views))
 
 
 if __name__ == "__main__":
-    time_command(100)  # compiles
-    for games in (100_000, 1_000_000):
+    cost([FirstMove, "greedy"], 2, {})  # compiles
+    for name, (bots, games, settings) in MATCHES.items():
+        (start, few), (seconds, moves) = cost(bots, 2, settings), cost(bots, games, settings)
+        each = 1e6 * (seconds - start) / (moves - few)
+        print(f"{name}: {each:.2f} us a move, after {start:.2f} s to start")
+    print(f"Of a plain bot's move, {1e6 * thinking():.1f} us is its own thinking")
+    for games in () if "--moves" in sys.argv else (100_000, 1_000_000):
         seconds, peak = time_command(games)
         print(f"{games:,} games of greedy against random: {seconds:.1f} s, {peak / 1e6:.0f} MB")
-    print(f"A Python bot's move: {1e6 * overhead(10_000):.1f} us above its thinking")

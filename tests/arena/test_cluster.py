@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import threading
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -50,8 +51,9 @@ def write_bot(home):
     np.save(home / "weights.npy", np.random.default_rng(0).random(50))
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_result(
-    tmp_path, monkeypatch, start, wait_until, has_ended
+@pytest.mark.slow
+def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(
+    tmp_path, monkeypatch, players, start, wait_until, has_ended
 ):
     def dask(role, *arguments, **variables):
         (folder := tmp_path / f"{role}{len(variables)}").mkdir()
@@ -64,22 +66,22 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
         )
 
     contact, notice, home = tmp_path / "scheduler.json", tmp_path / "stalled", tmp_path / "home"
-    dask("scheduler", "--port", "0", "--scheduler-file", contact)
+    scheduler = dask("scheduler", "--port", "0", "--scheduler-file", contact)
     write_bot(home)
     monkeypatch.chdir(home)
-    bots = [f"far.py:Far@extra={home / 'extra.txt'}", "greedy", "random"]
+    bots = [f"far.py:Far@extra={home / 'extra.txt'}", f"{players}:Batched@fault=die", "random"]
     local = evaluate(bots, "kids", games=50)
-    assert local.faults[0].kind == "crash"
+    assert {(fault.entrant, fault.kind) for fault in local.faults} == {(0, "crash"), (1, "crash")}
     wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
     address = json.loads(contact.read_text())["address"]
     assert address.startswith("tcp://127.0.0.1:")
     options = (address, "--nthreads", "1", "--no-nanny")
     doomed = dask("worker", *options, STALL_NOTICE=str(notice))
     survivor = dask("worker", *options)
-    with cluster.connect(address) as client:
+    with cluster.open_cluster(address) as client:
         client.wait_for_workers(2)
 
-    def connect_without_the_files(address, connect=cluster.connect):
+    def connect_without_the_files(address, connect=cluster._connect):
         os.chdir(tmp_path)
         shutil.rmtree(home)  # From here on the workers can have them only from the client.
         return connect(address)
@@ -91,7 +93,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
         orphans.extend(psutil.Process(doomed.pid).children(recursive=True))
         doomed.kill()
 
-    monkeypatch.setattr(cluster, "connect", connect_without_the_files)
+    monkeypatch.setattr(cluster, "_connect", connect_without_the_files)
     threading.Thread(target=kill_midway, daemon=True).start()
     remote = evaluate(bots, "kids", games=50, cluster=address, send=["notes"])
     assert (remote.matches, remote.ratings) == (local.matches, local.ratings)
@@ -99,6 +101,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
     wait_until(lambda: all(map(has_ended, orphans)))
     assert not psutil.Process(survivor.pid).children()
     assert not list((tmp_path / "worker0").glob("sequence-*"))
+
+    words = ["evaluate", f"{players}:Logged@log={notice}2,gate={tmp_path},after=3", "random"]
+    words += ["--variant", "kids", "--cluster", address, "--json", "kept.json", "--quiet"]
+    run = start("-m", "sequence_agents.cli", *words, stderr=subprocess.PIPE, text=True)
+    log = Path(f"{notice}2")
+    wait_until(lambda: log.exists() and len(log.read_text().splitlines()) > 3)
+    scheduler.kill()
+    (said,) = run.communicate()[1].splitlines()
+    assert run.returncode == 2 and f"scheduler at {address} has gone; --resume" in said
 
 
 def test_a_missing_scheduler_is_named(monkeypatch):

@@ -20,6 +20,7 @@ from sequence_agents.arena.fingerprints import file_digest, is_installed, object
 from sequence_agents.bots.loading.arguments import bind_settings
 from sequence_agents.bots.loading.needed_files import absolute, needed_files, split_class
 from sequence_agents.bots.loading.registry import Recipe, find_recipe
+from sequence_agents.bots.loading.shipped import behaviour
 from sequence_env import Rules
 from sequence_env.errors import InputError
 from sequence_env.opponents import BatchBot, CompiledBot, as_bot
@@ -68,7 +69,7 @@ class Entrant:
             files.pop(str(absolute(path)), None)
         code = files.pop(recipe.place, recipe.place)
         if self.is_built_in:
-            code = recipe.attribute
+            code = behaviour(recipe.attribute, rules, own_weights="weights" in settings)
         named = sorted((Path(path).name, digest) for path, digest in files.items())
         text = json.dumps([code, recipe.attribute, settings, named], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()

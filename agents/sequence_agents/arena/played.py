@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import traceback
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,13 +23,14 @@ OUTCOME = np.dtype(
     ]
 )
 ACTION = np.dtype("<i2")
-REPORT_SECONDS = 0.1  # how long finished games may wait before they are passed on
 POLL_SECONDS = 0.2  # how long a pool waits for games before it says that there are none
 
 FaultKind = Literal["error", "illegal", "timeout", "crash"]
 
 
 class Fault(NamedTuple):
+    """Why a seat forfeited a game."""
+
     game: int
     seat: int
     kind: FaultKind
@@ -78,13 +77,8 @@ class Played(NamedTuple):
                 yield game
 
 
-def pack_outcome(game: Game, starter: int, moves: int) -> bytes:
-    winner, forfeiter = (NOBODY if who is None else who for who in (game.winner, game.forfeiter))
-    outcome = (winner, forfeiter, game.truncated, starter, game.turns, moves)
-    return np.array(outcome, OUTCOME).tobytes()
-
-
 def join(parts: Sequence[Played]) -> Played:
+    """Consecutive parts as one."""
     return Played(
         parts[0].first,
         b"".join(part.packed_outcomes for part in parts),
@@ -95,25 +89,3 @@ def join(parts: Sequence[Played]) -> Played:
         sum(part.seconds for part in parts),
         b"".join(part.packed_luck for part in parts),
     )
-
-
-def gather(parts: Iterable[Played | None]) -> Iterator[Played]:
-    """Join quick games into larger parts. `None` says that nothing is coming for now."""
-    waiting: list[Played] = []
-    seconds = 0.0
-    for part in parts:
-        if part is not None:
-            waiting.append(part)
-            seconds += part.seconds
-        if waiting and (part is None or seconds >= REPORT_SECONDS):
-            yield join(waiting)
-            waiting, seconds = [], 0.0
-    if waiting:
-        yield join(waiting)
-
-
-def bot_frames(frames: traceback.StackSummary) -> traceback.StackSummary:
-    """What lies below the arena's last call."""
-    here = str(Path(__file__).parent)
-    ours = [depth for depth, frame in enumerate(frames) if frame.filename.startswith(here)]
-    return traceback.StackSummary.from_list(frames[ours[-1] + 1 if ours else 0 :])

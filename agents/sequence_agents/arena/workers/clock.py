@@ -1,4 +1,4 @@
-"""Timing moves, in memory that another process can read even after a crash."""
+"""Timing a bot's calls, in memory that the referee can read even after the bot has crashed."""
 
 import math
 from time import perf_counter
@@ -6,83 +6,69 @@ from typing import Any
 
 from numba.core import event
 
-from sequence_agents.arena.plan import Plan
 from sequence_env.core.api import NOBODY
 
-_DEADLINE, _GAME, _SEAT, _MOVES, _CELLS = range(5)
-_MOST_MOVES = 1 << 22
-_IDLE = -1.0
-LOADING_SECONDS = 600.0  # only so that a constructor that hangs cannot stall a timed match
-
-
-def clock_bytes(plan: Plan) -> int:
-    longest_turn = plan.rules.exchanges + 3  # and a play, a draw and a late draw
-    return 8 * _CELLS + 2 * min(plan.rules.max_turns * longest_turn, _MOST_MOVES)
+_DEADLINE, _ROW = range(2)
+CLOCK_BYTES = 16
+# These two are only so that a bot which hangs outside its moves cannot stall a timed match.
+LOADING_SECONDS = 600.0
+_BETWEEN_CALLS = 10.0
 
 
 class Clock(event.Listener):
-    """As a listener to Numba's compiler, it stands still while code compiles or loads."""
+    """It stands still while Numba compiles or loads code, within `excusing_compilation`.
 
-    def __init__(self, plan: Plan, memory: Any = None) -> None:
-        shared = memoryview(bytearray(clock_bytes(plan)) if memory is None else memory).cast("B")
-        self._cells, self._actions = shared[: 8 * _CELLS].cast("d"), shared[8 * _CELLS :].cast("h")
-        self.limit = math.inf if plan.move_timeout is None else plan.move_timeout
-        self._loading_limit = max(self.limit, LOADING_SECONDS)
-        self._compiling, self._compiled_for, self._started = 0, 0.0, 0.0
-        self._paused_at, self._paused_deadline = 0.0, _IDLE
+    Args:
+        limit: The seconds allowed for a move; infinite if there is no limit.
+        memory: `CLOCK_BYTES` that another process shares.
+    """
 
-    def now(self) -> float:
-        return perf_counter() - self._compiled_for
+    def __init__(self, limit: float, memory: Any = None) -> None:
+        self.limit = limit
+        self._cells = memoryview(memory or bytearray(CLOCK_BYTES)).cast("B").cast("d")
+        self._started, self._compiling, self._paused_at, self._time_left = 0.0, 0, 0.0, 0.0
 
-    def begin_game(self, game: int = NOBODY) -> None:
-        """By default a batch, or nothing, which has no one game to forfeit."""
-        cells = self._cells
-        cells[_DEADLINE], cells[_GAME], cells[_SEAT], cells[_MOVES] = _IDLE, game, NOBODY, 0
-
-    def start(self, seat: int, loading: bool = False) -> None:
-        now = perf_counter()
-        self._started = now - self._compiled_for
-        self._cells[_SEAT] = seat
-        self._cells[_DEADLINE] = now + (self._loading_limit if loading else self.limit)
+    def start(self, row: int, seconds: float) -> None:
+        """Begin a call for that row of an order. The bot is stopped if it takes over `seconds`."""
+        self._started = now = perf_counter()
+        self._cells[_DEADLINE], self._cells[_ROW] = now + seconds, row
 
     def stop(self) -> float:
         """The seconds since `start`."""
-        self._cells[_DEADLINE] = _IDLE
-        return perf_counter() - self._compiled_for - self._started
+        now = perf_counter()
+        self._cells[_DEADLINE] = now + self.limit + _BETWEEN_CALLS
+        return now - self._started
 
-    def note_move(self, index: int, action: int) -> None:
-        if index < len(self._actions):
-            self._actions[index] = action
-            self._cells[_MOVES] = index + 1
+    def excusing_compilation(self) -> Any:
+        """A context manager."""
+        return event.install_listener("numba:compiler_lock", self)
 
     def on_start(self, event: Any) -> None:
         self._compiling += 1
         if self._compiling == 1:
-            self._paused_at, self._paused_deadline = perf_counter(), self._cells[_DEADLINE]
-            if self._paused_deadline != _IDLE:
-                self._cells[_DEADLINE] = math.inf
+            self._paused_at = now = perf_counter()
+            self._time_left, self._cells[_DEADLINE] = self._cells[_DEADLINE] - now, math.inf
 
     def on_end(self, event: Any) -> None:
         self._compiling -= 1
         if self._compiling == 0:
-            pause = perf_counter() - self._paused_at
-            self._compiled_for += pause
-            if self._paused_deadline != _IDLE and self.is_running:
-                self._cells[_DEADLINE] = self._paused_deadline + pause
+            now = perf_counter()
+            self._started += now - max(self._paused_at, self._started)
+            if self._cells[_DEADLINE] == math.inf:  # Else a thread of the bot's was compiling.
+                self._cells[_DEADLINE] = now + self._time_left
 
     # For the process that watches.
 
-    @property
-    def is_running(self) -> bool:
-        return self._cells[_DEADLINE] != _IDLE
+    def begin_order(self, seconds: float = _BETWEEN_CALLS) -> None:
+        """The bot has that long, beyond a move's limit, to begin its first call."""
+        self.start(NOBODY, self.limit + seconds)
 
     @property
     def overdue(self) -> float:
-        deadline = self._cells[_DEADLINE]
-        return 0.0 if deadline == _IDLE else perf_counter() - deadline
+        """The seconds since the deadline."""
+        return perf_counter() - self._cells[_DEADLINE]
 
     @property
-    def place(self) -> tuple[int, int, list[int]]:
-        """The game, the seat whose bot ran last, and the moves so far."""
-        game, seat, moves = (int(self._cells[cell]) for cell in (_GAME, _SEAT, _MOVES))
-        return game, seat, list(self._actions[:moves].tolist())
+    def row(self) -> int:
+        """Of the latest call; `NOBODY` if the order has had none."""
+        return int(self._cells[_ROW])

@@ -46,7 +46,7 @@ def open_cluster(address: str) -> Iterator[Any]:
 
     settings = {"distributed.admin.large-graph-warning-threshold": "2GiB"}  # for the bots' files
     with _quiet_logs(), dask.config.set(settings):
-        client = connect(address)
+        client = _connect(address)
         try:
             with _explaining_losses(client):
                 yield client
@@ -55,8 +55,7 @@ def open_cluster(address: str) -> Iterator[Any]:
                 client.close(timeout=5)
 
 
-def connect(address: str) -> Any:
-    """A bare client. Prefer `open_cluster`."""
+def _connect(address: str) -> Any:
     from distributed import Client
 
     if not isinstance(address, str) or not address.strip():  # Dask would start its own cluster.

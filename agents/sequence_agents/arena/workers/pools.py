@@ -1,58 +1,35 @@
-"""Playing in this process, or in worker processes on this machine."""
+"""Where a tournament's games are played: in this process, in others here, or on a cluster."""
 
-import contextlib
-import json
 import os
-import pickle
-import random
-import signal
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
-import numpy as np
-
 from sequence_agents.arena.plan import Plan
-from sequence_agents.arena.played import POLL_SECONDS, Played, gather
-from sequence_agents.arena.workers.clock import Clock
-from sequence_agents.arena.workers.referee import Referee
-from sequence_agents.arena.workers.supervisor import kill_family, send
-from sequence_env.errors import InputError
-
-# Unlike multiprocessing, this never runs the caller's script again. The pipes move out of the
-# way of the bots' input and output first, and Ctrl-C is left to the parent.
-_START = """\
-import json, os, signal, sys
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-pipes = os.dup(0), os.dup(1)
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-os.dup2(2, 1)
-sys.path[:] = json.loads(sys.argv[1])
-from sequence_agents.arena.workers.supervisor import main
-main(*pipes, int(sys.argv[2]))
-os._exit(0)
-"""
-_DEFAULTS = {"OMP_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
-_ALWAYS = {"PYTHONHASHSEED": "0"}  # so that a set of text has one order on every worker
-_MOST_RESTARTS = 3
+from sequence_agents.arena.played import POLL_SECONDS, Played
+from sequence_agents.arena.workers.cluster import ClusterPool
+from sequence_agents.arena.workers.referee import PIECE_SECONDS, Referee, needs_a_process
+from sequence_agents.arena.workers.worker import Worker
 
 
 class Pool(Protocol):
-    piece_seconds: float  # how long a piece of work should take
+    """Takes ranges of games, and gives each back as one or more `Played`, in any order."""
 
-    def has_room(self) -> bool: ...
+    piece_seconds: float  # how long a range should take
 
-    def submit(self, games: range) -> None: ...
+    def has_room(self) -> bool:
+        """Whether another range would keep it busier."""
+
+    def submit(self, games: range) -> None:
+        """Have those games played. They lie within one fixture."""
 
     def collect(self) -> Iterator[Played]:
         """What has been finished, after a short wait if nothing has."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End every process that it started, whatever they are doing."""
 
 
 def open_pool(
@@ -62,90 +39,27 @@ def open_pool(
     send: Iterable[str | os.PathLike[str]] = (),
     say: Callable[[str], None] = print,
 ) -> Pool:
-    from sequence_agents.arena.workers.cluster import ClusterPool
+    """A pool for a plan's games, for the caller to close.
 
+    Args:
+        plan: The tournament.
+        workers: How many processes play. With 0, this one does, and holds every bot.
+        cluster: The address of a Dask scheduler, whose workers play instead.
+        send: Further files and folders that the bots need on the cluster.
+        say: Shows the user a message.
+    """
     if cluster is not None:
         return ClusterPool(plan, cluster, send, say)
-    harmless = plan.move_timeout is None and all(bot.is_built_in for bot in plan.entrants)
-    if workers == 0 or (workers == 1 and harmless):
+    is_harmless = not any(needs_a_process(plan, entrant) for entrant in plan.entrants)
+    if workers == 0 or (workers == 1 and is_harmless):
         return InProcessPool(plan)
     return LocalPool(plan, workers)
 
 
-class Worker:
-    """A supervisor process, seen from outside. It starts at the first game and dies with us."""
-
-    def __init__(self, plan: Plan, folder: Path | None = None) -> None:
-        self._plan, self._folder = plan, folder
-        self._process: subprocess.Popen[bytes] | None = None
-        self._lock = threading.Lock()
-        self._closed = False
-
-    def play(self, games: range) -> Iterator[Played]:
-        restarts = 0
-        while games:
-            fresh = self._process is None
-            process = self._start()
-            assert process.stdin is not None and process.stdout is not None
-            try:
-                if fresh:
-                    send(process.stdin, self._plan)
-                send(process.stdin, games)
-                while games:
-                    answer = pickle.load(process.stdout)
-                    if isinstance(answer, str):
-                        raise InputError(answer)
-                    games, restarts = games[len(answer.games) :], 0
-                    yield answer
-            except (EOFError, OSError, pickle.UnpicklingError):
-                self._stop(process)
-                restarts += 1
-                if restarts > _MOST_RESTARTS:
-                    status = process.returncode
-                    raise InputError(f"a worker process keeps dying (status {status})") from None
-
-    def dismiss(self) -> None:
-        """Tell the worker to end, from any thread, without waiting for it."""
-        with self._lock:
-            self._closed = True
-            if self._process is not None:
-                self._process.terminate()
-
-    def close(self) -> None:
-        self.dismiss()
-        if (process := self._process) is not None:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(3)
-            self._stop(process)
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        with self._lock:
-            if self._closed:
-                raise InputError("the worker has been closed")
-            if self._process is None:
-                path = json.dumps([str(Path(entry).absolute()) for entry in sys.path])
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-c", _START, path, str(os.getpid())],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    cwd=self._folder,
-                    env=_DEFAULTS | dict(os.environ) | _ALWAYS,
-                    process_group=0,
-                )
-            return self._process
-
-    def _stop(self, process: subprocess.Popen[bytes]) -> None:
-        if process.poll() is None:
-            kill_family(process.pid)
-        if sys.platform != "win32":  # Its group also holds the processes that it has orphaned.
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-        with contextlib.suppress(OSError), process:  # closes the pipes, and waits
-            self._process = None
-
-
 class LocalPool:
-    piece_seconds = 0.25
+    """Worker processes on this machine, each driven by a thread."""
+
+    piece_seconds = PIECE_SECONDS
 
     def __init__(self, plan: Plan, size: int) -> None:
         plan = plan.packed()
@@ -195,14 +109,12 @@ class LocalPool:
 class InProcessPool:
     """No bot can be stopped here, and one that ends its process ends the caller's."""
 
-    piece_seconds = 0.25
+    piece_seconds = PIECE_SECONDS
 
     def __init__(self, plan: Plan) -> None:
-        self._referee = Referee(plan, Clock(plan), has_own_process=False)
-        for entrant in range(len(plan.entrants)):
-            self._referee.load(entrant)
+        self._referee = Referee(plan, isolates=False)
+        self._referee.load()
         self._pieces: deque[range] = deque()
-        self._generators = random.getstate(), np.random.get_state()
 
     def has_room(self) -> bool:
         return not self._pieces
@@ -211,9 +123,8 @@ class InProcessPool:
         self._pieces.append(games)
 
     def collect(self) -> Iterator[Played]:
-        with contextlib.closing(self._referee.play(self._pieces.popleft())) as games:
-            yield from gather(games)
+        if self._pieces:
+            yield from self._referee.play(self._pieces.popleft())
 
     def close(self) -> None:
-        random.setstate(self._generators[0])
-        np.random.set_state(self._generators[1])
+        self._pieces.clear()

@@ -1,145 +1,188 @@
-"""Playing a plan's games in this process, and ruling on the faults that leave it alive."""
+"""Playing a plan's games: asking each bot for many moves at a time, and ruling on its faults."""
 
-import random
-import traceback
-from collections.abc import Generator
+import contextlib
+import itertools
+import math
+import multiprocessing
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from time import perf_counter
 from typing import Any
 
 import numpy as np
-from numba.core import event
 
+from sequence_agents.arena.entrants import Entrant
 from sequence_agents.arena.plan import Plan
-from sequence_agents.arena.played import ACTION, Fault, Played, bot_frames, pack_outcome
-from sequence_agents.arena.workers.batches import play_batch
+from sequence_agents.arena.played import Played
+from sequence_agents.arena.workers import generators
+from sequence_agents.arena.workers.batch_calls import BatchCalls
+from sequence_agents.arena.workers.bot_process import BotLost, BotProcess
 from sequence_agents.arena.workers.clock import Clock
-from sequence_env import Game
-from sequence_env.moves import notation
-from sequence_env.opponents import CompiledBot
-from sequence_env.support.arguments import as_actions
+from sequence_agents.arena.workers.games import Games
+from sequence_agents.arena.workers.player import MOST_ROWS, Player
+from sequence_env import Game, Rules, View
+from sequence_env.core.api import Integers
 
-_SMALLEST_BATCH = 4
-_LONGEST_MESSAGE = 500
+PIECE_SECONDS = 0.25  # how long a range of games should take on this machine
+# Of one plain bot at a time; in the caller's process, where a call costs less, an eighth as many.
+MOST_INSTANCES = 1024
 
 
 class Referee:
-    def __init__(self, plan: Plan, clock: Clock, *, has_own_process: bool) -> None:
-        self._plan, self._clock = plan, clock
-        self._has_own_process = has_own_process
-        self._bots: list[Any] = []
+    """Holds the games, with their hidden cards.
 
-    def load(self, entrant: int) -> None:
-        """Load the entrants in order, before any game."""
-        self._bots.append(self._plan.entrants[entrant].load(self._plan.rules))
+    Args:
+        plan: The tournament; packed, if it `isolates`.
+        isolates: Whether each bot that could do harm gets a process of its own.
+    """
 
-    def play(self, games: range, *, in_batch: bool = True) -> Generator[Played, None, None]:
-        """The results are the same in a batch and one by one."""
-        bots = {entrant: self._bots[entrant] for entrant in self._plan.seating(games.start)}
-        compiled = all(isinstance(bot, CompiledBot) for bot in bots.values())
-        with event.install_listener("numba:compiler_lock", self._clock):
-            if compiled and in_batch and len(games) >= _SMALLEST_BATCH:
-                try:
-                    played = play_batch(self._plan, bots, games, self._clock)
-                except BaseException as error:
-                    self._let_ctrl_c_through(error)
-                    self._clock.stop()
-                else:
-                    yield played
-                    return
-            for game in games:
-                if not compiled:
-                    # So that a bot which ignores its seed still plays the same on any worker.
-                    seed = self._plan.bot_seed(game, "global generators")
-                    random.seed(seed)
-                    np.random.seed(seed)
-                yield self._play_one(game)
+    def __init__(self, plan: Plan, *, isolates: bool) -> None:
+        self._plan, self._isolates = plan, isolates
+        self._clock = Clock(plan.move_timeout or math.inf)
+        self._players: list[Any] = []  # by entrant: a Player or a BotProcess
+        self._processes: list[BotProcess] = []
+        self._calls: dict[int, BatchCalls] = {}
+        self._memories: list[Any] = []  # of the plain bots' global generators
+        self._seconds = 0.0  # spent on plain bots beyond their moves
 
-    def _play_one(self, number: int) -> Played:
-        plan, clock = self._plan, self._clock
-        began = clock.now()
-        clock.begin_game(number)
-        game = Game(plan.rules, plan.deal_seed(number))
-        sheet = Scoresheet(plan, number, game)
-        fault = self._play_moves(number, game, sheet)
-        return sheet.close(fault, clock.now() - began)
+    def load(self) -> None:
+        """Load every entrant, or raise `InputError`."""
+        plan, limit = self._plan, self._clock.limit
+        # A fork would hold a copy of all that this process knows, the seed included.
+        method = "fork" if sys.platform == "linux" and not plan.is_contest else "spawn"
+        size = MOST_INSTANCES * generators.GAME_BYTES
+        for entrant in plan.entrants:
+            if plan.is_contest or not self._memories:  # Otherwise a game's bots share them.
+                memory = multiprocessing.RawArray("B", size) if self._isolates else bytearray(size)
+                self._memories.append(memory)
+            if self._isolates and needs_a_process(plan, entrant):
+                _load_kernels(plan.rules)
+                self._processes.append(BotProcess(entrant, plan.rules, limit, memory, method))
+                self._players.append(self._processes[-1])
+            else:
+                player = Player(entrant, plan.rules, self._clock, memory, is_alone=False)
+                self._players.append(player)
+        for process in self._processes:
+            process.wait_until_loaded()
+        for index, (entrant, each) in enumerate(zip(plan.entrants, self._players, strict=True)):
+            if not each.is_plain:
+                self._calls[index] = BatchCalls(entrant, each, limit)
 
-    def _play_moves(self, number: int, game: Game, sheet: "Scoresheet") -> Fault | None:
-        plan, clock = self._plan, self._clock
-        seating, read = plan.seating(number), notation(plan.rules).read
-        bots = [self._bots[entrant] for entrant in seating]
-        compiled = [isinstance(bot, CompiledBot) for bot in bots]
-        first_seed = plan.move_seeds(range(number, number + 1)).item() if any(compiled) else 0
-        seat = 0
+    def play(self, numbers: range) -> Iterator[Played]:
+        """Those games, in order. They are the same whichever others are played beside them."""
+        seats = Counter(self._plan.seatings(numbers[:1])[0].tolist())
+        seated, size = sorted(seats), MOST_ROWS
+        if plain := [entrant for entrant in seated if entrant not in self._calls]:
+            most = MOST_INSTANCES if self._isolates else MOST_INSTANCES // 8
+            size = max(most // max(seats[entrant] for entrant in plain), 1)
+        size = -(-len(numbers) // -(-len(numbers) // size))  # for groups of about one size
+        for first in range(0, len(numbers), size):
+            began, self._seconds = perf_counter(), 0.0
+            for calls in self._calls.values():
+                calls.wasted = calls.fixed = 0.0
+            games = Games(self._plan, numbers[first : first + size], keeps_logs=bool(plain))
+            lending = generators.borrowed() if plain else contextlib.nullcontext()
+            with self._clock.excusing_compilation(), lending:
+                self._play_all(games, np.arange(len(games.numbers)), seated, plain)
+            yield self._report(games, perf_counter() - began)
+
+    def close(self, *, gently: bool) -> None:
+        """End the bots' processes, from any thread. `gently` lets them write out their files."""
+        deadline = perf_counter() + gently
+        for process in self._processes if gently else ():
+            process.dismiss()
+        for process in self._processes:
+            process.close(max(deadline - perf_counter(), 0))
+
+    def _play_all(self, games: Games, slots: Integers, seated: list[int], plain: list[int]) -> None:
+        if self._play_together(games, slots, seated, plain):
+            return
+        # A lost process takes its instances along, so their games start again. They do so in ever
+        # smaller groups, or a bot that dies often would have each of them replayed many times.
+        for group in filter(len, np.array_split(slots[~games.batch.is_over[slots]], 8)):
+            games.deal(group)
+            self._play_all(games, group, seated, plain)
+
+    def _play_together(
+        self, games: Games, slots: Integers, seated: list[int], plain: list[int]
+    ) -> bool:
+        """Whether they could be played to the end, with no plain bot's process lost."""
+        began = perf_counter()
         try:
-            for seat in range(len(bots)):
-                if not compiled[seat]:
-                    clock.start(seat, loading=True)
-                    bots[seat] = bots[seat](plan.rules, plan.bot_seed(number, seat))
-                    clock.stop()
-            while not game.is_over:
-                view, index = game.view(), len(sheet.actions)
-                seat = view.seat
-                clock.start(seat)
-                if compiled[seat]:
-                    seeds = np.array([first_seed + index], np.uint64)
-                    choice = bots[seat].choose_many(view.packed, seeds)
-                else:
-                    choice = bots[seat].choose(view)
-                seconds = clock.stop()
-                sheet.thinking[seating[seat]] += seconds
-                sheet.moves[seating[seat]] += 1
-                if seconds > clock.limit:
-                    return timeout_fault(number, seat, clock.limit, "")
-                try:
-                    move = read(as_actions(choice, 1).item() if compiled[seat] else choice)
-                    game.play(move)
-                except ValueError as error:
-                    message = f"played illegally: {_text(error)}"
-                    return Fault(number, seat, "illegal", "illegal", message, "")
-                sheet.actions.append(move.action)
-                clock.note_move(index, move.action)
-        except BaseException as error:
-            self._let_ctrl_c_through(error)
-            clock.stop()
-            return _error_fault(number, seat, error)
-        return None
+            if plain:
+                self._seat_plain_bots(games, slots, plain)
+            idle, entrants = 0, itertools.cycle(seated)
+            while idle < len(seated):
+                entrant = next(entrants)
+                idle = 0 if self._move(games, entrant) else idle + 1
+        except BotLost:
+            self._seconds += perf_counter() - began
+            return False
+        finally:
+            for entrant in plain:
+                self._players[entrant].leave()
+        return True
 
-    def _let_ctrl_c_through(self, error: BaseException) -> None:
-        if isinstance(error, KeyboardInterrupt) and not self._has_own_process:
-            raise error
+    def _seat_plain_bots(self, games: Games, slots: Integers, plain: list[int]) -> None:
+        plan, numbers = self._plan, games.numbers
+        for index, states in enumerate(map(generators.Generators, self._memories)):
+            # So that a bot which ignores its seed still plays the same on any worker.
+            for slot in slots.tolist():
+                user = "global generators"
+                if plan.is_contest:
+                    user += f" of seat {np.argmax(games.seatings[slot] == index)}"
+                states.seed(slot, plan.bot_seed(numbers[slot], user))
+        for seat in range(plan.rules.players):
+            slots = slots[~games.batch.is_over[slots]]
+            for entrant in plain:
+                if own := slots[games.seatings[slots, seat] == entrant].tolist():
+                    seeds = [plan.bot_seed(numbers[slot], seat) for slot in own]
+                    try:
+                        answer = self._players[entrant].sit(own, seat, seeds)
+                    except BotLost as lost:
+                        games.forfeit(own[max(lost.row, 0)], lost.failure, seat)
+                        raise
+                    self._seconds += answer.seconds
+                    for row, failure in answer.failures.items():
+                        games.forfeit(own[row], failure, seat)
+
+    def _move(self, games: Games, entrant: int) -> bool:
+        """Have an entrant move in every game that waits for it, and say whether any did."""
+        is_waiting = games.movers == entrant
+        if not len(slots := is_waiting.nonzero()[0]):
+            return False
+        views = games.batch.views(is_waiting)
+        if entrant in self._calls:
+            answer = self._calls[entrant].choose(views, games.seeds(slots), games.deals[slots])
+        else:
+            try:
+                answer = self._players[entrant].choose_each(views, games.places(slots))
+            except BotLost as lost:  # If it died while another bot moved, its next game is lost.
+                games.forfeit(int(slots[max(lost.row, 0)]), lost.failure)
+                raise
+        games.play(entrant, slots, answer)
+        return True
+
+    def _report(self, games: Games, elapsed: float) -> Played:
+        """Its `seconds` size the next piece, so they hold only what grows with the games.
+
+        The rest, such as a network's time for a call, is shared among more games in a larger piece.
+        So a piece should grow until its games cost as much, however long that makes it.
+        """
+        calls = self._calls.values()
+        growing = games.thinking + self._seconds + sum(each.wasted - each.fixed for each in calls)
+        played = games.report()
+        scale = PIECE_SECONDS / max(elapsed - growing, PIECE_SECONDS)
+        return played._replace(seconds=max(growing, 0) * scale + played.seconds)
 
 
-class Scoresheet:
-    """What is noted of one game, from its deal on."""
-
-    def __init__(self, plan: Plan, number: int, game: Game) -> None:
-        self._plan, self._number, self._game, self._starter = plan, number, game, game.to_move
-        self.actions: list[int] = []
-        self.thinking, self.moves = [0.0] * len(plan.entrants), [0] * len(plan.entrants)
-
-    def close(self, fault: Fault | None, seconds: float) -> Played:
-        if fault is not None:
-            self._game.forfeit(fault.seat)
-        outcome = pack_outcome(self._game, self._starter, len(self.actions))
-        kept = np.array(self.actions, ACTION).tobytes() if self._plan.keeps_moves else b""
-        faults = [] if fault is None else [fault]
-        return Played(self._number, outcome, kept, faults, self.thinking, self.moves, seconds)
+def needs_a_process(plan: Plan, entrant: Entrant) -> bool:
+    """A user's bot does, and so does a built-in one that may have to be stopped."""
+    return not entrant.is_built_in or plan.move_timeout is not None
 
 
-def timeout_fault(game: int, seat: int, limit: float, stack: str) -> Fault:
-    return Fault(game, seat, "timeout", "timeout", f"passed the move timeout of {limit:g} s", stack)
-
-
-def _text(error: BaseException) -> str:
-    try:
-        return str(error)[:_LONGEST_MESSAGE]
-    except Exception:
-        return "(its message cannot be shown)"
-
-
-def _error_fault(game: int, seat: int, error: BaseException) -> Fault:
-    report = traceback.TracebackException.from_exception(error)
-    report.stack = bot_frames(report.stack)
-    name, line = type(error).__name__, report.stack[-1].lineno if report.stack else 0
-    message = f"raised {name}: {_text(error)}".removesuffix(": ")
-    # The message may differ from game to game, so the cause is the type and the line.
-    return Fault(game, seat, "error", f"{name} {line}", message, "".join(report.format())[-20_000:])
+def _load_kernels(rules: Rules) -> None:
+    """Once, for every fork to inherit."""
+    view = Game(rules, 0).view()
+    View(rules, view.packed, b"", view.seat).legal_moves()

@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from sequence_agents.arena.entrants import Entrant
 from sequence_agents.bots.loading.needed_files import absolute, needed_files, split_class
@@ -26,9 +25,8 @@ class Parcel:
     files: dict[str, bytes]  # by place under the root
     places: dict[str, str]  # under the root, of the paths that the recipes name
     working_folder: str
-    plan: Any = None
 
-    def unpack(self, root: Path) -> tuple[Any, Path]:
+    def unpack(self, root: Path) -> tuple[tuple[Entrant, ...], Path]:
         """Write the files under `root`.
 
         Returns:
@@ -39,8 +37,6 @@ class Parcel:
             (root / place).write_bytes(content)
         (root / self.working_folder).mkdir(parents=True, exist_ok=True)
         entrants = tuple(self._moved(entrant, root) for entrant in self.entrants)
-        if self.plan is not None:
-            return dataclasses.replace(self.plan, entrants=entrants), root / self.working_folder
         return entrants, root / self.working_folder
 
     def _moved(self, entrant: Entrant, root: Path) -> Entrant:
@@ -61,8 +57,6 @@ def pack(entrants: Sequence[Entrant], extra: Iterable[str | os.PathLike[str]] = 
     Raises:
         InputError: One of `extra` is missing, or it all comes to over 1 GiB.
     """
-    plan: Any = entrants if hasattr(entrants, "entrants") else None
-    entrants = plan.entrants if plan else entrants
     recipes = [entrant.recipe for entrant in entrants if entrant.recipe]
     paths = {path for recipe in recipes for path in needed_files(recipe).to_send}
     for path in (absolute(user_path(path)) for path in extra):
@@ -84,7 +78,6 @@ def pack(entrants: Sequence[Entrant], extra: Iterable[str | os.PathLike[str]] = 
             if Path(text).is_absolute() and absolute(text) in paths | folders
         },
         _place(Path.cwd()),
-        plan and plan.packed(),
     )
 
 
