@@ -13,7 +13,9 @@ from reference.learners import Baselines, Single, Vector, assert_same, each_lear
 from scipy.stats import chisquare
 
 import sequence_env as se
+from sequence_env import sequence_v0
 from sequence_env.adapters.gymnasium import SequenceEnv
+from sequence_env.adapters.gymnasium_vector import SequenceVectorEnv
 from sequence_env.opponents import GreedyBot
 
 
@@ -263,3 +265,9 @@ def test_the_learner_and_the_bots_choose_what_locks(learner, opponent):
         _, ending = table.step(np.flatnonzero(table.mask())[-1])
         assert not ending or "illegal_action" not in ending[1]
     assert locks
+
+
+@pytest.mark.parametrize("make", [SequenceEnv, SequenceVectorEnv, sequence_v0.parallel_env])
+def test_copies_made_before_any_reset_deal_different_games(make):
+    env = make()
+    assert pickle.dumps(copy.deepcopy(env).reset()[0]) != pickle.dumps(env.reset()[0])

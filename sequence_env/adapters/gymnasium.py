@@ -77,7 +77,6 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         self.action_space = Discrete(self.rules.action_count)
         self._limit = check_limit("max_episode_steps", max_episode_steps)
         self._seating = Seating(self.rules, 1, opponent, partner, seat)
-        self._seating.seed(self.np_random, _ONLY_SLOT)
         self._game: Game | None = None
         self._steps, self._potential = 0, np.zeros(())
 
@@ -141,6 +140,8 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         if seed is not None:
             super().reset(seed=check_seed(seed))
             self._seating.seed(np.random.default_rng(seed), _ONLY_SLOT)
+        elif not self._seating.is_seeded:
+            self._seating.seed(self.np_random, _ONLY_SLOT)
         self._steps, self._potential = 0, np.zeros(())
         for _ in range(MAX_REDEALS):
             seeds = self._seating.next_games(_ONLY_SLOT, given.to_move if given else None)

@@ -89,7 +89,6 @@ class SequenceVectorEnv(VectorEnv):
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         keywords = Keywords(variant, render_mode, **settings)
         self._games = LearnerGames(keywords, num_envs, opponent, partner, seat, max_episode_steps)
-        self._games.seed(self.np_random, self._games.slots)
         self._attributes = Attributes(self._games)
         self.rules, self.render_mode = keywords.rules, render_mode
         self.num_envs = len(self._games.slots)
@@ -138,6 +137,8 @@ class SequenceVectorEnv(VectorEnv):
                     f"reset_mask must be bool {slots.shape}, not {mask.dtype} {mask.shape}"
                 )
             slots = slots[mask]
+        if not games.seating.is_seeded:
+            games.seed(self.np_random, games.slots)
         if seed is not None:
             games.seed(seed, slots)
             if not isinstance(seed, Sequence | np.ndarray):

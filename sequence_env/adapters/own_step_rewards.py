@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from pettingzoo import AECEnv
+from pettingzoo.utils import BaseWrapper
 
 from sequence_env.moves import notation
 
 
-class OwnStepRewards(AECEnv[str, Any, Any]):
+class OwnStepRewards(BaseWrapper[str, Any, Any]):
     """Pays each agent, and ends its episode, on a step of its own.
 
     A game is lost on another seat's move. TorchRL puts that reward on a row where the loser waits,
@@ -29,19 +29,13 @@ class OwnStepRewards(AECEnv[str, Any, Any]):
         ({'player_0': -1.0, 'player_1': 0.0}, {'player_0': True, 'player_1': False})
     """
 
-    def __init__(self, env: Any) -> None:
-        self.env = env
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "env" or name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.env, name)
-
-    @property
-    def unwrapped(self) -> Any:
-        return self.env.unwrapped
-
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a game.
+
+        Args:
+            seed: As for the environment.
+            options: As for the environment.
+        """
         self.env.reset(seed=seed, options=options)
         self.agents, self.agent_selection = list(self.env.agents), self.env.agent_selection
         self.rewards, self._cumulative_rewards = dict(self.env.rewards), dict(self.env.rewards)
@@ -52,6 +46,11 @@ class OwnStepRewards(AECEnv[str, Any, Any]):
         self.infos = dict(self.env.infos)
 
     def step(self, action: Any) -> None:
+        """Play the action of `agent_selection`, and pay that agent.
+
+        Args:
+            action: As for the environment. That of a closing step is ignored.
+        """
         if self.agents and not self.env.agents:
             self._was_dead_step(action)
             return
@@ -64,23 +63,16 @@ class OwnStepRewards(AECEnv[str, Any, Any]):
         self.agent_selection = self.env.agent_selection if self.env.agents else self.agents[0]
 
     def observe(self, agent: str) -> Any:
+        """What a seat sees.
+
+        Args:
+            agent: Any agent.
+
+        Returns:
+            The environment's observation; after the end, with a mask that allows `pass` alone.
+        """
         seen = self.env.observe(agent)
         if self.env.terminations.get(agent, True) or self.env.truncations[agent]:
             seen["action_mask"] = np.zeros_like(seen["action_mask"])
             seen["action_mask"][notation(self.env.rules).read("pass").action] = 1
         return seen
-
-    def observation_space(self, agent: str) -> Any:
-        return self.env.observation_space(agent)
-
-    def action_space(self, agent: str) -> Any:
-        return self.env.action_space(agent)
-
-    def state(self) -> Any:
-        return self.env.state()
-
-    def render(self) -> Any:
-        return self.env.render()
-
-    def close(self) -> None:
-        self.env.close()

@@ -129,7 +129,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         hand_scale = 1 / np.clip(self.rules.copies, 1, 255).astype(np.float32)
         self._state_scale = np.concatenate([encoding.flat.scale, *[hand_scale] * len(self._seats)])
         self.state_space = Box(0, 1, self._state_scale.shape, np.float32)
-        self._next_seed = check_seed(None)
+        self._next_seed: int | None = None  # not yet drawn, so that copies deal different games
         self._dealt = False
 
     def observation_space(self, agent: str) -> Any:
@@ -165,7 +165,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
             InputError: That game is over, or has other rules.
         """
         given = self._settings.game_to_continue(options)
-        seed = self._next_seed if seed is None else check_seed(seed)
+        seed = check_seed(self._next_seed if seed is None else seed)
         self._next_seed = derive_seed(seed, "next game")
         self.game = Game(self.rules, seed) if given is None else given
         self._dealt, self._last_turn = True, self.game.turns + self._most_turns

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.api import Integers, Seeds
+from sequence_env.core.api import Integers
 from sequence_env.errors import InputError, brief
 
 
@@ -51,6 +51,7 @@ class Pools:
     Attributes:
         given: Each slot's pool as the user wrote it.
         numbers: [size, members], the numbers by which the caller knows the bots.
+        bounds: [size, members], the running sums of their chances, of which the last is 1.
         has_had_pool: Whether any slot was ever given a list or a dict, and not one bot.
     """
 
@@ -58,26 +59,19 @@ class Pools:
         self.given: list[Any] = [None] * size
         self.numbers = np.zeros((size, 1), np.int64)
         self.has_had_pool = False
-        self._bounds = np.ones((size, 1))  # running sums of the chances
+        self.bounds = np.ones((size, 1))
 
     def assign(self, slots: Integers, given: Any, numbers: list[int], chances: Any) -> None:
         """Give those slots a pool. A shorter one than the longest repeats its last member."""
         self.has_had_pool |= isinstance(given, Mapping | list | tuple)
         bounds = np.cumsum(chances)
         width = max(len(numbers), self.numbers.shape[1])
-        self.numbers, self._bounds = _widen(self.numbers, width), _widen(self._bounds, width)
+        self.numbers, self.bounds = _widen(self.numbers, width), _widen(self.bounds, width)
         self.numbers[slots] = _widen(np.array([numbers]), width)
-        self._bounds[slots] = _widen(bounds[None] / bounds[-1], width)
+        self.bounds[slots] = _widen(bounds[None] / bounds[-1], width)
         for slot in slots.tolist():
             self.given[slot] = given
 
-    def draw(self, slots: Integers, lots: Seeds) -> tuple[Any, Integers]:
-        """The places and the numbers of the members that the upper 32 bits of `lots` pick."""
-        if self.numbers.shape[1] == 1:
-            return 0, self.numbers[slots, 0]
-        places = (self._bounds[slots] <= (lots[:, None] >> np.uint64(32)) / 2**32).sum(axis=1)
-        return places, self.numbers[slots, places]
-
 
 def _widen(rows: NDArray[Any], width: int) -> NDArray[Any]:
-    return rows[:, np.minimum(np.arange(width), rows.shape[1] - 1)]
+    return rows.take(range(width), axis=1, mode="clip")

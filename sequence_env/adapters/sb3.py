@@ -74,7 +74,7 @@ class SequenceVecEnv(VecEnv):
         self._games = LearnerGames(keywords, num_envs, opponent, partner, seat, max_episode_steps)
         self._attributes = Attributes(self._games)
         self.rules, self.render_mode = keywords.rules, render_mode
-        self._next_seed: int | None = check_seed(seed)
+        self._next_seed = None if seed is None else check_seed(seed)
         self._actions: Any = None
         self._masks: Flags | None = None
         self._began = time.monotonic()
@@ -109,8 +109,8 @@ class SequenceVecEnv(VecEnv):
         if len(options) != self.num_envs:
             raise InputError(f"there are {self.num_envs} games, but {len(options)} sets of options")
         given = list(map(games.settings.game_to_continue, options))
-        if self._next_seed is not None:
-            games.seed(self._next_seed, games.slots)
+        if self._next_seed is not None or not games.seating.is_seeded:
+            games.seed(check_seed(self._next_seed), games.slots)
         self._next_seed = None
         games.reset(games.slots, given)
         return self._observe(games.slots)

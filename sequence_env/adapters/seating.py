@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.adapters.kernels import CORE_BOTS
+from sequence_env.adapters.kernels import AS_OPPONENT, CORE_BOTS, count_moves, draw_games
 from sequence_env.adapters.pool import Pools, read_pool
 from sequence_env.core.api import Bytes, Flags, Integers, Seeds
 from sequence_env.errors import IllegalMove, InputError, brief
@@ -43,10 +43,6 @@ NEVER_MOVES = (
     "give it an earlier seat, or the game more turns"
 )
 
-# A 64-bit linear congruential generator; the deal mixes its output again.
-_MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
-_AS_OPPONENT = -1  # in place of the partner's number
-
 
 class Positions(Protocol):
     """What a bot's games are read from; a `Batch` is one."""
@@ -66,6 +62,7 @@ class Seating:
         followed: Whether the game has a plain Python bot, and so must be played in `side` too.
         bot_seeds: Each counts up by one with every move of a bot.
         pools: For `"opponent"` and `"partner"`, what the next games draw from.
+        is_seeded: Not before the first reset, so that copies made by then deal different games.
     """
 
     def __init__(
@@ -82,7 +79,7 @@ class Seating:
         self.pools = {"opponent": Pools(size), "partner": Pools(size)}
         everywhere = np.arange(size)
         self.change([("opponent", opponent, everywhere), ("partner", partner, everywhere)])
-        self.seed(np.random.default_rng(), everywhere)
+        self.is_seeded = False
 
     def change(self, changes: Sequence[tuple[str, Opponent | None, Slots]]) -> None:
         """For each (role, pool, slots), from those slots' next games. An error changes nothing."""
@@ -100,32 +97,30 @@ class Seating:
         rows = np.zeros_like(slots) if alone else slots
         starts = source.integers(1 << 64, size=(int(rows.max(initial=0)) + 1, 2), dtype=np.uint64)
         self._deals[slots], self.bot_seeds[slots] = starts[rows].T
+        self.is_seeded = True
 
     def next_games(self, slots: Slots, seat: int | None = None) -> Seeds:
         """Seat the learner and draw the bots of each slot's next game, and give its deal's seed."""
-        bits = self._deals[slots] = self._deals[slots] * _MULTIPLIER + _INCREMENT
-        seat = self._seat if seat is None else seat
-        self.seats[slots] = (bits >> 32) * self._rules.players >> 32 if seat is None else seat
-        lots = _scramble(bits)
-        self.places[slots], opponents = self.pools["opponent"].draw(slots, lots)
-        _, partners = self.pools["partner"].draw(slots, lots << np.uint64(32))
-        self.bots[slots, 0] = opponents
-        self.bots[slots, 1] = np.where(partners == _AS_OPPONENT, opponents, partners)
+        seat, seeds = self._seat if seat is None else seat, np.empty(len(slots), np.uint64)
+        pools = (part for pools in self.pools.values() for part in (pools.numbers, pools.bounds))
+        drawn = self.seats, self.places, self.bots, seeds
+        draw_games(self._deals, slots, self._rules.players, *pools, *drawn)
+        if seat is not None:
+            self.seats[slots] = seat
         if self._plain or self.side:
             self.followed[slots] = (self.bots[slots, :, None] == self._plain).any(axis=(1, 2))
             for slot in slots.tolist():
                 self.side.pop(slot, None)
-        return bits >> np.uint64(1)
+        return seeds
 
     def choose(self, number: int, slots: Slots, positions: Positions) -> Integers:
         """One bot's actions in slots where it is to move."""
         bot = self._loaded[number]
-        seeds = self.bot_seeds[slots] = self.bot_seeds[slots] + np.uint64(1)
-        if hasattr(bot, "takes_turns_among"):  # by the upper bits, which must change with the game
-            seeds = seeds + (_scramble(~self._deals[slots]) << np.uint64(32))
+        seeds, by_game = np.empty(len(slots), np.uint64), hasattr(bot, "takes_turns_among")
+        count_moves(self.bot_seeds, self._deals, slots, isinstance(bot, BatchBot), by_game, seeds)
         try:
             if isinstance(bot, BatchBot):
-                return bot.choose_observed(*positions.observe(slots), _scramble(seeds))
+                return bot.choose_observed(*positions.observe(slots), seeds)
             if isinstance(bot, CompiledBot):
                 return bot.choose_many(positions.views(slots), seeds)
             makers = (partial(_make_plain, bot, self._rules, seed) for seed in seeds.tolist())
@@ -137,7 +132,7 @@ class Seating:
 
     def _load_pool(self, role: str, given: Any, numbers: dict[Any, int]) -> tuple[list[int], Any]:
         if role == "partner" and given is None:
-            return [_AS_OPPONENT], np.ones(1)
+            return [AS_OPPONENT], np.ones(1)
         if role == "partner" and self._rules.players == self._rules.teams:
             raise InputError(
                 f"there is no seat for a partner: each of the {self._rules.players} players is a "
@@ -182,10 +177,3 @@ def _make_plain(player: Any, rules: Rules, seed: int) -> Any:
 
 def _quit(error: SystemExit) -> OpponentError:
     return OpponentError(f"the opponent called sys.exit({error.code!r})")
-
-
-def _scramble(bits: Seeds) -> Seeds:
-    """Numbers that look unrelated to `bits`, and to each other where `bits` count up."""
-    for _ in range(2):
-        bits = (bits ^ bits >> np.uint64(32)) * _MULTIPLIER
-    return bits ^ bits >> np.uint64(32)
