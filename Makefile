@@ -83,5 +83,5 @@ $(VENV)/.train $(VENV)/.dev: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)
 
 .venv-frameworks/.installed: pyproject.toml | .venv-frameworks/bin/python
 	$(call cpu_torch,$(@D))
-	$(@D)/bin/python $(INSTALL) --editable ".[train,torchrl,rllib]" hypothesis pytest
+	$(@D)/bin/python $(INSTALL) --editable ".[train,torchrl,rllib]" array-api-compat hypothesis pytest
 	touch $@

@@ -6,20 +6,28 @@ docs_dir: build/docs # as scripts/site_pages.py gathers them
 
 nav:
   - Home: index.md
-  - The game:
+  - Playing:
       - rules.md
-      - variants.md
       - play.md
+      - advice.md
+      - variants.md
       - records.md
   - Learning:
       - api.md
       - environments.md
+      - frameworks.md
       - openspiel.md
+      - language-models.md
+      - your-model.md
       - training.md
+      - network.md
       - speed.md
-  - Bots:
+  - Rating:
       - bots.md
+      - your-bot.md
       - arena.md
+      - leagues.md
+      - review.md
   - Reference:
       - glossary.md
       - reference/commands.md

@@ -108,6 +108,13 @@ def test_every_code_block_runs(page, sandbox):
             assert language == "text", f"a block of {language!r} is not run"
 
 
+def test_the_readme_and_the_site_lead_to_every_page():
+    readme, site = ((ROOT / name).read_text("utf-8") for name in ("README.md", "mkdocs.yml"))
+    for page in PAGES[1:]:
+        name = page.relative_to(ROOT / "docs").as_posix()
+        assert f"(docs/{name})" in readme and f"- {name}\n" in site, name
+
+
 @each_page
 def test_every_link_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

@@ -69,7 +69,7 @@ def unexplained(thing):
     taken = [each.name for each in public.parameters(thing) if each.name != "self"]
     lacking = [name for name in taken if name not in described]
     if taken and inspect.isroutine(thing):
-        gives = thing.__annotations__.get("return") not in (None, "None")
+        gives = inspect.signature(thing).return_annotation not in (None, "None")
         lacking += ["its result"] * (gives and not re.search(r"^(Returns|Yields):", text, re.M))
     return lacking
 
