@@ -25,12 +25,11 @@ class FirstMoves(FirstMove):
         return masks.argmax(axis=1)
 
 
-MATCHES: dict[str, tuple[list[Any], int, dict[str, Any]]] = {
-    "greedy against random": (["greedy", "random"], 40_000, {}),
-    "the same with a move timeout": (["greedy", "random"], 40_000, {"move_timeout": 10}),
-    "two bots with choose_batch": ([FirstMoves, FirstMoves], 10_000, {}),
-    "two plain bots": ([FirstMove, FirstMove], 4000, {}),
-    "a plain bot against greedy": ([FirstMove, "greedy"], 4000, {}),
+MATCHES: dict[str, tuple[list[Any], int]] = {
+    "greedy against random": (["greedy", "random"], 40_000),
+    "two bots with choose_batch": ([FirstMoves, FirstMoves], 4000),
+    "two plain bots": ([FirstMove, FirstMove], 4000),
+    "a plain bot against greedy": ([FirstMove, "greedy"], 4000),
 }
 
 
@@ -51,10 +50,10 @@ def time_command(games: int) -> tuple[float, int]:
     return time.perf_counter() - started, peak
 
 
-def cost(bots: list[Any], games: int, settings: dict[str, Any]) -> tuple[float, int]:
+def cost(bots: list[Any], games: int) -> tuple[float, int]:
     """The CPU seconds of a match in all its processes, and its moves."""
     started = sum(os.times()[:4])
-    result = evaluate(bots, games=games, **settings)
+    result = evaluate(bots, games=games)
     assert not result.faults
     return sum(os.times()[:4]) - started, sum(bot.moves for bot in result.timing)
 
@@ -71,9 +70,9 @@ def thinking() -> float:
 
 
 if __name__ == "__main__":
-    cost([FirstMove, "greedy"], 2, {})  # compiles
-    for name, (bots, games, settings) in MATCHES.items():
-        (start, few), (seconds, moves) = cost(bots, 2, settings), cost(bots, games, settings)
+    cost([FirstMove, "greedy"], 2)  # compiles
+    for name, (bots, games) in MATCHES.items():
+        (start, few), (seconds, moves) = cost(bots, 2), cost(bots, games)
         each = 1e6 * (seconds - start) / (moves - few)
         print(f"{name}: {each:.2f} us a move, after {start:.2f} s to start")
     print(f"Of a plain bot's move, {1e6 * thinking():.1f} us is its own thinking")

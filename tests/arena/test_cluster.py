@@ -24,13 +24,13 @@ import numpy as np
 from taste import pick
 
 WEIGHTS = np.load(Path(__file__).with_name("weights.npy"))
+if "STALL_NOTICE" in os.environ:
+    Path(os.environ["STALL_NOTICE"]).write_text(str(os.getpid()))
+    time.sleep(1000)
 
 class Far:
     def __init__(self, rules, seed, extra):
         self.shift = seed + len(Path(extra).read_text() + Path("notes", "sent.txt").read_text())
-        if "STALL_NOTICE" in os.environ:
-            Path(os.environ["STALL_NOTICE"]).write_text(str(os.getpid()))
-            time.sleep(1000)
         if seed % 16 == 0:
             os._exit(9)
 
@@ -70,7 +70,7 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(
     write_bot(home)
     monkeypatch.chdir(home)
     bots = [f"far.py:Far@extra={home / 'extra.txt'}", f"{players}:Batched@fault=die", "random"]
-    local = evaluate(bots, "kids", games=50)
+    local = evaluate(bots, "tiny", games=50, remove_luck=True)
     assert {(fault.entrant, fault.kind) for fault in local.faults} == {(0, "crash"), (1, "crash")}
     wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
     address = json.loads(contact.read_text())["address"]
@@ -95,7 +95,8 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(
 
     monkeypatch.setattr(cluster, "_connect", connect_without_the_files)
     threading.Thread(target=kill_midway, daemon=True).start()
-    remote = evaluate(bots, "kids", games=50, cluster=address, send=["notes"])
+    remote = evaluate(bots, "tiny", games=50, remove_luck=True, cluster=address, send=["notes"])
+    assert all(match.adjusted for match in remote.matches)
     assert (remote.matches, remote.ratings) == (local.matches, local.ratings)
     assert doomed.wait(60) != 0 and len(orphans) >= 2
     wait_until(lambda: all(map(has_ended, orphans)))

@@ -114,6 +114,12 @@ def test_a_bot_is_imported_once_and_may_print_read_and_leave_files_open():
     assert Path("chatty.py.log").read_text() == "imported"
 
 
+@pytest.mark.slow
+def test_a_built_in_bot_that_would_think_for_minutes_is_stopped():
+    result = evaluate(["search@simulations=10000000", "random"], "kids", games=2, move_timeout=0.2)
+    assert (result.faults[0].kind, result.matches[0].forfeits) == ("timeout", [2, 0])
+
+
 def test_a_constructor_that_fails_on_loading_is_refused_with_its_line():
     Path("mine.py").write_text(
         "class Mine:\n"

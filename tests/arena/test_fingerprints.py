@@ -66,6 +66,7 @@ def write(files):
         ("(HERE / 'a.txt').open(mode='a'); (HERE / 'a.txt').read_text()", ""),
         ("json.dump(1, open(HERE / 'p.json', 'w')); np.save('w_1.npy', 1)", ""),
         ("(HERE / 'a.txt').write_text((HERE / 'a.txt').read_text())", "a.txt"),
+        ("os.path.isdir(HERE / 'data'); os.listdir('.')", ""),
         ("logging.basicConfig(filename=str(HERE / 'a.txt'))", ""),
     ],
 )

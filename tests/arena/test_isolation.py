@@ -39,7 +39,7 @@ def digest(bots, rules, **settings):
 def test_bots_on_the_global_generators_play_the_first_releases_games(
     names, workers, released, players
 ):
-    """The digests are of the games that release 0.1 played, with all its bots in one process."""
+    """The digests are from the first release, which had all its bots in one process."""
     bots = [name if name.islower() else f"{players}:{name}" for name in names]
     rules = load_rules("kids", players=3, draw="manual")
     assert digest(bots, rules, games=45, seed=5, workers=workers) == released

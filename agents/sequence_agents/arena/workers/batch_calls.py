@@ -33,23 +33,16 @@ class BatchCalls:
 
     def choose(self, views: Bytes, seeds: Seeds, deals: Integers) -> Answer:
         """As `Player.choose_together`, but with each failure at its own row."""
-        return self._in_parts(self._most_rows, views, seeds, deals)
-
-    def _in_parts(self, size: int, *rows: Any) -> Answer:
-        if size >= len(rows[0]):
-            return self._ask(*rows)
-        firsts = range(0, len(rows[0]), size)
-        return _joined([self._ask(*(column[i : i + size] for column in rows)) for i in firsts])
-
-    def _ask(self, *rows: Any) -> Answer:
-        count, began = len(rows[0]), perf_counter()
+        rows, count, began = (views, seeds, deals), len(views), perf_counter()
+        if count > self._most_rows:
+            return self._in_parts(self._most_rows, *rows)
         try:
             answer: Answer = self._player.choose_together(*rows)
         except BotLost as lost:
             self.wasted += perf_counter() - began
             if lost.row == NOBODY and count > 1 and not self._entrant.is_built_in:
                 # It died while another bot moved, which costs it the next game that it has.
-                rest = self._in_parts(count // 2, *(column[1:] for column in rows))
+                rest = self._in_parts(count // 2, views[1:], seeds[1:], deals[1:])
                 return _joined([_failed(lost.failure), rest])
             failure, size = lost.failure, 1  # Halves would lose the process again and again.
         else:
@@ -60,10 +53,14 @@ class BatchCalls:
             failure, size = answer.failures[NOBODY], -(-count // 2)
         if count == 1:
             return _failed(failure)
-        answer = self._in_parts(min(size, self._most_rows), *rows)
+        answer = self._in_parts(size, *rows)
         if not answer.failures:
             self._shrink(count, failure)
         return answer
+
+    def _in_parts(self, size: int, *rows: Any) -> Answer:
+        firsts = range(0, len(rows[0]), size)
+        return _joined([self.choose(*(column[i : i + size] for column in rows)) for i in firsts])
 
     def _learn(self, count: int, seconds: float) -> None:
         if self._player.takes_floats:

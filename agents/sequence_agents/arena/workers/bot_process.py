@@ -169,7 +169,7 @@ class BotProcess:
     def _start(self) -> None:
         with self._lock:
             if self._is_closed:
-                raise SystemExit
+                raise ChildProcessError("the referee has been dismissed")
             # The system deletes it, which Windows lets no one else do while it is open.
             self._notes = tempfile.NamedTemporaryFile(prefix="sequence-")  # noqa: SIM115
             (self._orders, orders), (self._alarm, alarm) = (self._context.Pipe() for _ in "ab")

@@ -178,8 +178,11 @@ class Referee:
 
 
 def needs_a_process(plan: Plan, entrant: Entrant) -> bool:
-    """A user's bot does, and so does a built-in one that may have to be stopped."""
-    return not entrant.is_built_in or plan.move_timeout is not None
+    """A user's bot does. So does a timed built-in one, if settings may make it think for minutes."""
+    if entrant.recipe is None or not entrant.is_built_in:
+        return True
+    is_tuned = any(not key.startswith("weights") for key in entrant.recipe.settings)
+    return is_tuned and plan.move_timeout is not None
 
 
 def _load_kernels(rules: Rules) -> None:

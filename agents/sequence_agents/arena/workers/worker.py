@@ -71,6 +71,7 @@ class Worker:
             process = self._order(games)
             while games and (answer := _receive(process.stdout)) and not self._is_dismissed:
                 if isinstance(answer, Exception):
+                    self._stop(process)
                     raise answer
                 games, restarts = games[len(answer.games) :], 0
                 yield answer
@@ -144,8 +145,7 @@ def serve(orders_descriptor: int, answers_descriptor: int) -> None:
         finally:
             os._exit(0)
 
-    listener = threading.Thread(target=listen)
-    listener.start()
+    threading.Thread(target=listen).start()
     try:
         referee.load()
         while True:
@@ -153,8 +153,8 @@ def serve(orders_descriptor: int, answers_descriptor: int) -> None:
                 _send(answers, played)
     except Exception as error:
         _send(answers, portable(error))
-    finally:
-        listener.join()
+        referee.close(gently=True)
+        os._exit(1)
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:

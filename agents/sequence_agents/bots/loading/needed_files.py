@@ -16,6 +16,7 @@ from sequence_env.support.files import user_path
 _CLASS_IN_FILE = re.compile(r"(.+\.py)(:\w[\w.]*)", re.IGNORECASE)
 _CLASS_IN_MODULE = re.compile(r"(\w[\w.]+):\w[\w.]*")
 _NEVER_LOGS = (".py", ".safetensors", ".pt", ".pth", ".ckpt", ".onnx")
+_BY_PRODUCTS = (".log", ".pyc")
 _LOG_NAME = re.compile(r"(?<![a-z])log(s|file)?(?![a-z])", re.IGNORECASE)
 _SUFFIX = re.compile(r"[\w-]*\.\w+")
 # Functions, by their last name: those that give back a path, and those that use one.
@@ -24,7 +25,9 @@ _PASSES_ON = re.compile(
 )
 _APPENDS = re.compile(r"\w*FileHandler|basicConfig|SummaryWriter")
 _WRITES = re.compile(r"write_\w+|save\w*|dump|to_[a-z]+|touch")
-_READS = re.compile(r"\w*(read|load|glob|_from_|Session)\w*|from_?\w+|\w+dir|walk|make_bot")
+_READS = re.compile(
+    r"\w*(read|load|glob|_from_|Session)\w*|from_?\w+|(iter|list|scan)dir|walk|make_bot"
+)
 
 
 class Files(NamedTuple):
@@ -62,7 +65,11 @@ def named_files(trees: Mapping[Path, ast.AST], variables: Mapping[str, str]) -> 
     folders = set(homes)
     for _ in range(2):  # as in HERE / "data" / "small"
         folders |= set(filter(_is_folder, (absolute(f / t) for f in folders for t in relative)))
-    inner = {folder for folder in folders if not any(h.is_relative_to(folder) for h in homes)}
+
+    def is_apart(folder: Path) -> bool:
+        return _is_folder(folder) and not any(home.is_relative_to(folder) for home in homes)
+
+    inner = set(filter(is_apart, folders))
 
     def files(text: str) -> Iterator[Path]:
         for folder in homes | inner:
@@ -72,15 +79,17 @@ def named_files(trees: Mapping[Path, ast.AST], variables: Mapping[str, str]) -> 
                 yield from (p for p in beside if folder in inner or p.name[: -len(text)] in stems)
             elif text in uses.read and "*" in text and re.fullmatch(r"\w*[\w*/-]+\.\w+", text):
                 yield from folder.glob(re.sub(r"\*+", "*", text.lstrip("/")))
-        for place in {absolute(folder / text) for folder in folders} if text in uses.read else ():
-            if place in inner or (text in variables.values() and _is_folder(place)):
-                yield from place.rglob("[!.]*")
+        is_loaded = text in uses.read and text.strip("./\\")
+        places = {absolute(f / user_path(text)) for f in folders} if is_loaded else ()
+        for place in filter(is_apart, places):
+            yield from (path for path in place.rglob("[!.]*") if path.suffix not in _BY_PRODUCTS)
 
     found = {text: {absolute(p) for p in files(text) if _is_file(p)} for text in uses.texts}
     logs = {path for text in filter(uses.is_log, found) for path in found[text]}
     every = {path for paths in found.values() for path in paths}
     # A path written out in full would name the same place on another machine.
-    fixed = {absolute(user_path(text)) for text in found if user_path(text).is_absolute()}
+    spelt = uses.texts - {*variables.values()}
+    fixed = {path for text in spelt for path in found[text] if path.is_relative_to(user_path(text))}
     deciding = (p for p in every if (p not in logs or p.suffix in _NEVER_LOGS) and p.stat().st_size)
     return Files(sorted(every - fixed), sorted(deciding))
 
@@ -248,7 +257,7 @@ class _Uses:
             self._appended |= texts
         elif _WRITES.fullmatch(name) or (name == "open" and modes and "r" not in modes):
             self._written |= texts
-        elif name == "open" or (_READS.fullmatch(name) and name != "mkdir"):
+        elif name == "open" or _READS.fullmatch(name):
             self.read |= texts
 
     def _endings(self, node: ast.AST, seen: set[str]) -> Iterator[str]:
@@ -279,12 +288,13 @@ class _Uses:
             yield from self._endings(part, seen)
 
 
-def _as_imported(node: ast.AST) -> Iterator[ast.AST]:
+def _as_imported(tree: ast.AST) -> list[ast.AST]:
     """Every node, outer ones first, but those that only run when the file is a script."""
-    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"):
-        yield node
-        for child in ast.iter_child_nodes(node):
-            yield from _as_imported(child)
+    nodes = [tree]
+    for node in nodes:
+        if not (isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"):
+            nodes += ast.iter_child_nodes(node)
+    return nodes
 
 
 def _text(node: ast.AST) -> str | None:
