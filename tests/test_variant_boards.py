@@ -188,6 +188,7 @@ ONLY_PLAYING_CARDS = {
     "a flat TOML list": flat(spelt()),
     "numbers in a TOML list": spelt(mark=0),
     "a title and comments": f"My board\n# the top row, from the left\n{lines(spelt())}",
+    "comments after the rows": lines(spelt(mark="#"), "{}  # a row"),
     "labels from 0": lines(labelled(spelt(), "0123456789", 0), between="\t"),
     "a heading alone": table([[f"Col {n}" for n in range(1, 11)], *spelt()]),
     "boxed cells": lines(spelt(), cell="[{}]"),

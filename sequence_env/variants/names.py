@@ -29,8 +29,8 @@ _SUIT_SIGNS = str.maketrans("❤❣🧡🖤💖🔶🔷🔸🔹💎◆◇◊⬥�
 _RANK, _SUIT = "|".join(_RANKS), "[shdc]|(?:spade|heart|diamond|club|clover|diam)s?"
 _ANY_PLAYING_CARD = re.compile(
     rf"(?:card)?(?:(?P<rank>{_RANK})(?:of)?(?P<suit>{_SUIT})|(?P<first>{_SUIT})(?P<last>{_RANK}))"
-    "(?:png|svg|jpe?g|gif|webp)?"
 )
+_PICTURE = re.compile(r"(?:.*/)?(.*)\.(?:png|svg|jpe?g|gif|webp)")
 
 
 def fold_card(name: str) -> str:
@@ -65,7 +65,9 @@ def read_playing_card(name: str, one: str = "A") -> str | None:
         return None
     if len(name) == 1 and "🂡" <= name <= "🃞":
         name = unicodedata.name(name, "").removeprefix("PLAYING")
-    folded = fold_card(name).translate(_SUIT_SIGNS).rpartition("/")[2]
+    folded = fold_card(name).translate(_SUIT_SIGNS)
+    if picture := _PICTURE.fullmatch(folded):
+        folded = picture[1]
     found = _ANY_PLAYING_CARD.fullmatch(re.sub(r"[^\w🔟]|_", "", folded))
     if not found or (found["suit"] == "s" and re.fullmatch("[a-z]{4,}", name.lower())):
         return None  # "kings" and "tens" are no spades.

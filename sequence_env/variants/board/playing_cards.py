@@ -101,6 +101,7 @@ def _free_places(
 
 def _without_margins(rows: Rows) -> Rows:
     """Drop titles, comments, and the labels of rows and of columns."""
+    rows = [Row(line, _before_comment(cells)) for line, cells in rows]
     has_cards = [any(map(read_playing_card, row.cells)) for row in rows]
     widths = Counter(len(row.cells) for row, has in zip(rows, has_cards, strict=True) if has)
     if not widths or max(widths) == 1:
@@ -118,3 +119,12 @@ def _without_margins(rows: Rows) -> Rows:
         if counts_up([row.cells[edge] for row in rows if row.cells]):
             rows = [Row(line, cells[kept]) for line, cells in rows]
     return rows
+
+
+def _before_comment(cells: list[str]) -> list[str]:
+    """A # is a corner's mark too, but then it begins or ends a row of cards."""
+    for place, cell in enumerate(cells[1:-1], start=1):
+        rest = cells[place + 1 :]
+        if cell in ("#", "//") and rest[0] != "#" and not any(map(read_playing_card, rest)):
+            return cells[:place]
+    return cells
