@@ -32,7 +32,7 @@ def _character_width(char: str) -> float:
 
 @cache
 def _font() -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font_file(), _MEASURING_SIZE)
+    return ImageFont.truetype(str(font_file()), _MEASURING_SIZE)
 
 
 def text_width(text: str, size: float) -> float:
