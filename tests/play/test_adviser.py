@@ -23,6 +23,7 @@ def facts(view):
     return *public, view.unseen, sorted(view.hand), view.legal_moves(), view.winner
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variant", "overrides"),
     [
@@ -81,6 +82,26 @@ def test_a_cell_alone_means_the_wild_card_only_where_its_own_cannot_be():
         with pytest.raises(InputError):
             adviser.enter(impossible)
     assert adviser.stage == "drew" and sorted(adviser.hand) == ["2S", "4S"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "entry"),
+    [
+        *((typed, "7H d6") for typed in ("7h on D6", "d6, 7♥", "seven of hearts at d6")),
+        ("two-eyed jack d6", "J2 d6"),
+        ("j2 j2", "J2 j2"),
+        ("j2", "TS j2"),
+        ("2s", "2S g9"),
+        ("3s", "dead 3S"),
+    ],
+)
+def test_moves_are_read_as_people_type_them(typed, entry):
+    adviser = Adviser(CLASSIC, SetUp(hand=["AS"], chips=["b1 c1 f9"], to_move=1))
+    for unclear in ("J2", "7H", "7H 8H d6", "dead", "on", "k11", "a1"):
+        with pytest.raises(se.IllegalMove):
+            adviser.enter(unclear)
+    adviser.enter(typed)
+    assert adviser.entries == [entry]
 
 
 def test_a_longer_run_is_locked_as_said_or_else_with_a_word():

@@ -18,8 +18,8 @@ from sequence_env.render.text import board_text
 _LEAVING = ("quit", "exit", "q")
 _HELP = {
     "a cell": "its own card was played there; on a chip, the chip was taken off",
-    "a card and a cell": "the same, or a wild card",
-    "dead and a card": "it was turned in",
+    "a card": "it was played on its one open cell; with none, it was turned in",
+    "a card and a cell": "for a wild card, or where it could be either cell",
     "pass": "the player had no play",
     "undo": "take the last entry back",
     "board": "show the board, your hand and the advice again",
@@ -89,7 +89,7 @@ class _Follower:
         commands = {
             "undo": self._undo,
             "board": self._board,
-            "history": lambda: [say(sentence) for _, sentence in adviser.story],
+            "history": self._history,
             "assumed": lambda: tell_assumptions(adviser),
             "help": lambda: tabulate(_HELP),
         }
@@ -122,6 +122,10 @@ class _Follower:
             say(self.adviser.story[-1][1])
         if self.adviser.can_advise or self.adviser.stage == "over":
             self._board()
+
+    def _history(self) -> None:
+        for _, sentence in self.adviser.story:
+            say(sentence)
 
     def _undo(self) -> None:
         story = self.adviser.story

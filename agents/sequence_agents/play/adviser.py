@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,11 +10,9 @@ from dataclasses import dataclass
 from sequence_agents.play import narration
 from sequence_agents.play.set_up import ASKER, SetUp, open_position, read_cards
 from sequence_env import Game, IllegalMove, Move, Rules, View
-from sequence_env.errors import InputError
+from sequence_env.errors import InputError, UnreadableMove
 from sequence_env.moves import notation
-from sequence_env.variants.names import FREE
-
-_FILLER = ("lock", "to")  # around the ends of a sequence
+from sequence_env.variants.names import FREE, MOVE_WORDS
 
 
 @dataclass(frozen=True)
@@ -141,6 +140,7 @@ class Adviser:
         Args:
             text: At the stage `drew`, a card. Otherwise a move, for which a cell is enough: an open
                 one gets its own card, or the wild card if that cannot be, and a chip is removed.
+                So is a card with one open cell, or with none, which is then turned in.
 
         Raises:
             InputError: It cannot be read, or cannot be true. Nothing has changed.
@@ -149,11 +149,13 @@ class Adviser:
         if unfinished is not None:
             card = self._read_card(text)
             moment = _Moment(view.after(unfinished, drew=card), entry=card)
-        elif view.would_draw(move := self._read_move(text)):
-            moment = _Moment(view, unfinished=move, entry=move)
         else:
-            after = view.after(move)
-            moment = _Moment(after, entry=after.history[-1][1], seat=view.to_move)
+            is_lock = self.stage == "lock"
+            move = _read_lock(self.choices, text) if is_lock else _read_move(view, text)
+            if view.would_draw(move):
+                moment = _Moment(view, unfinished=move, entry=move)
+            else:
+                moment = _Moment(view.after(move), entry=move, seat=view.to_move)
         self._moments.append(moment)
 
     def undo(self) -> None:
@@ -172,33 +174,60 @@ class Adviser:
             raise InputError("name the one card that you drew")
         return cards[0]
 
-    def _read_move(self, text: str) -> Move:
-        view, moves, words = self.view, notation(self.rules), text.casefold().split()
-        if view.is_over:
-            raise IllegalMove("the game is over")
-        if view.phase == "lock":
-            ends = sorted(
-                word for word in re.findall(r"\w+", text.casefold()) if word not in _FILLER
-            )
-            for move in self.choices:
-                if ends in ([move.cell], sorted([str(move.cell), str(move.last_cell)])):
-                    return move
-            raise IllegalMove(f"first choose {narration.listing(map(str, self.choices), 'or')}")
-        if len(words) != 1 or words[0] not in self.rules.cells:
-            return moves.read(text)
-        cell = words[0]
-        own = moves.moves[moves.cell(cell)]
-        if cell in view.chips:
-            return moves.read(f"{self.rules.remove} {cell}")
-        if own.card == FREE:
-            raise IllegalMove(f"{cell} is a free space")
-        wild = moves.read(f"{self.rules.wild} {cell}")
-        return wild if not _can_be(view, own) and _can_be(view, wild) else own
-
 
 def names_at_table(rules: Rules) -> list[str]:
     """What each seat is called, the asker's first."""
     return ["You", *(f"Player {seat + 1}" for seat in range(1, rules.players))]
+
+
+def _read_lock(choices: list[Move], text: str) -> Move:
+    ends = set(re.findall(r"\w+", text.casefold())) - {"lock", "to"}
+    for move in choices:
+        if ends in ({move.cell}, {move.cell, move.last_cell}):
+            return move
+    raise IllegalMove(f"first choose {narration.listing(map(str, choices), 'or')}")
+
+
+def _read_move(view: View, text: str) -> Move:
+    rules, moves = view.rules, notation(view.rules)
+    if view.is_over:
+        raise IllegalMove("the game is over")
+    with contextlib.suppress(UnreadableMove):
+        return moves.read(text)
+    words = [word for word in text.replace(",", " ").split() if word.casefold() not in ("on", "at")]
+    if not words or words[0].casefold() in MOVE_WORDS:
+        return moves.read(text)  # for its refusal
+    # J2 is a card and j2 a cell.
+    cells = [word for word in words if word.casefold() in rules.cells and word not in rules.cards]
+    if not cells and re.fullmatch(r"[a-z][0-9]+", words[-1]):
+        moves.cell(words[-1])  # for its refusal
+    if cells:
+        words.remove(cells[-1])
+    cards = read_cards(rules, " ".join(words))
+    if len(cards) > 1:
+        raise IllegalMove("name one card, or its cell, or both")
+    if not cells:
+        return _move_with(view, cards[0])
+    return moves.read(f"{cards[0]} {cells[-1]}") if cards else _move_on(view, cells[0].casefold())
+
+
+def _move_with(view: View, card: str) -> Move:
+    moves = notation(view.rules)
+    plays = [m for m in moves.moves if m.card == card and m.cell and m.cell not in view.chips]
+    if len(plays) > 1 or card not in view.rules.board_cards:
+        raise IllegalMove(f"name the cell of that {card} too")
+    return plays[0] if plays else moves.read(f"dead {card}")
+
+
+def _move_on(view: View, cell: str) -> Move:
+    rules, moves = view.rules, notation(view.rules)
+    own = moves.moves[moves.cell(cell)]
+    if own.card == FREE:
+        raise IllegalMove(f"{cell} is a free space")
+    if cell in view.chips:
+        return moves.read(f"{rules.remove} {cell}")
+    wild = moves.read(f"{rules.wild} {cell}")
+    return wild if not _can_be(view, own) and _can_be(view, wild) else own
 
 
 def _can_be(view: View, move: Move) -> bool:

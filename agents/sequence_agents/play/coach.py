@@ -17,7 +17,7 @@ MOST_REVIEWED = 300  # decisions; of a longer game, an even selection
 _COACH_SEED = 0  # the same for all games, so that advice cannot depend on the deal
 _MEANINGS = {
     "chance": "the chance to win after the move",
-    "log_probability": "how likely this coach is to play the move",
+    "log_probability": "the share of its plays that this coach would give the move",
     "points": "points on this coach's own scale",
 }
 
@@ -63,7 +63,9 @@ class Advice:
             return "wins"
         if self.unit == "points":
             return f"{float(f'{value:.3g}') + 0:g} points"
-        return f"{value if self.unit == 'chance' else math.exp(min(value, 0)):.1%}"
+        return (
+            f"{value:.1%}" if self.unit == "chance" else f"{math.exp(min(value, 0)):.1%} of plays"
+        )
 
     def ranks(self) -> dict[Move, int]:
         """Each move's place, from 1. Moves whose values read the same share one."""

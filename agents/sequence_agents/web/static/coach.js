@@ -96,13 +96,11 @@ export function reviewChart({ answer, status }, { step, steps }, onStep) {
       `Move ${move.step + 1}: ${move.played} (${move.playedValue})`,
       html("small", {}, `Better: ${move.best} (${move.bestValue})`)));
   const now = answer.points.find((point) => point.step === step);
-  const reading = now && [
-    svg("circle", { class: "dot", cx: x(step), cy: y(now.chance), r: 4 }),
+  const reading = now &&
     svg("text", {
       id: "reading", x: x(step) + (step > steps / 2 ? -12 : 12), y: y(now.chance) + (now.chance > 0.8 ? 20 : -10),
       "text-anchor": step > steps / 2 ? "end" : "start",
-    }, percent(now.chance)),
-  ];
+    }, percent(now.chance));
   const label = `The chance to win, from ${percent(points[0].chance)} to ${percent(points.at(-1).chance)}`;
   return [
     svg("svg", { id: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
@@ -112,6 +110,7 @@ export function reviewChart({ answer, status }, { step, steps }, onStep) {
       svg("path", { class: "now", d: `M${x(step)} ${top}V${y(0)}` }),
       svg("text", { x: left, y: height - 5 }, "start"),
       svg("text", { x: width - right, y: height - 5, "text-anchor": "end" }, `move ${steps}`),
+      now && svg("circle", { class: "dot", cx: x(step), cy: y(now.chance), r: 4 }),
       answer.costliest.map(marker).reverse(), reading),
     html("h3", {}, answer.costliest.length ? "Costliest moves" : "The coach found no better move"),
     html("ol", { class: "ranked costliest" }, answer.costliest.map(entry)),
