@@ -8,7 +8,7 @@ from sequence_agents.cli import main
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.terminal import Terminal
 from sequence_env.opponents import GreedyBot
-from sequence_env.record import Record, RecordFile, Seat, save_game
+from sequence_env.record import Record, RecordFile, Seat, save_game, save_games
 
 KIDS = se.load_rules("kids")
 
@@ -111,6 +111,16 @@ def test_a_player_with_only_choose_batch(typing, tmp_path):
     game = se.Game.from_position(KIDS, hands=[["fox"], ["lion"]])
     said = typing(game, "quit", seats=["first.py:First", "me"])
     assert "First played the fox on f2." in said and "failed" not in said
+
+
+def test_one_moment_of_a_file_is_opened_in_the_page(played, monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
+    monkeypatch.setattr("sequence_agents.play.menu.Menu.add_installed_bots", lambda menu: None)
+    save_games("many.jsonl", [played("kids", seed=seed) for seed in range(3)])
+    flags = "--open many.jsonl --game 2 --move 0 --seat 0 --coach heuristic --port 0 --no-browser"
+    assert main(["play", *flags.split()]) == 0
+    assert "&number=2&move=0&seat=0&coach=heuristic\n" in capsys.readouterr().out
 
 
 def test_a_console_without_unicode_gets_letters(monkeypatch):
