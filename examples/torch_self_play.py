@@ -1,4 +1,4 @@
-"""REINFORCE by self-play, in bare PyTorch on `Batch`: one network plays all three seats.
+"""Actor-critic by self-play, in bare PyTorch on `Batch`: one network plays all three seats.
 
 Needs `pip install torch`.
 """
@@ -7,33 +7,40 @@ import argparse
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.distributions import Categorical
 
 import sequence_env as se
+from sequence_agents.training import seat_advantages
 
 RULES = se.load_rules("kids", players=3)
 SCALE = torch.tensor(se.observation_layout(RULES).scale)
 
 
-def policy(network: nn.Module, step: se.Step, slots: np.ndarray) -> torch.distributions.Categorical:
-    logits = network(torch.from_numpy(step.observation[slots]) * SCALE)
+def policy(network: nn.Module, step: se.Step, slots: np.ndarray) -> tuple[Categorical, Tensor]:
+    """The movers' choices, and the rewards that they expect."""
+    outputs = network(torch.from_numpy(step.observation[slots]) * SCALE)
     illegal = torch.from_numpy(~step.action_mask[slots])
-    return torch.distributions.Categorical(logits=logits.masked_fill(illegal, -torch.inf))
+    return Categorical(logits=outputs[:, :-1].masked_fill(illegal, -torch.inf)), outputs[:, -1]
 
 
-def self_play_loss(network: nn.Module, batch: se.Batch) -> torch.Tensor:
-    """Play every game out, then credit each move with the final reward of the seat that made it."""
+def self_play_loss(network: nn.Module, batch: se.Batch) -> Tensor:
+    """Play every game out, then credit each seat along its own decisions."""
     step, moves = batch.reset(), []
     while len(slots := np.flatnonzero(~batch.is_over)):
-        choice = policy(network, step, slots)
+        choice, values = policy(network, step, slots)
         chosen = choice.sample()
-        moves.append((slots, step.to_move[slots], choice.log_prob(chosen)))
+        seats = torch.from_numpy(step.to_move[slots])
+        moves.append((torch.from_numpy(slots), seats, choice.log_prob(chosen), values))
         actions = np.zeros(batch.size, np.int64)  # an ended game ignores its action
         actions[slots] = chosen.numpy()
         step = batch.step(actions)
-    rewards = batch.rewards
-    gains = [torch.from_numpy(rewards[slots, seats]) @ log_prob for slots, seats, log_prob in moves]
-    return -torch.stack(gains).sum() / batch.size
+    games, seats, log_probs, values = map(torch.cat, zip(*moves, strict=True))
+    # Flipping signs by step would be wrong: there are three seats, and one may move twice running.
+    advantages = seat_advantages(games, seats, values.detach(), batch.rewards, gae_lambda=0.9)
+    advantages = torch.from_numpy(advantages)
+    value_loss = nn.functional.mse_loss(values, values.detach() + advantages)
+    return value_loss / 2 - (advantages * log_probs).mean()
 
 
 @torch.no_grad()
@@ -43,7 +50,7 @@ def reward_against_random(network: nn.Module, games: int = 3000) -> float:
     while not batch.is_over.all():
         actions = batch.random_actions()
         if len(slots := np.flatnonzero((step.to_move == seats) & ~batch.is_over)):
-            actions[slots] = policy(network, step, slots).mode.numpy()
+            actions[slots] = policy(network, step, slots)[0].mode.numpy()
         step = batch.step(actions)
     return float(batch.rewards[np.arange(games), seats].mean())
 
@@ -55,8 +62,8 @@ def main() -> None:
     torch.manual_seed(0)
 
     network = nn.Sequential(
-        nn.Linear(len(SCALE), 128), nn.ReLU(), nn.Linear(128, RULES.action_count)
-    )
+        nn.Linear(len(SCALE), 128), nn.ReLU(), nn.Linear(128, RULES.action_count + 1)
+    )  # a logit for each action, and a value
     optimiser = torch.optim.Adam(network.parameters(), lr=3e-3)
     batch = se.Batch(RULES, size=256, seed=0, autoreset=False)
     for _ in range(args.updates):

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+import runpy
 import shlex
 import shutil
 import signal
@@ -18,17 +20,17 @@ import sequence_env as se
 from sequence_agents import make_bot
 from sequence_agents.arena import evaluate
 from sequence_agents.cli import main
-from sequence_agents.network.weights import Weights, load_weights
-from sequence_agents.training import Settings, run, train
+from sequence_agents.network.weights import load_weights
+from sequence_agents.training import Settings, run, seat_advantages, train
 from sequence_agents.training.config_file import read_config
 from sequence_agents.training.folder import RunFolder
-from sequence_agents.training.learner import Learner
-from sequence_agents.training.opponents import NetworkOpponent
-from sequence_agents.training.seeds import saved_seeds
-from sequence_agents.training.selfplay import play_games, seat_advantages
+from sequence_agents.training.selfplay import Guest, Guests, play_for_score, play_to_learn
+from sequence_env.errors import InputError
+from sequence_env.support import files
 
 KIDS = se.load_rules("kids")
-SMALL = {"steps": 6000, "games": 24, "batch_size": 128, "evaluations": 3, "evaluation_games": 20}
+SMALL = {"steps": 3000, "games": 24, "batch_size": 128, "evaluations": 3, "evaluation_games": 20}
+SMALL |= {"algorithm": "ppo"}
 FLAGS = ["--variant", "kids", *(f"--{k.replace('_', '-')}={v}" for k, v in SMALL.items())]
 
 
@@ -49,11 +51,52 @@ def unbroken(tmp_path_factory):
 
 def test_credit_follows_each_seat():
     # One game of three seats. Seat 0 moves twice running, and seat 1 wins.
-    places = [(np.array([0]), np.array([seat])) for seat in (0, 0, 1, 2, 0, 1)]
-    values = [np.float32([value]) for value in (0.1, 0.2, 0.3, -0.1, -0.2, 0.8)]
-    advantages = seat_advantages(places, values, np.float32([[-0.5, 1, -0.5]]), 0.5)
+    seats, values = [0, 0, 1, 2, 0, 1], [0.1, 0.2, 0.3, -0.1, -0.2, 0.8]
+    advantages = seat_advantages([0] * 6, seats, values, [[-0.5, 1, -0.5]], 0.5)
     expected = [0.1 + 0.5 * -0.55, -0.4 + 0.5 * -0.3, 0.5 + 0.5 * 0.2, -0.4, -0.3, 0.2]
-    assert np.concatenate(advantages) == pytest.approx(expected)
+    assert advantages == pytest.approx(expected)
+
+
+def test_credit_is_the_textbook_sum_however_games_are_interleaved():
+    rng = np.random.default_rng(0)
+    games, seats, values = rng.integers(9, size=99), rng.integers(4, size=99), rng.normal(size=99)
+    rewards, decay, gamma = rng.normal(size=(10, 4)), 0.6, 0.9
+    found = seat_advantages(games, seats, values, rewards, decay, gamma)
+    for row, (game, seat) in enumerate(zip(games, seats, strict=True)):
+        own = values[row:][(games[row:] == game) & (seats[row:] == seat)]
+        errors = np.append(gamma * own[1:], rewards[game, seat]) - own
+        assert found[row] == pytest.approx(errors @ (gamma * decay) ** np.r_[: len(own)], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (([0], [0], [[0.0]], [[1, -1]]), r"must each be \[n\]"),
+        (([0], [0], [0.0], [1, -1]), r"rewards \[games, players\]"),
+        (([0], [2], [0.0], [[1, -1]]), "seats must be from 0 to 1"),
+        (([-1], [0], [0.0], [[1, -1]]), "games must be from 0 to 0"),
+        (([0], [0], [0.0], [[1, -1]], 95), "from 0 to 1"),
+    ],
+)
+def test_credit_refuses_what_it_would_misread(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        seat_advantages(*arguments)
+
+
+@pytest.mark.slow
+def test_the_bare_pytorch_example_learns(capsys, monkeypatch):
+    example = Path(__file__).parents[1] / "examples" / "torch_self_play.py"
+    rewards = []
+    for updates in ("0", "40"):
+        monkeypatch.setattr(sys, "argv", [example.name, "--updates", updates])
+        runpy.run_path(str(example), run_name="__main__")
+        rewards.append(float(capsys.readouterr().out.split()[-1]))
+    assert rewards[1] > max(rewards[0], 0) + 0.1  # The standard error of each is 0.013.
+
+
+def uniform(observations, masks):
+    values = observations.sum(1, dtype=np.float32) / 1000
+    return np.where(masks, 0, -np.inf).astype(np.float32), values
 
 
 @pytest.mark.parametrize(
@@ -65,12 +108,16 @@ def test_credit_follows_each_seat():
     ],
     ids=repr,
 )
-def test_every_return_is_the_movers_own_reward(rules):
-    network = Weights("window", rules, Learner(rules, Settings()).weights()).network()
-    batch = se.Batch(rules, 1, seed=5, autoreset=False)
-    game, learns = batch.game(0), np.ones((1, rules.players), bool)
-    rng = np.random.default_rng(0)
-    experience = play_games(batch, network, learns, NetworkOpponent(network), 1.0, rng)
+def test_every_return_is_the_movers_own_reward(rules, monkeypatch):
+    games, deal = [], se.Batch.__init__
+
+    def dealing(batch, *arguments, **options):
+        deal(batch, *arguments, **options)
+        games.append(batch.game(0))
+
+    monkeypatch.setattr(se.Batch, "__init__", dealing)
+    settings, rng = Settings(gae_lambda=1), np.random.default_rng(0)
+    experience, (game,) = play_to_learn(rules, settings, 1, [uniform], Guests(), rng), games
     for action in experience.actions:
         game.play(action)
     assert game.winner is not None
@@ -78,8 +125,55 @@ def test_every_return_is_the_movers_own_reward(rules):
     assert experience.values + experience.advantages == pytest.approx(expected, abs=1e-5)
 
 
+class Witness:
+    """Plays the first legal move, and notes each game and seat that it was asked for."""
+
+    def __init__(self, rules):
+        self.rules, self.seats = rules, {}
+
+    def __call__(self, games, slots):
+        for slot, seat in zip(slots.tolist(), games.batch.to_move[slots].tolist(), strict=True):
+            self.seats.setdefault(slot, set()).add(seat)
+        return games.batch.observe(slots)[1].argmax(1)
+
+
+def test_each_game_has_one_member_of_the_pool_and_the_partner_beside_the_learner():
+    rules = se.load_rules("classic", players=6, teams=2)
+    rare, common, partner = (Witness(rules) for _ in range(3))
+    guests = Guests([rare, common], np.array([0.25, 0.75]), partner)
+    play_to_learn(rules, Settings(), 200, [uniform], guests, np.random.default_rng(0))
+    assert rare.seats.keys() ^ common.seats.keys() == set(range(200)) and 30 < len(rare.seats) < 70
+    left = []
+    for game, seats in (rare.seats | common.seats).items():
+        assert seats in ({0, 2, 4}, {1, 3, 5})
+        (learner,) = set(range(6)) - seats - partner.seats[game]
+        left.append(learner)
+    assert set(left) == set(range(6))
+
+
+def test_in_self_play_with_a_partner_the_learner_has_one_seat_of_each_team():
+    rules = se.load_rules("kids", players=4, teams=2)
+    partner = Witness(rules)
+    play_to_learn(
+        rules, Settings(), 20, [uniform], Guests(partner=partner), np.random.default_rng(0)
+    )
+    assert all(sorted(seat % 2 for seat in seats) == [0, 1] for seats in partner.seats.values())
+
+
+def test_the_score_is_the_arenas_and_weighs_the_pool():
+    rules = se.load_rules("kids", players=3)
+    greedy, random = (make_bot(name, rules) for name in ("greedy", "random"))
+    guests = Guests([Guest("", greedy), Guest("", random)], np.array([0.25, 0.75]))
+    deals = play_for_score(greedy, guests, 9000, np.random.default_rng(0))
+    against_random = evaluate(["greedy", "random"], rules, games=9000, workers=0).matches[0].score
+    assert deals.total() == 3000
+    mean = np.average(list(deals), weights=list(deals.values()))
+    assert mean == pytest.approx(0.25 / 3 + 0.75 * against_random, abs=0.02)
+
+
+@pytest.mark.slow
 def test_self_play_learns(tmp_path):
-    train(KIDS, tmp_path, steps=60_000, evaluations=2, evaluation_games=200)
+    train(KIDS, tmp_path, algorithm="ppo", steps=60_000, evaluations=2, evaluation_games=200)
     assert evaluate([tmp_path, "random"], KIDS, games=1000, workers=0).matches[0].score > 0.85
 
 
@@ -88,7 +182,7 @@ def test_a_run_holds_its_logs_and_both_checkpoints(unbroken):
     with (unbroken / "progress.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 4 and summary["finished"]
-    assert load_weights(unbroken / "latest.safetensors").steps == int(rows[-1]["steps"]) >= 6000
+    assert load_weights(unbroken / "latest.safetensors").steps == int(rows[-1]["steps"]) >= 3000
     assert load_weights(unbroken).steps == summary["best"]["steps"]
     assert summary["best"]["score"] == pytest.approx(max(float(row["score"]) for row in rows))
     events = EventAccumulator(str(unbroken / "tensorboard")).Reload().Scalars("evaluation/score")
@@ -97,6 +191,7 @@ def test_a_run_holds_its_logs_and_both_checkpoints(unbroken):
     assert len(RunFolder(unbroken).load().league) == 3
 
 
+@pytest.mark.slow
 def test_the_saved_settings_repeat_the_run_and_another_seed_does_not(unbroken, tmp_path):
     config = ["train", "--config", str(unbroken / "settings.toml")]
     assert main([*config, "--out", str(tmp_path / "same")]) == 0
@@ -112,9 +207,10 @@ def test_saved_settings_carry_rules_that_are_not_built_in(tmp_path):
     assert make_bot(tmp_path, rules).choose(view) in view.legal_moves()
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_and_resuming_gives_the_unbroken_weights(unbroken, tmp_path, monkeypatch):
     def interrupt_midway(bar):
-        if bar._states[0].progress > 0.5:
+        if bar.runs[0].state.progress > 0.5:
             signal.raise_signal(signal.SIGINT)
 
     with monkeypatch.context() as patch:
@@ -137,7 +233,7 @@ run._SECONDS_BETWEEN_SAVES = 0
 writes, sync = [], os.fsync
 def stall(file):
     writes.append(file)
-    if os.fstat(file).st_size > 5_000_000 and len(writes) > 40:
+    if os.fstat(file).st_size > 5_000_000 and len(writes) > 25:
         os.ftruncate(file, 1000)
         print("saving", flush=True)
         time.sleep(600)
@@ -146,6 +242,7 @@ main(sys.argv[1:])
 """
 
 
+@pytest.mark.slow
 def test_a_kill_during_a_save_loses_only_that_save(unbroken, tmp_path):
     words = ["train", *FLAGS, "--out", str(tmp_path)]
     command = [sys.executable, "-c", DIE_WHILE_SAVING, *words]
@@ -164,8 +261,8 @@ def test_a_finished_run_can_be_given_more_steps(unbroken, tmp_path):
     folder = shutil.copytree(unbroken, tmp_path / "run")
     train(None, folder, resume=True)
     assert latest(folder) == latest(unbroken)
-    summary = train(None, folder, resume=True, steps=8000)
-    assert summary["finished"] and summary["latest"]["steps"] == summary["steps"] >= 8000
+    summary = train(None, folder, resume=True, steps=4000)
+    assert summary["finished"] and summary["latest"]["steps"] == summary["steps"] >= 4000
 
 
 FIRST_MOVE_BOT = """
@@ -176,13 +273,104 @@ class First:
     def choose(self, view):
         assert len(view.history) >= view.turns
         return view.legal_moves()[0]
+
+class Batched:
+    made = 0
+
+    def __init__(self, rules, seed):
+        Batched.made += 1
+        assert Batched.made == 1
+
+    def choose_batch(self, observations, masks, seeds):
+        return masks.argmax(1)
+
+class Quits(First):
+    def choose(self, view):
+        raise SystemExit
+
+class QuitsLater:
+    def __init__(self, rules, seed):
+        self.rows = 0
+
+    def choose_batch(self, observations, masks, seeds):
+        self.rows += len(masks)
+        if self.rows > 1000:
+            raise SystemExit(0)
+        return masks.argmax(1)
+
+class Cheats(QuitsLater):
+    def choose_batch(self, observations, masks, seeds):
+        return masks.argmin(1)
 """
 
 
-def test_a_best_response_exploits_a_users_bot(tmp_path):
+@pytest.fixture
+def first(tmp_path):
     (tmp_path / "first.py").write_text(FIRST_MOVE_BOT)
-    name = f"{tmp_path / 'first.py'}:First"
-    summary = train(KIDS, tmp_path / "run", opponent=name, **SMALL | {"evaluation_games": 200})
+    return tmp_path / "first.py"
+
+
+def test_a_pool_and_a_partner_of_all_kinds_of_bots(first, tmp_path):
+    pool = ["greedy", f"{first}:Batched", f"{first}:First"]
+    words = ["train", *FLAGS, "--players=4", "--teams=2", "--steps=100", f"--out={tmp_path}/run"]
+    assert main([*words, *(f"--opponent={name}" for name in pool), "--partner=random"]) == 0
+    summary = json.loads((tmp_path / "run" / "run.json").read_text())
+    assert (summary["opponents"], summary["partner"]) == (pool, "random")
+    assert read_config(tmp_path / "run" / "settings.toml")["opponent"] == pool
+
+
+def test_a_pool_keeps_its_weights(tmp_path):
+    pool = {"random": 3, "greedy": 1}
+    summary = train(KIDS, tmp_path, opponent=pool, **SMALL | {"steps": 1})
+    assert summary["scored_against"] == "random (75%), greedy (25%)"
+    assert read_config(tmp_path / "settings.toml")["opponent"] == pool
+    assert list(RunFolder(tmp_path).load().settings.opponent.items()) == list(pool.items())
+
+
+@pytest.mark.parametrize(
+    ("bot", "cause"), [("Quits", "failed: SystemExit"), ("Cheats", "whose mask forbids it")]
+)
+def test_an_opponent_that_fails_at_once_replaces_nothing(unbroken, first, capsys, bot, cause):
+    before = snapshot(unbroken)
+    assert (
+        main(["train", *FLAGS, f"--opponent={first}:{bot}", f"--out={unbroken}", "--overwrite"])
+        == 2
+    )
+    assert re.search(f"the opponent .*{bot} .*{cause}", capsys.readouterr().err)
+    assert snapshot(unbroken) == before
+
+
+def test_an_opponent_that_exits_later_stops_the_run_with_all_saved(first, tmp_path, capsys):
+    assert main(["train", *FLAGS, f"--opponent={first}:QuitsLater", f"--out={tmp_path}/run"]) == 2
+    assert re.search("QuitsLater failed: SystemExit.*--resume", capsys.readouterr().err)
+    assert 0 < RunFolder(tmp_path / "run").load().steps < 3000
+
+
+def test_steps_are_exceeded_by_a_game_or_two_and_that_is_said(tmp_path, capsys):
+    assert main(["train", *FLAGS, "--steps=1001", "--games=256", f"--out={tmp_path}"]) == 0
+    steps = RunFolder(tmp_path).load().steps
+    assert 1001 < steps < 1400 and f"{steps:,} steps (1,001 asked for" in capsys.readouterr().out
+
+
+def test_a_log_that_is_open_on_windows_does_not_stop_the_run(tmp_path, monkeypatch):
+    replace = Path.replace
+
+    def as_windows(path, target):
+        if target.name == "progress.csv":
+            raise PermissionError
+        return replace(path, target)
+
+    monkeypatch.setattr(files.Path, "replace", as_windows)
+    with pytest.warns(UserWarning, match="progress.csv.*open in another program"):
+        assert train(KIDS, tmp_path, **SMALL | {"steps": 1})["finished"]
+
+
+@pytest.mark.slow
+def test_a_best_response_exploits_a_users_bot(first, tmp_path):
+    name = f"{first}:First"
+    summary = train(
+        KIDS, tmp_path / "run", opponent=name, **SMALL | {"evaluation_games": 200, "steps": 6000}
+    )
     assert summary["opponents"] == summary["scored_against"] == name
     assert summary["latest"]["score"] > 0.7 and not RunFolder(tmp_path / "run").load().league
 
@@ -195,6 +383,7 @@ def test_training_can_start_from_other_weights(unbroken, tmp_path):
     np.testing.assert_allclose(after, before, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_several_seeds_are_each_the_single_run(unbroken, tmp_path):
     assert main(["train", *FLAGS, "--seeds", "2", "--workers", "1", "--out", str(tmp_path)]) == 0
     assert latest(tmp_path / "seed-0") == latest(unbroken) != latest(tmp_path / "seed-1")
@@ -208,17 +397,21 @@ def test_several_seeds_are_each_the_single_run(unbroken, tmp_path):
     assert json.loads((tmp_path / "seeds.json").read_text()) == summary
 
 
-def test_seeds_train_on_a_dask_cluster(tmp_path):
-    from distributed import LocalCluster
+@pytest.mark.slow
+def test_overwriting_leaves_nothing_of_another_kind_of_folder(unbroken, tmp_path):
+    folder = shutil.copytree(unbroken, tmp_path / "run")
+    other = shutil.copytree(unbroken, folder / "kept")
+    words = ["train", *FLAGS, "--steps=1", "--workers=1", f"--out={folder}", "--overwrite"]
 
-    (tmp_path / "first.py").write_text(FIRST_MOVE_BOT)
-    words = ["train", *FLAGS, "--steps=500", "--opponent", f"{tmp_path / 'first.py'}:First"]
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
-    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback) as cluster:
-        remote = ["--seeds", "2", "--cluster", cluster.scheduler_address]
-        assert main([*words, *remote, "--out", str(tmp_path / "remote")]) == 0
-    assert main([*words, "--seed", "1", "--out", str(tmp_path / "here")]) == 0
-    assert latest(tmp_path / "remote" / "seed-1") == latest(tmp_path / "here")
+    def after(*flags):
+        assert main([*words, *flags]) == 0
+        assert main(["train", "--resume", f"--out={folder}"]) == 0
+        return {path.name for path in folder.glob("[!.]*")} - {"kept", "curve.png"}
+
+    assert after("--seeds=2") == {"seed-0", "seed-1", "seeds.json"}
+    assert after("--sweep=epochs=2") == {"epochs=2", "sweep.json", "sweep.csv"}
+    assert after() == {path.name for path in unbroken.glob("[!.]*")} - {"curve.png"}
+    assert latest(other) == latest(unbroken)
 
 
 @pytest.mark.parametrize(
@@ -239,11 +432,32 @@ def test_seeds_train_on_a_dask_cluster(tmp_path):
         ("--overwrite --device gpu", "cannot train on device 'gpu'"),
         ("--overwrite --start-from nowhere", "no file or folder 'nowhere'"),
         ("--overwrite --seeds 0", "--seeds must be 1 or more"),
+        ("--overwrite --variant kids --opponent RUN", "whose weights --overwrite would delete"),
+        ("--overwrite --seeds 2 --opponent ppo@weights=RUN", "--overwrite would delete"),
+        ("--overwrite --variant kids --start-from RUN --policy window@width=32", "do not fit"),
+        ("--overwrite --policy window@widht=32", "did you mean 'width'"),
+        ("--overwrite --policy mlp@width=0", "width must be"),
+        ("--overwrite --policy mlp --algorithm paired", "the algorithm paired"),
+        ("--overwrite --algorithm ppo --lookahead 3", "has no setting lookahead"),
+        ("--overwrite --partner greedy", "has no team-mates"),
+        ("--overwrite --sweep learning_rat=0.1,0.2", "did you mean 'learning_rate'"),
+        ("--overwrite --sweep learning_rate", "takes NAME=A,B"),
+        ("--overwrite --sweep learning_rate=0.1,7", "at most 1"),
+        ("--overwrite --sweep learning_rate=0.1,1e-1", "different values"),
+        ("--overwrite --sweep seed=1,2", "give --seeds"),
+        ("--overwrite --sweep games=1,2 --games 3", "both given and swept"),
+        ("--overwrite --sweep games=1,2 --seeds 999", "makes 1,998 runs"),
+        ("--resume --seeds 2", "holds a single run"),
+        ("--resume --policy mlp", "has policy = 'window'"),
     ],
 )
-def test_bad_input_is_refused_and_the_run_is_untouched(unbroken, capsys, flags, cause):
-    before = snapshot(unbroken)
-    assert main(["train", "--out", str(unbroken), *shlex.split(flags)]) == 2
+def test_bad_input_is_refused_and_the_run_is_untouched(unbroken, capsys, monkeypatch, flags, cause):
+    monkeypatch.setattr("sequence_agents.training.settings.DEFAULT_MINUTES", 1e-6)
+    before, words = (
+        snapshot(unbroken),
+        [w.replace("RUN", str(unbroken)) for w in shlex.split(flags)],
+    )
+    assert main(["train", "--out", str(unbroken), *words]) == 2
     assert cause in capsys.readouterr().err and snapshot(unbroken) == before
 
 
@@ -288,6 +502,7 @@ def test_a_settings_file_reads_as_people_save_it(tmp_path, encoding):
     assert read_config(tmp_path / "mine.toml") == expected
 
 
+@pytest.mark.slow
 def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
     shutil.unpack_archive(Path(__file__).parent / "data" / "training-format-1.tar.xz", tmp_path)
     folder = tmp_path / "seed-0"
@@ -305,5 +520,6 @@ def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
     )
     view = se.Game(state.rules, seed=0).view()
     assert make_bot(folder, state.rules).choose(view) in view.legal_moves()
-    assert saved_seeds(tmp_path) == [0]
     assert train(None, folder, resume=True, steps=state.steps + 1)["steps"] > state.steps
+    assert train(None, tmp_path, resume=True, seeds=2, workers=1)["seeds"] == [0, 1]
+    assert RunFolder(tmp_path / "seed-1").load().settings.algorithm == "ppo"

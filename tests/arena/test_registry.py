@@ -1,9 +1,14 @@
+import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from sequence_agents import bot_names, make_bot
+from sequence_agents.bots.loading.registry import find_recipe
+from sequence_agents.bots.loading.shipped import FOLDER
+from sequence_agents.network import tensor_files
 from sequence_env import Game, load_rules
 from sequence_env.opponents import GreedyBot
 
@@ -98,6 +103,31 @@ def test_a_file_saved_on_windows_in_an_odd_folder_reads_the_same():
     Path("my bots@v=2, é").mkdir()
     Path("my bots@v=2, é/mine.py").write_text(BOT, encoding="utf-8-sig", newline="\r\n")
     assert make_bot("my bots@v=2, é/mine.py:Bot@depth=4", KIDS).settings[0] == 4
+
+
+@pytest.mark.parametrize("folder", ["a,b", "rate=1,decay=0.5", "v@2,rate=1", "v@rate=1, b=2"])
+@pytest.mark.parametrize(
+    "form",
+    ["{}", "ppo@weights={}", "champion@weights={},simulations=9", "mine.py:Needy@weights={}"],
+)
+def test_a_comma_or_an_at_in_a_path_is_no_setting(folder, form):
+    Path(folder).mkdir()
+    for path in (folder, shutil.copy(FOLDER / "kids.safetensors", f"{folder}/best.safetensors")):
+        recipe = find_recipe(form.format(path))
+        assert Path(recipe.settings["weights"]).exists() and folder in recipe.settings["weights"]
+        assert recipe.settings.keys() == {"weights", *re.findall("simulations", form)}
+
+
+@pytest.mark.parametrize("version", [1, "0", None])
+def test_weights_of_another_environment_version_are_refused(version):
+    content = (FOLDER / "kids.safetensors").read_bytes()
+    tensors, description = tensor_files.decode("network", content, "")
+    content = tensor_files.encode(
+        "network", tensors, description | {"environment_version": version}
+    )
+    Path("new.safetensors").write_bytes(content)
+    with pytest.raises(ValueError, match=f"environment version {version!r}.*play version 0"):
+        make_bot("new.safetensors", KIDS)
 
 
 def test_two_files_each_get_the_module_beside_them():

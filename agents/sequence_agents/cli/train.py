@@ -7,11 +7,16 @@ from typing import Any
 from sequence_agents import training
 from sequence_agents.bots.loading.arguments import rejoin_paths
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
-from sequence_agents.training.config_file import config_rules, read_config
-from sequence_agents.training.settings import DEFAULTS, SETTINGS
+from sequence_agents.training.config_file import config_rules, default_folder, read_config
+from sequence_agents.training.console import as_command
+from sequence_agents.training.settings import DEFAULTS, SETTINGS, check_setting
+from sequence_env import Rules, load_rules
+from sequence_env.adapters.pool import read_pool
 from sequence_env.errors import InputError
 
 _RECIPES = {"paired": "paired", "ppo": "ppo", "own": "your own network"}
+_OTHER_KEYWORDS = ("out", "config", "seeds", "sweep", "workers", "cluster", "resume", "overwrite")
+_FOR_A_VALUE = {"steps", "seed", "opponent", "start_from"}
 _NEXT_VALUE = re.compile(r",(?!\s*[\w-]+\s*=)")  # not before a bot's or a network's next setting
 
 
@@ -57,12 +62,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--sweep",
         action="append",
-        default=[],
         metavar="NAME=A,B",
         help="compare values of a setting, the trainer's or the network's; may be repeated",
     )
     group.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     group.add_argument("--cluster", metavar="ADDRESS", help="train them on this Dask cluster")
+    parser.add_argument(
+        "--all-hands",
+        action="store_true",
+        help="instead, fit the value that evaluate --remove-luck uses, into the file --out",
+    )
 
 
 def _read_sweep(flags: list[str]) -> dict[str, list[Any]]:
@@ -80,19 +89,43 @@ def _read_sweep(flags: list[str]) -> dict[str, list[Any]]:
     return sweep
 
 
+def _train_value(rules: Rules, given: dict[str, Any], command: str) -> None:
+    for name in sorted(given.keys() - {*_FOR_A_VALUE, "out", "overwrite"}):
+        raise InputError(f"--all-hands cannot go with --{name.replace('_', '-')}")
+    settings = {name: check_setting(name, given[name]) for name in given.keys() & _FOR_A_VALUE}
+    out = given.get("out", f"{default_folder(rules)}-value.safetensors")
+    record = training.train_value(
+        rules,
+        out,
+        bots=read_pool(settings.pop("opponent", "heuristic"))[0],
+        overwrite="overwrite" in given,
+        progress=True,
+        command=command,
+        **{"steps": 1_000_000} | settings,
+    )
+    print(
+        f"After {record['steps']:,} steps, {record['variance_left']:.1%} of the variance is left."
+    )
+    flags = as_command(["--remove-luck", "--luck-value", out])
+    print(f"Use it with: sequence evaluate A B {flags}")
+
+
 def run(arguments: argparse.Namespace) -> None:
     config = read_config(arguments.config) if arguments.config else {}
-    options = {name: getattr(arguments, name) for name in SETTINGS}
-    options["partner"], *others = arguments.partner or [None]
-    if others:
-        raise InputError("--partner takes one bot; only --opponent may be repeated")
-    for name in ("out", "config", "seeds", "workers", "cluster", "resume", "overwrite"):
-        options[name] = getattr(arguments, name)
     rules = config_rules(config, arguments.variant, **rule_overrides(arguments))
-    sweep = _read_sweep(arguments.sweep)
-
-    training.require_training()
-    from sequence_agents.training.console import as_command
-
+    given = {
+        name: value
+        for name in (*SETTINGS, *_OTHER_KEYWORDS)
+        if (value := getattr(arguments, name)) is not None and value is not False
+    }
+    if "partner" in given:
+        given["partner"], *others = given["partner"]
+        if others:
+            raise InputError("--partner takes one bot; only --opponent may be repeated")
+    if "sweep" in given:
+        given["sweep"] = _read_sweep(given["sweep"])
     command = as_command(["sequence", *arguments.words])
-    training.train(rules, sweep=sweep, progress=True, command=command, **options)
+    if arguments.all_hands:
+        _train_value(rules or load_rules("classic"), given, command)
+    else:
+        training.train(rules, progress=True, command=command, **given)

@@ -58,7 +58,8 @@ class Weights:
     def check_built_in(self, name: str) -> None:
         """Refuse a user's own network, and show how to name it. `name` is its path as typed."""
         if self.needs_class:
-            policy = self.policy if self.policy.isprintable() else "file.py:Class"
+            policy = self.policy if self.policy.isprintable() else "FILE.py:Class"
+            policy = policy.replace("__main__:", "FILE.py:")  # from a notebook, say
             raise InputError(
                 f"these weights are of a network of your own, and opening weights never runs "
                 f"code. Name its class too: {name}@policy={policy}"

@@ -9,6 +9,7 @@ from sequence_env.support.extras import require_extra
 
 if TYPE_CHECKING:
     from sequence_agents.bots.loading.own_network import NetworkBot
+    from sequence_agents.training.all_hands import train_value
     from sequence_agents.training.planes import Planes
     from sequence_agents.training.policy import WindowPolicy, save_policy
     from sequence_agents.training.run import train
@@ -21,6 +22,7 @@ __all__ = [
     "save_policy",
     "seat_advantages",
     "train",
+    "train_value",
 ]
 
 _MODULES = {
@@ -29,6 +31,7 @@ _MODULES = {
     "WindowPolicy": "training.policy",
     "save_policy": "training.policy",
     "train": "training.run",
+    "train_value": "training.all_hands",
 }
 
 
@@ -40,6 +43,6 @@ def require_training() -> None:
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name not in ("NetworkBot", "Planes"):  # which need torch alone, and say so
+    if name not in ("NetworkBot", "Planes", "train_value"):  # which need less, and check for it
         require_training()
     return getattr(import_module(f"sequence_agents.{_MODULES[name]}"), name)

@@ -23,7 +23,7 @@ from sequence_env.support.seeds import derive_seed
 
 _GAMES, _MINIBATCH, _REMEMBERED = 128, 512, 16  # a round's games; moments; rounds
 _PASSES = 2  # over as many moments as a round adds
-_DECAY, _LEARNING_RATE = 0.8, 3e-3
+_DECAY, _LEARNING_RATE = 0.85, 6e-3
 
 
 class _Adam:

@@ -52,6 +52,12 @@ def config_rules(config: Mapping[str, Any], variant: Any = None, **overrides: An
     return load_rules(variant or "classic", **overrides) if variant or overrides else None
 
 
+def default_folder(rules: Rules | None) -> Path:
+    """Where a run goes if nothing names a folder."""
+    name = rules.name if rules else "classic"
+    return Path("runs", "".join(letter if letter.isalnum() else "-" for letter in name))
+
+
 def _checked(key: str, value: Any, folder: Path) -> Any:
     if key == "policy" and ":" in (policy := check_setting(key, value)):
         return str(folder / policy) if exists(str(folder / split_name(policy)[0])) else policy

@@ -1,5 +1,7 @@
 """What a person at the terminal sees of training, and their Ctrl-C."""
 
+from __future__ import annotations
+
 import json
 import os
 import shlex
@@ -9,16 +11,17 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from sequence_agents.network.weights import rule_differences
-from sequence_agents.training.study import Run, Study
 from sequence_agents.training.sweep import table_text
 from sequence_env import builtin_variants, load_rules
+from sequence_env.variants.rules import RULES
+
+if TYPE_CHECKING:
+    from sequence_agents.training.study import Run, Study
 
 
 class ScoreBar(tqdm):
@@ -85,10 +88,7 @@ def closing_words(study: Study, summary: Mapping[str, Any]) -> str:
         result += (
             f"\nGames are played to their end, so runs took up to {most:,} steps more than asked."
         )
-    network = run.state.settings.network
-    if network.startswith("__main__:"):
-        script = Path(getattr(sys.modules["__main__"], "__file__", "FILE.py"))
-        network = network.replace("__main__", script.name)
+    network = run.state.settings.network.replace("__main__:", "FILE.py:")
     bot = f"{folder}@policy={network}" if ":" in network else str(folder)
     rate = as_command(["sequence", "evaluate", bot, "greedy", *_rules_flags(run)])
     which = "the best" if study.sweep else "it"
@@ -103,8 +103,8 @@ def _rules_flags(run: Run) -> list[str]:
     if (rules.players, rules.teams) != (usual.players, usual.teams):
         flags += ["--players", str(rules.players), "--teams", str(rules.teams)]
         usual = load_rules(rules.name, players=rules.players, teams=rules.teams)
-    for key in rule_differences(usual, rules).keys() - {"board", "deck"}:
-        flags += ["--rule", f"{key}={json.dumps(getattr(rules, key))}".replace('"', "")]
+    for key in (key for key in RULES if getattr(rules, key) != getattr(usual, key)):
+        flags += ["--rule", f"{key}=" + json.dumps(getattr(rules, key)).strip('"')]
     return flags
 
 

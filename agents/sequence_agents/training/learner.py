@@ -1,7 +1,7 @@
 """What the trainer asks of a way of learning, and which one a run gets."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any, Protocol
 
@@ -11,16 +11,9 @@ from sequence_agents.bots.loading.arguments import as_typed, bind_settings
 from sequence_agents.network.inference import Tensors
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.named_code import NamedCode
-from sequence_agents.training.settings import Settings
+from sequence_agents.training.settings import BUILT_IN_POLICIES, Settings
 from sequence_env.errors import InputError
 from sequence_env.opponents import BatchBot, CompiledBot
-
-_MOST_WIDTH = 4096
-# The settings of the built-in networks under PPO, as signatures to bind.
-_BUILT_IN: dict[str, Callable[..., int]] = {
-    "window": lambda rules, width=64: width,
-    "mlp": lambda rules, width=256: width,
-}
 
 
 class Learner(Protocol):
@@ -95,18 +88,8 @@ def default_options(
     return as_typed(taker, {parameter.name: parameter.default for parameter in parameters})
 
 
-def built_in_width(name: str, options: Mapping[str, str]) -> int:
-    """The width of a built-in network under PPO."""
-    width = _BUILT_IN[name](None, **bind_settings(name, _BUILT_IN[name], options, ("rules",)))
-    if not isinstance(width, int) or not 1 <= width <= _MOST_WIDTH:
-        raise InputError(
-            f"{name}: width must be a whole number from 1 to {_MOST_WIDTH}, not {width}"
-        )
-    return width
-
-
 def _taker_of_options(settings: Settings, code: NamedCode) -> tuple[Any, tuple[str, ...]]:
     """What is called with the settings after the @, and the arguments that come before them."""
     if settings.algorithm == "paired":
         return import_module(f"{__package__}.window.learner").PairedLearner, ("rules", "settings")
-    return code.network(settings) or _BUILT_IN[settings.network], ("rules",)
+    return code.network(settings) or BUILT_IN_POLICIES[settings.network], ("rules",)

@@ -55,10 +55,7 @@ class NamedCode:
                 f"a run remembers only numbers, text and bools, not {key}={brief(keywords[key])}; "
                 "fix that setting in a subclass"
             )
-        file = getattr(sys.modules.get(network.__module__), "__file__", None)
-        # A script is not named by its file, because importing that might train again.
-        place = _shortest(Path(file)) if file and network.__module__ != "__main__" else "__main__"
-        name = f"{place}:{network.__name__}"
+        name = f"{_home(network.__module__)}:{network.__name__}"
         if name in self._loaded and self._loaded[name] is not network:
             raise InputError(f"two different networks are named {name}; rename one")
         self.entrants[name], self._loaded[name] = Entrant(name, supplied=network), network
@@ -89,5 +86,11 @@ class NamedCode:
         return Guests(opponents, chances, load("partner", partner) if partner else None)
 
 
-def _shortest(file: Path) -> Path:
-    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+def _home(module: str) -> str:
+    """What another process can import a module by, or else `__main__`."""
+    file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    if not file.is_file() or (module == "__main__" and b"__main__" not in file.read_bytes()):
+        return "__main__"  # A script with no guard would train again if it were imported.
+    if module != "__main__" and file.with_name("__init__.py").exists() and "." in module:
+        return module
+    return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)

@@ -15,17 +15,18 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.type_aliases import Schedule
 
 from sequence_agents.bots.loading import own_network
+from sequence_agents.bots.loading.arguments import bind_settings
 from sequence_agents.network.inference import NETWORKS, Tensors
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.weights import NotFinite
-from sequence_agents.training.learner import built_in_width
 from sequence_agents.training.policy import WindowPolicy
 from sequence_agents.training.selfplay import Evaluate, Experience, Guests, play_to_learn
-from sequence_agents.training.settings import Settings
+from sequence_agents.training.settings import BUILT_IN_POLICIES, Settings
 from sequence_env import Rules, observation_layout
 from sequence_env.errors import InputError
 from sequence_env.support.seeds import derive_seed
 
+_MOST_WIDTH = 4096
 _STATISTICS = ("learning_rate", "value_loss", "explained_variance", "approx_kl", "clip_fraction")
 
 
@@ -133,7 +134,10 @@ class PpoLearner(MaskablePPO):
     def _choose_policy(self, options: dict[str, str]) -> tuple[Any, dict[str, Any]]:
         rules, name = self._rules, self._settings.network
         if self._class is None:
-            width = built_in_width(name, options)
+            taker = BUILT_IN_POLICIES[name]
+            width = taker(rules, **bind_settings(name, taker, options, ("rules",)))
+            if not isinstance(width, int) or not 1 <= width <= _MOST_WIDTH:
+                raise InputError(f"{name}: width must be from 1 to {_MOST_WIDTH}, not {width}")
             if name == "window":
                 return WindowPolicy, {"rules": rules, "width": width}
             return "MlpPolicy", {"net_arch": [width, width]}

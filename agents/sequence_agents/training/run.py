@@ -10,7 +10,7 @@ from typing import Any
 
 from sequence_agents.network.weights import NotFinite
 from sequence_agents.training import require_training, starting
-from sequence_agents.training.config_file import config_rules, read_config
+from sequence_agents.training.config_file import config_rules, default_folder, read_config
 from sequence_agents.training.console import (
     ScoreBar,
     as_command,
@@ -91,8 +91,7 @@ def train(
     code, file = NamedCode(), {} if config is None else read_config(config)
     given, sweep = _read_settings(file, settings, sweep, code)
     rules = config_rules(file) if rules is None else load_rules(rules)
-    name = "".join(c if c.isalnum() else "-" for c in rules.name) if rules else "classic"
-    top = RunFolder(user_path(out or file.get("out") or Path("runs", name)))
+    top = RunFolder(user_path(out or file.get("out") or default_folder(rules)))
     seeds = file.get("seeds") if seeds is None else seeds
     for flag, count in (("--seeds", seeds), ("--workers", workers)):
         check_count(flag, 1 if count is None else count)
@@ -126,7 +125,7 @@ def train(
             if not study.saved_at:
                 raise
             again = as_command(["--out", str(top.path), "--resume"])
-            hint = f"All is saved; go on with {again}"
+            hint = f"What was trained is saved; go on with {again}"
             raise type(error)(f"{error}. {hint}" if str(error) else hint) from error.__cause__
     for folder in sorted(doomed, key=lambda folder: folder.path, reverse=True):
         folder.remove_if_empty()

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from importlib import import_module
 from numbers import Real
@@ -16,7 +16,11 @@ from sequence_env.errors import InputError, brief, suggest
 DEFAULT_MINUTES = 10.0
 # These may change when a run is resumed.
 ADJUSTABLE = ("steps", "minutes", "device", "threads")
-BUILT_IN_POLICIES = ("window", "mlp")
+# The built-in networks under PPO. What follows the @ is bound to these, as to a user's class.
+BUILT_IN_POLICIES: dict[str, Callable[..., Any]] = {
+    "window": lambda rules, width=64: width,
+    "mlp": lambda rules, width=256: width,
+}
 _TINY = 1e-9  # for settings that must be above zero
 
 # Each way of learning has defaults for exactly the settings that it reads.
@@ -176,7 +180,7 @@ def _obstacle(algorithm: str, network: str, values: Mapping[str, Any]) -> str | 
         True,
     ):
         return "trains only the window network, in self-play, on the cpu"
-    unread = values.keys() & set().union(*DEFAULTS.values()) - DEFAULTS[algorithm].keys()
+    unread = values.keys() & {*_PPO, "lookahead"} - DEFAULTS[algorithm].keys()
     return f"has no setting {min(unread)}" if unread else None
 
 

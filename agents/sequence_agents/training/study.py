@@ -59,7 +59,7 @@ class Study:
 
     def save(self) -> dict[str, Any]:
         """Write whatever has changed, and return the summary of the whole folder."""
-        changed = [run for run in self.runs if run.saved is not run.state or run.diverged]
+        changed = [run for run in self.runs if run.saved is not run.state]
         groups = {name: self._runs_of(name) for name in combinations(self.sweep)}
         summary = self._summarise() if self.seeds else summarise(self.runs[0].state)
         if self.seeds and not self.saved_at:  # With this file, a kill at any time can be resumed.

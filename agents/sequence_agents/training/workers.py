@@ -97,7 +97,7 @@ def _note_failure(run: Run, error: InputError, is_trial: bool) -> None:
     """The other runs go on without one that diverges. Any other fault stops them all."""
     if is_trial or not isinstance(error, NotFinite):
         raise error
-    run.diverged = str(error)
+    run.diverged, run.saved = str(error), None
 
 
 def _stint(code: NamedCode, checkpoint: bytes, seconds: float) -> Stint:
@@ -140,11 +140,14 @@ def _local_pool(processes: int) -> Iterator[Callable[..., Future[Stint]]]:
 
     context = multiprocessing.get_context("spawn")
     leash, held_end = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(processes, context, _follow_parent, (leash,)) as pool, held_end:
+    with ProcessPoolExecutor(processes, context, _follow_parent, (leash,)) as pool:
         try:
             yield submit
-        except BrokenProcessPool:
-            raise ChildProcessError("a worker process died") from None
+        except BaseException as error:
+            held_end.close()  # Do not wait for the stints under way.
+            if isinstance(error, BrokenProcessPool):
+                raise ChildProcessError("a worker process died") from None
+            raise
 
 
 def _follow_parent(leash: Any) -> None:

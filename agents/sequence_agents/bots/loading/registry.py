@@ -176,7 +176,7 @@ def _built_in(name: str, kind: str, settings: dict[str, str]) -> Recipe:
         return Recipe(name, "built-in", module, attribute, settings)
     require_extra("train", "torch")
     policy, options = split_name(settings["policy"])
-    if not (code := find_code(policy)):
+    if not (code := find_code(policy)) or not code.attribute:
         raise InputError(
             f"@policy= names the class of a network of your own, as file.py:Class, not "
             f"{policy!r}; a built-in network needs none"
