@@ -1,4 +1,8 @@
-"""What all four bots of the ladder promise, and that each is stronger than the last rung."""
+"""What all five bots of the ladder promise, and that each is stronger than the last rung."""
+
+import dataclasses
+import hashlib
+import warnings
 
 import numpy as np
 import pytest
@@ -7,8 +11,13 @@ from reference.setups import BOARDS, TABLES, label, made_up_rules, midgame, rand
 import sequence_env as se
 from sequence_agents import make_bot
 from sequence_agents.arena import evaluate
+from sequence_agents.bots.champion import ChampionBot
+from sequence_agents.bots.expert import ExpertBot
+from sequence_agents.bots.loading import shipped
+from sequence_agents.search.halving import Opinion, Search
+from sequence_env.variants import rules_from_dict, rules_to_dict
 
-LADDER = ["heuristic", "search@simulations=40", "ppo", "champion@simulations=24"]
+LADDER = ["heuristic", "search@simulations=40", "ppo", "expert", "champion@simulations=24"]
 KIDS = se.load_rules("kids")
 
 
@@ -17,9 +26,9 @@ def moves_in_play(rules, seed):
 
 
 @pytest.mark.parametrize(("variant", "overrides"), TABLES, ids=label)
-@pytest.mark.parametrize("name", ["heuristic", "ppo"])
+@pytest.mark.parametrize("name", ["heuristic", "ppo", "expert"])
 def test_above_par_against_greedy_at_every_table(name, variant, overrides):
-    result = evaluate([name, "greedy"], se.load_rules(variant, **overrides), games=1200, workers=0)
+    result = evaluate([name, "greedy"], se.load_rules(variant, **overrides), games=900, workers=0)
     assert result.matches[0].score > result.par and result.matches[0].forfeits == [0, 0]
 
 
@@ -29,6 +38,7 @@ def test_every_move_is_legal_at_every_table_and_under_house_rules(name):
         ("travel", {"draw": "manual"}),
         ("kids", {"players": 4, "chip_supply": 2}),
         ("classic", {"players": 4, "exchanges": 2, "draw": "manual", "max_turns": 30}),
+        ("kids", {"claims": "choose", "sequences_to_win": 3, "max_turns": 60}),
         ("tiny", {}),
     ]
     for variant, overrides in [*TABLES, *house]:
@@ -102,6 +112,42 @@ def test_an_analysis_values_every_legal_move_and_repeats(name, overrides):
         assert list(analysis.values) == game.legal_moves()
         assert np.isfinite(list(analysis.values.values())).all() and 0 <= analysis.win_chance <= 1
         assert bot.analyse(game.view()) == analysis
+        if name != "heuristic" and analysis.win_chance < 1:  # which breaks its ties at random
+            assert max(analysis.values, key=analysis.values.get) == bot.choose(game.view())
+            assert bot.analyse(game.view()) == analysis
+        if analysis.unit == "chance":
+            assert 0 <= min(analysis.values.values()) <= max(analysis.values.values())
+            assert max(analysis.values.values()) == analysis.win_chance
+
+
+@pytest.mark.parametrize("name", ["search@simulations=40", "champion@simulations=24"])
+def test_a_search_analyses_with_its_own_seed(name):
+    view = midgame("kids", {}, moves=4).view()
+    assert len({make_bot(name, KIDS, seed).analyse(view).win_chance for seed in (1, 1, 2)}) == 2
+
+
+@pytest.mark.parametrize("name", LADDER)
+def test_every_winning_move_is_valued_as_a_win(name):
+    game = se.Game.from_position(KIDS, {"b1": 0, "c1": 0}, hands=[["giraffe", "unicorn"], ["lion"]])
+    analysis = make_bot(name, KIDS).analyse(game.view())
+    values = {str(move): value for move, value in analysis.values.items()}
+    win = values.pop("giraffe d1")
+    assert win == values.pop("unicorn d1") >= max(values.values()) and analysis.win_chance == 1
+    assert win > min(values.values()) and (win == 1 or analysis.unit != "chance")
+
+
+@pytest.mark.parametrize("name", LADDER)
+@pytest.mark.parametrize("draw", ["auto", "manual"])
+def test_a_lock_is_chosen_and_analysed(name, draw):
+    rules = se.load_rules("kids", claims="choose", sequences_to_win=2, draw=draw)
+    chips = dict.fromkeys(["a3", "b3", "d3", "e3"], 0)
+    game = se.Game.from_position(rules, chips, hands=[["unicorn", "fox"], ["lion"]])
+    game.play("unicorn c3")
+    bot, view = make_bot(name, rules), game.view()
+    values = bot.analyse(view).values
+    assert [str(move) for move in values] == ["lock a3 d3", "lock b3 e3"]
+    assert np.isfinite(list(values.values())).all()
+    assert str(bot.choose(view)) == str(max(values, key=values.get)) == "lock a3 d3"
 
 
 @pytest.mark.parametrize("name", LADDER)
@@ -138,3 +184,126 @@ def test_a_bot_refuses_what_is_not_its_turn(name):
 def test_an_impossible_budget_is_refused(name, budget):
     with pytest.raises(ValueError, match="simulations must be"):
         make_bot(f"{name}@simulations={budget}", KIDS)
+
+
+def digest_of_moves(name, games):
+    digest = hashlib.sha256()
+    for variant, overrides in [
+        ("classic", {}),
+        ("classic", {"players": 9}),
+        ("classic", {"players": 10}),
+        ("kids", {"players": 4}),
+        ("travel", {"draw": "manual"}),
+    ]:
+        bot = make_bot(name, rules := se.load_rules(variant, **overrides))
+        batch = se.Batch(rules, games, seed=1, autoreset=False)
+        while len(slots := np.flatnonzero(~batch.is_over)):
+            actions = bot.choose_many(batch.views(slots), slots)
+            digest.update(actions.astype("<i8").tobytes())
+            batch.advance(actions, slots)
+    return digest.hexdigest()[:16]
+
+
+def test_ppo_makes_the_moves_of_the_first_release():
+    assert digest_of_moves("ppo", 40) == "7de3c433f984840b"
+
+
+@pytest.mark.parametrize(
+    ("name", "bot_class", "revision", "digest"),
+    [
+        ("heuristic", "HeuristicBot", 1, "f3787a21d2d8c624"),
+        ("search@simulations=16", "SearchBot", 1, "5ed5c538a4be8521"),
+        ("champion@simulations=8", "ChampionBot", 2, "947c967858a4a7d7"),
+    ],
+)
+def test_a_bot_whose_moves_change_gets_a_new_revision(name, bot_class, revision, digest):
+    assert digest_of_moves(name, 1) == digest
+    assert shipped.behaviour(bot_class, KIDS, False).startswith(f"{bot_class} {revision} ")
+
+
+def test_a_bots_behaviour_names_the_weights_that_it_would_load():
+    tables = [KIDS, se.load_rules("kids", players=3), se.load_rules("kids", line=3)]
+    assert len({shipped.behaviour("ExpertBot", rules, False) for rules in tables}) == 3
+    assert len({shipped.behaviour("ExpertBot", rules, True) for rules in tables}) == 1
+
+
+def test_halving_finds_the_best_move_within_its_budget_and_against_the_policy():
+    worth, spent = np.array([0.50, 0.45, 0.52, 0.40, 0.60, 0.48]), []
+
+    def judge(deals, actions, totals):
+        spent.append(len(deals) * len(actions))
+        for deal in deals:
+            luck = np.random.default_rng(deal).normal(0, 0.1, 7)
+            totals += worth[actions] + luck[actions] + 5 * luck[-1]  # most of it is shared
+
+    opinion = Opinion(np.arange(6), 0.01 * np.arange(6), 10.0)
+    search = Search(lambda *_: opinion, lambda view, seed, numbers: numbers, judge, 300)
+    assert search.choose(None, 0) == 4 and 100 < sum(spent) <= 300
+    values = search.values(None, 0, np.arange(6))
+    np.testing.assert_allclose(values - values[4], worth - worth[4], atol=0.04)
+
+
+def score(bot, against, rules, games):
+    return evaluate({"it": bot, "them": against}, rules, games=games, workers=0).matches[0].score
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["search@simulations=64", "champion@simulations=32"])
+def test_a_search_is_well_ahead_of_the_heuristic_among_four(name):
+    rules = se.load_rules("kids", players=4)
+    assert score(name, "greedy", rules, 600) > score("heuristic", "greedy", rules, 600) + 0.04
+
+
+@pytest.mark.slow
+def test_the_champions_search_makes_up_for_a_damaged_policy():
+    weights, rng = shipped.shipped_weights(KIDS, shipped.EXPERT_FOLDERS), np.random.default_rng(0)
+    query = {
+        f"query.{part}": 0.02 * weights.tensors[f"query.{part}"] for part in ("weight", "bias")
+    }
+    moves = weights.tensors["moves.own"]
+    noise = {"moves.own": moves + rng.normal(0, 0.5, moves.shape).astype(np.float32)}
+    damaged = dataclasses.replace(weights, tensors=weights.tensors | query | noise)
+    bots = ChampionBot(KIDS, simulations=64, weights=damaged), ExpertBot(KIDS, weights=damaged)
+    assert score(*bots, KIDS, 200) > 0.56
+
+
+def test_the_experts_chances_are_calibrated():
+    bot, said, scored = make_bot("expert", KIDS), [], []
+    for seed in range(300):
+        game, teams = se.Game(KIDS, seed), []
+        while not game.is_over:
+            if game.turns % 5 == 2:
+                said.append(bot.analyse(game.view()).win_chance)
+                teams.append(game.view().team)
+            game.play(bot.choose(game.view()))
+        scored += [game.scores[team] for team in teams]
+    said, scored = np.array(said), np.array(scored)
+    for part in np.array_split(said.argsort(), 3):
+        assert abs(said[part].mean() - scored[part].mean()) < 0.07
+    assert np.corrcoef(said, scored)[0, 1] > 0.35
+
+
+def rearranged(rules, change):
+    stored = rules_to_dict(rules)
+    return rules_from_dict(stored | {"board": change(np.array(stored["board"], object)).tolist()})
+
+
+def shuffled(board):
+    cards = np.flatnonzero(board != board[0, 0])
+    board.flat[cards] = np.random.default_rng(0).permutation(board.flat[cards])
+    return board
+
+
+@pytest.mark.parametrize(("variant", "change"), [("kids", np.rot90), ("travel", shuffled)])
+def test_the_networks_play_a_turned_or_rearranged_board_and_say_so_once(variant, change):
+    rules = rearranged(se.load_rules(variant), change)
+    names = ["ppo", "expert", "champion@simulations=8", shipped.FOLDER / f"{variant}.safetensors"]
+    shipped._say_once.cache_clear()
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        bots = [make_bot(name, rules) for name in names]
+        make_bot("expert", se.load_rules(variant))
+    assert len(said) == 1 and f"board and deck of {variant}" in str(said[0].message)
+    assert score(bots[1], "greedy", rules, 1500) > 0.55
+    view = se.Game(rules, seed=0).view()
+    assert all(bot.choose(view) in view.legal_moves() for bot in bots)

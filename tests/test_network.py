@@ -11,6 +11,7 @@ import safetensors.numpy
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 import sequence_env as se
 from sequence_agents import make_bot
@@ -18,12 +19,13 @@ from sequence_agents.bots.loading import shipped
 from sequence_agents.network import tensor_files
 from sequence_agents.network.embeddings import BOARD, MOVES
 from sequence_agents.network.kernels.choice import sample_actions
+from sequence_agents.network.token_lists import tokenize
 from sequence_agents.network.weights import Weights, load_weights
 from sequence_agents.training import Settings, WindowPolicy, save_policy, sparse
-from sequence_agents.training.learner import Learner
+from sequence_agents.training.ppo import PpoLearner
 from sequence_env.adapters.sb3 import SequenceVecEnv
 
-SHIPPED = sorted(shipped.FOLDER.glob("*.safetensors"))
+SHIPPED = sorted(shipped.FOLDER.rglob("*.safetensors"))
 
 
 def positions(rules, size=96):
@@ -36,8 +38,8 @@ def positions(rules, size=96):
     return step.observation, step.action_mask
 
 
-def noisy_learner(rules, policy="window"):
-    learner = Learner(rules, Settings(policy=policy))
+def noisy_learner(rules, policy="window", **options):
+    learner = PpoLearner(rules, Settings(policy=policy, algorithm="ppo"), options)
     rng = np.random.default_rng(0)
     weights = learner.weights()
     learner.load_weights({k: v + rng.normal(0, 0.05, v.shape) for k, v in weights.items()})
@@ -57,10 +59,10 @@ def assert_agrees(learner, weights):
     np.testing.assert_allclose(values, expected_values, atol=1e-4)
 
 
-@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_shipped_weights_agree_with_torch_and_have_their_record(path):
     weights = load_weights(path)
-    learner = Learner(weights.rules, Settings())
+    learner = PpoLearner(weights.rules, Settings(algorithm="ppo"))
     learner.load_weights(weights.tensors)
     assert_agrees(learner, weights)
     record = json.loads(path.with_suffix(".json").read_text())
@@ -68,19 +70,24 @@ def test_shipped_weights_agree_with_torch_and_have_their_record(path):
     assert record["commands"][0].startswith("sequence train") and record["cpu_seconds"] > 0
 
 
-def test_shipped_weights_cover_every_variant_in_under_10_mb():
+def test_shipped_weights_cover_every_variant_in_under_20_mb():
     assert {load_weights(path).rules.name for path in SHIPPED} == set(se.builtin_variants())
-    assert sum(path.stat().st_size for path in shipped.FOLDER.iterdir()) < 10_000_000
+    assert sum(p.stat().st_size for p in shipped.FOLDER.parents[1].rglob("*.safetensors")) < 20e6
 
 
-@pytest.mark.parametrize("policy", ["window", "mlp"])
+@pytest.mark.parametrize(
+    ("policy", "width"), [("window", "64"), ("window", "24"), ("window", "128"), ("mlp", "32")]
+)
 @pytest.mark.parametrize(
     "rules",
-    [se.load_rules("kids", players=4, draw="manual"), se.load_rules("classic", line=7)],
+    [
+        se.load_rules("kids", players=4, draw="manual", claims="choose"),
+        se.load_rules("classic", line=7),
+    ],
     ids=repr,
 )
-def test_any_network_agrees_with_torch(rules, policy):
-    learner = noisy_learner(rules, policy)
+def test_any_network_agrees_with_torch(rules, policy, width):
+    learner = noisy_learner(rules, policy, width=width)
     assert_agrees(learner, Weights(policy, rules, learner.weights()))
 
 
@@ -95,9 +102,10 @@ def test_a_row_does_not_depend_on_its_batch(policy):
         assert np.array_equal(alone[0], together[row])
 
 
-def test_compiled_gradients_match_stock_torch(monkeypatch):
+@pytest.mark.parametrize("width", ["64", "80"])
+def test_compiled_gradients_match_stock_torch(monkeypatch, width):
     rules = se.load_rules("classic")
-    policy = noisy_learner(rules).policy
+    policy = noisy_learner(rules, width=width).policy
     observations, masks = map(torch.as_tensor, positions(rules))
     actions = masks.int().argmax(1)
 
@@ -118,12 +126,12 @@ def test_compiled_gradients_match_stock_torch(monkeypatch):
 
 @pytest.mark.parametrize("players", [2, 3, 12])
 def test_any_bytes_give_tokens_of_the_vocabulary(players):
-    rules = se.load_rules("classic", players=players, draw="manual")
+    rules = se.load_rules("classic", players=players, draw="manual", claims="choose")
     rng = np.random.default_rng(players)
     shape = (60, se.observation_layout(rules).size)
     density = rng.random((60, 1))
     observations = (rng.integers(256, size=shape) * (rng.random(shape) < density)).astype(np.uint8)
-    tokens = sparse.tokenize(rules, observations, np.ones((60, rules.action_count), bool))
+    tokens = tokenize(rules, observations, np.ones((60, rules.action_count), bool))
     for items, end, embedding in (
         (tokens.board, tokens.board_starts[-1], BOARD),
         (tokens.moves, tokens.move_starts[-1], MOVES),
@@ -155,17 +163,32 @@ def test_the_policy_trains_under_stock_maskable_ppo_and_then_plays(tmp_path):
     assert make_bot(tmp_path / "mine.safetensors", rules).choose(view).action == action
 
 
+def test_the_policy_refuses_observations_that_a_wrapper_has_changed():
+    env = SequenceVecEnv(variant="kids", num_envs=4, opponent="random", seed=0)
+    options = {"n_steps": 16, "policy_kwargs": {"rules": env.rules}}
+    with pytest.raises(se.InputError, match="VecNormalize needs norm_obs=False"):
+        MaskablePPO(WindowPolicy, VecNormalize(env), **options).learn(64)
+    policy = (
+        MaskablePPO(WindowPolicy, VecNormalize(env, norm_obs=False), **options).learn(64).policy
+    )
+    floats = torch.as_tensor(env.reset())
+    for changed in (2 * floats, floats / 2, floats - 1, floats + 0.01, floats * np.nan):
+        with pytest.raises(se.InputError, match="have been changed"):
+            policy.predict_values(changed)
+
+
 def test_the_policy_refuses_an_environment_of_other_rules():
     space = spaces.Box(0, 1, (se.observation_layout(se.load_rules("kids")).size,))
     with pytest.raises(ValueError, match="needs the flat observation of <Rules 'classic'"):
         WindowPolicy(space, spaces.Discrete(146), lambda _: 0.1, rules=se.load_rules("classic"))
 
 
+@pytest.mark.slow
 def test_the_network_bots_play_without_torch():
     code = (
         "import sys, sequence_env as se, sequence_agents as agents\n"
         "rules = se.load_rules('kids')\n"
-        "for name in ('ppo', 'champion'):\n"
+        "for name in ('ppo', 'expert', 'champion'):\n"
         "    agents.make_bot(name, rules).choose(se.Game(rules, 0).view())\n"
         "print('torch' in sys.modules)"
     )

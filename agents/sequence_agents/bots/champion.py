@@ -5,26 +5,35 @@ import os
 
 import numpy as np
 
-from sequence_agents.bots.ppo import PpoBot
+from sequence_agents.bots.expert import ExpertBot
 from sequence_agents.bots.search import SearchBot
 from sequence_agents.network.inference import WindowNetwork
 from sequence_agents.network.weights import Weights
-from sequence_agents.search import network_play
 from sequence_agents.search.halving import Opinion, Scores
+from sequence_agents.search.network_play import new_room, try_actions
 from sequence_env import Rules
 from sequence_env.core.api import PLAYING, Bytes, Integers, fields
 from sequence_env.errors import InputError
 
-_WORK, _MOST_BY_DEFAULT = 300_000, 1000  # a simulation's work is its turns times the windows
+_WORK, _MOST_BY_DEFAULT = 600_000, 2000  # a simulation's work is its turns times the windows
+_TURNS, _DECAY = 6, 0.8
 _CANDIDATES = 6
-_MARGIN = 12.0  # a move this far below the best logit is not searched
-_GAP, _TRUST = 0.002, 75.0  # the chance lost for each unit of logit
+_MARGIN = 0.03  # a move that the network expects to lose more is not searched
+_TRUST = 40.0
 
 
 class ChampionBot(SearchBot):
-    """Tries the network's best moves in sampled deals, `simulations` times at most in all.
+    """Tries `expert`'s best moves in sampled deals, with that network playing every seat.
 
-    By default fewer on a larger board or at a larger table, where a simulation takes longer.
+    Args:
+        rules: Any that `expert` plays.
+        seed: Decides the sampled hands.
+        simulations: The most for one move. By default fewer on a larger board or at a larger
+            table, where each takes longer.
+        weights: A training run's folder or a checkpoint of a window network.
+
+    Raises:
+        InputError: The weights are damaged, or of another kind, or were trained for other rules.
     """
 
     def __init__(
@@ -34,23 +43,22 @@ class ChampionBot(SearchBot):
         simulations: int | None = None,
         weights: str | os.PathLike[str] | Weights | None = None,
     ) -> None:
-        self._player = PpoBot(rules, seed, weights)
-        if not isinstance(network := self._player.network, WindowNetwork):
+        self._expert = ExpertBot(rules, seed, weights)
+        if not isinstance(network := self._expert.network, WindowNetwork):
             raise InputError("champion needs the weights of a window network, not of an mlp")
         self.network = network
         if simulations is None:
-            turns = rules.players * math.ceil(network_play.TURNS / rules.players)
+            turns = rules.players * math.ceil(_TURNS / rules.players)
             simulations = min(_WORK // (turns * len(rules.windows)), _MOST_BY_DEFAULT)
         super().__init__(rules, seed, simulations)
 
     def _policy(self, view: Bytes, seed: int) -> Opinion:
-        logits, reward = (output[0] for output in self._player._evaluate(view))
-        behind = np.minimum(logits.max() - logits, 2 * _MARGIN)
-        is_search = fields(view)["phase"][0] == PLAYING and reward != 1
-        ranked = np.argsort(behind, kind="stable")[: _CANDIDATES if is_search else 1]
-        return Opinion(ranked[behind[ranked] < _MARGIN], _GAP * behind, _TRUST)
+        regrets, _, forced = self._expert._weigh(view)
+        is_open = fields(view)["phase"][0] == PLAYING and not forced.any()
+        ranked = np.argsort(regrets, kind="stable")[: _CANDIDATES if is_open else 1]
+        return Opinion(ranked[regrets[ranked] < _MARGIN], regrets, _TRUST)
 
     def _judge(self, deals: Bytes, actions: Integers, totals: Scores) -> None:
         weights = self.network.weights
-        room = network_play.new_room(self.rules, weights)
-        network_play.try_actions(self.rules.table, weights, room, deals, actions, totals, 6, 0.8)
+        room = new_room(self.rules, weights)
+        try_actions(self.rules.table, weights, room, deals, actions, totals, _TURNS, _DECAY)

@@ -1,6 +1,7 @@
 """A trained network, playing the move that it likes best."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from sequence_agents.network.weights import Weights, load_weights
 from sequence_agents.search.network_play import best_actions, new_room
 from sequence_agents.search.wins import find_wins
 from sequence_env import Rules, View
-from sequence_env.core.api import Bytes, Integers, Seeds
+from sequence_env.core.api import Bytes, Flags, Integers, Seeds
 from sequence_env.opponents import CompiledBot
 
-CERTAIN = 100.0  # a lead in logits that leaves the other moves no probability
+_CERTAIN = 100.0  # a lead in logits that leaves the other moves no probability
 
 
 class PpoBot(CompiledBot):
@@ -34,7 +35,7 @@ class PpoBot(CompiledBot):
         InputError: The weights are damaged, or were trained for other rules.
     """
 
-    folder = shipped.FOLDER
+    folders: tuple[Path, ...] = (shipped.FOLDER,)  # of the shipped weights
 
     def __init__(
         self,
@@ -44,7 +45,7 @@ class PpoBot(CompiledBot):
     ) -> None:
         super().__init__(rules, seed)
         if weights is None:
-            loaded = shipped.shipped_weights(rules, self.folder)
+            loaded = shipped.shipped_weights(rules, self.folders)
         else:
             loaded = weights if isinstance(weights, Weights) else load_weights(weights)
             shipped.check_playable(loaded, rules, "this network" if loaded is weights else weights)
@@ -63,27 +64,27 @@ class PpoBot(CompiledBot):
         Raises:
             IllegalMove: The game is over, or the seat is not to move.
         """
-        logits, chances = self._evaluate(self._check_view(view))
-        logs = np.maximum(logits[0] - np.logaddexp.reduce(logits[0]), -CERTAIN)
+        logits, chance, forced = (output[0] for output in self._evaluate(self._check_view(view)))
+        logits[forced] = logits.max() + _CERTAIN
+        logs = np.maximum(logits - np.logaddexp.reduce(logits), -_CERTAIN)
+        chance = 1.0 if view.phase == "play" and forced.any() else chance
         moves = {move: float(logs[move.action]) for move in view.legal_moves()}
-        return Analysis(moves, float(chances[0]), "log_probability")
+        return Analysis(moves, float(chance), "log_probability")
 
-    def _evaluate(self, views: Bytes) -> tuple[Floats, Floats]:
-        """Logits, with a lead of `CERTAIN` for a win or a routine move, and expected scores."""
+    def _evaluate(self, views: Bytes) -> tuple[Floats, Floats, Flags]:
+        """Logits, expected scores, and the wins or the routine move, which come before logits."""
         rules = self.rules
         observations = np.empty((len(views), self.network.features), np.uint8)
         masks, routine = np.zeros((2, len(views), rules.action_count), np.uint8)
         read_views(rules.table, views, self._decides_draws, observations, masks, routine)
         logits, rewards = self.network.evaluate(observations, masks.view(np.bool_))
-        wins, top = find_wins(rules, views), logits.max(axis=1, keepdims=True, initial=0)
         chances = np.clip((rewards * (rules.teams - 1) + 1) / rules.teams, 0, 1)
-        return np.where(wins | routine, top + CERTAIN, logits), np.maximum(
-            chances, wins.any(axis=1)
-        )
+        return logits, chances, find_wins(rules, views) | routine.view(np.bool_)
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         if not isinstance(self.network, WindowNetwork):
-            return self._evaluate(views)[0].argmax(axis=1)
+            logits, _, forced = self._evaluate(views)
+            return np.where(forced, np.inf, logits).argmax(axis=1)
         actions, weights = np.empty(len(views), np.int64), self.network.weights
         room = new_room(self.rules, weights)
         best_actions(self.rules.table, weights, room, self._decides_draws, views, actions)

@@ -14,8 +14,8 @@ from sequence_env.errors import InputError
 from sequence_env.support.arguments import check_count
 
 DEFAULT_WIDTH, MAX_WIDTH = 64, 1024
-_BOARD_SHARED = HALVES * BOARD.family_count
-SHARED_ROWS = _BOARD_SHARED + MOVES.family_count  # which follow the kernels' own, until folded
+BOARD_SHARED_ROWS = HALVES * BOARD.family_count
+SHARED_ROWS = BOARD_SHARED_ROWS + MOVES.family_count  # which follow the kernels' own, until folded
 
 
 def check_width(width: int) -> int:
@@ -69,8 +69,8 @@ def _places(matrix: Floats, width: int) -> dict[str, Floats]:
     places = {
         "board.own": used[:MOVE_ROWS],
         "moves.own": used[MOVE_ROWS:TRUNK_ROWS],
-        "board.shared": shared[:_BOARD_SHARED],
-        "moves.shared": shared[_BOARD_SHARED:],
+        "board.shared": shared[:BOARD_SHARED_ROWS],
+        "moves.shared": shared[BOARD_SHARED_ROWS:],
         "value_net.weight": used[value],
         "value_net.bias": used[value + 1, :1],
     }
@@ -89,7 +89,7 @@ def _places(matrix: Floats, width: int) -> dict[str, Floats]:
 def token_parts() -> tuple[Floats, NDArray[np.int64]]:
     """For each row of embeddings, its scale and its two shared rows, counted among those."""
     board = HALVES * BOARD.families[:, None] + np.arange(HALVES)[:, None]
-    families = np.vstack([board.reshape(-1, 2), _BOARD_SHARED + MOVES.families])
+    families = np.vstack([board.reshape(-1, 2), BOARD_SHARED_ROWS + MOVES.families])
     return np.concatenate([BOARD.scale.repeat(HALVES), MOVES.scale[:, 0]]), families
 
 

@@ -17,7 +17,7 @@ _HOPELESS = 0.4  # times the root of the deals: about four standard errors of a 
 _DEALS_AT_ONCE = 256  # so that Ctrl-C is heard between calls
 _ANALYSIS_DEALS = 16  # at least, for every legal move
 _CHANCE_DEALS = 256
-_LEAST_REGRET = 1e-4
+LEAST_REGRET = 1e-4  # of any move but the one chosen
 
 
 class Opinion(NamedTuple):
@@ -63,9 +63,9 @@ class Search:
         behind = totals[is_best] - totals
         # A policy orders close moves better than a few deals do, but it understates a blunder.
         weighed = (behind + trust * (gaps[actions] - gaps[best])) / (deals + trust)
-        regrets = np.maximum(behind / deals, weighed).clip(_LEAST_REGRET) * ~is_best
+        regrets = np.maximum(behind / deals, weighed).clip(LEAST_REGRET) * ~is_best
         chance = self._play(view, seed, range(_CHANCE_DEALS), actions[is_best]) / _CHANCE_DEALS
-        return (chance.clip(_LEAST_REGRET, 1) - regrets).clip(0)
+        return (chance.clip(LEAST_REGRET, 1) - regrets).clip(0)
 
     def _play(self, view: Bytes, seed: int, deals: range, actions: Integers) -> Scores:
         totals = np.zeros(len(actions))

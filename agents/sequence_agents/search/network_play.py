@@ -16,7 +16,7 @@ from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, State, Table, entry, inlined, kernel
 
 TURNS = 6  # of a simulation in the search
-_DECAY = 0.8
+REWARD_PER_LOGIT = 0.005  # what the paired learner makes a move's lead over another mean
 _ROLLOUT, _TRIAL = range(2)
 EVERY_TEAM = -1
 

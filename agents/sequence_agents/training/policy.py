@@ -15,8 +15,9 @@ from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
 from sequence_agents.network.kernels.forward import HALVES
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.matrix import DEFAULT_WIDTH, check_width
+from sequence_agents.network.token_lists import Tokenized, tokenize
 from sequence_agents.network.weights import Weights
-from sequence_agents.training.sparse import Tokenized, embed_board, score_moves, tokenize
+from sequence_agents.training.sparse import embed_board, places, score_moves
 from sequence_env import Rules, observation_layout
 from sequence_env.errors import InputError
 
@@ -127,7 +128,7 @@ class WindowPolicy(MaskableActorCriticPolicy):
         return self.value_net(trunk), logits
 
     def _distribution(self, logits: Tensor, tokens: Tokenized) -> MaskableDistribution:
-        rows, actions = tokens.places(self.device)
+        rows, actions = places(tokens, self.device)
         dense = logits.new_full((tokens.size, self.rules.action_count), _MASKED)
         return self.action_dist.proba_distribution(dense.index_put((rows, actions), logits))
 
@@ -193,7 +194,7 @@ class WindowPolicy(MaskableActorCriticPolicy):
         # A softmax over the legal moves alone: they are a tenth of the actions.
         tokens = self._tokenize(obs, action_masks)
         values, logits = self._run(tokens)
-        rows, candidates = tokens.places(self.device)
+        rows, candidates = places(tokens, self.device)
         zeros = logits.new_zeros(tokens.size)
         top = zeros.scatter_reduce(0, rows, logits.detach(), "amax", include_self=False)
         logits = logits - top.index_select(0, rows)

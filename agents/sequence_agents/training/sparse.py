@@ -1,58 +1,22 @@
 """The window network's sparse layers for torch: compiled on a CPU, stock elsewhere."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from sequence_agents.network.inference import check_inputs
-from sequence_agents.network.kernels import layers, tokens
+from sequence_agents.network.kernels import layers
 from sequence_agents.network.kernels.lanes import whole_lanes
 from sequence_agents.network.kernels.tokens import Integers, Tokens
-from sequence_agents.network.kernels.vocabulary import COUNTS
-from sequence_env import Rules, observation_layout
-from sequence_env.core.api import DIRECTIONS, Bytes
-from sequence_env.support.arguments import for_kernel
+from sequence_agents.network.token_lists import Tokenized
 
 
-class Tokenized(NamedTuple):
-    """Ragged lists: item `i` of each runs from `starts[i]` to `starts[i + 1]`."""
-
-    board: Tokens
-    board_starts: Integers  # [observations + 1]
-    moves: Tokens
-    move_starts: Integers  # [moves + 1]
-    actions: Integers  # [moves]
-    first_moves: Integers  # [observations + 1]
-
-    @property
-    def size(self) -> int:
-        return len(self.first_moves) - 1
-
-    def places(self, device: torch.device) -> tuple[Tensor, Tensor]:
-        """Each move's observation and action."""
-        rows = np.repeat(np.arange(self.size), np.diff(self.first_moves))
-        return torch.as_tensor(rows, device=device), torch.as_tensor(self.actions, device=device)
-
-
-def tokenize(rules: Rules, observations: Bytes, masks: NDArray[np.bool_]) -> Tokenized:
-    check_inputs(rules, observation_layout(rules).size, observations, masks)
-    size, moves = len(masks), int(np.count_nonzero(masks))
-    result = Tokenized(
-        np.empty(size * (len(rules.windows) + 3 * len(rules.cells) + COUNTS), np.int16),
-        np.empty(size + 1, np.int64),
-        np.empty(moves * (2 * DIRECTIONS * rules.line + 1), np.int16),
-        np.empty(moves + 1, np.int64),
-        np.empty(moves, np.int64),
-        np.empty(size + 1, np.int64),
-    )
-    scratch = np.empty((1, tokens.SURVEY.itemsize), np.uint8)
-    legal = for_kernel(masks).view(np.uint8)
-    tokens.tokenize(rules.table, for_kernel(observations), legal, scratch, *result)
-    return result
+def places(batch: Tokenized, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Each move's observation and action."""
+    rows = np.repeat(np.arange(batch.size), np.diff(batch.first_moves))
+    return torch.as_tensor(rows, device=device), torch.as_tensor(batch.actions, device=device)
 
 
 def _arrays(*tensors: Tensor) -> list[layers.Floats]:
@@ -120,6 +84,6 @@ def score_moves(table: Tensor, shift: Tensor, query: Tensor, batch: Tokenized) -
     """[moves]: `query . relu(shift + embedded tokens)`, with each move's observation's rows."""
     if _is_compiled_for(table):
         return _ScoreMoves.apply(batch, *map(_padded, (table, shift, query)))
-    rows, _ = batch.places(table.device)
+    rows, _ = places(batch, table.device)
     hidden = (_bag(table, batch.moves, batch.move_starts) + shift[rows]).relu()
     return (hidden * query[rows]).sum(1)

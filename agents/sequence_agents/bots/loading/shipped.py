@@ -2,20 +2,22 @@
 
 import hashlib
 import warnings
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from sequence_agents.network.tables import list_tables
 from sequence_agents.network.weights import Weights, check_fit, load_weights, rule_differences
 from sequence_env import Rules
 from sequence_env.errors import InputError
 
 FOLDER = Path(__file__).parents[1] / "weights"  # ppo's
-EXPERT_FOLDER = FOLDER / "expert"
+EXPERT_FOLDERS = (FOLDER / "expert", FOLDER)  # ppo's serve a board that has none of its own
 _PROFILES = FOLDER.with_name("heuristic_kernels") / "profiles.json"
 _BOARD = {"board", "deck"}
 # Raise a bot's number when a change of code changes its moves, so that leagues play it again.
 _REVISIONS = {"HeuristicBot": 1, "SearchBot": 1, "PpoBot": 1, "ExpertBot": 1, "ChampionBot": 2}
-_FOLDERS = {"PpoBot": FOLDER, "ExpertBot": EXPERT_FOLDER, "ChampionBot": FOLDER}
+_FOLDERS = {"PpoBot": (FOLDER,), "ExpertBot": EXPERT_FOLDERS, "ChampionBot": EXPERT_FOLDERS}
 
 
 @cache
@@ -33,24 +35,37 @@ def _is_other_board(trained: Rules, played: Rules) -> bool:
     return not _BOARD.isdisjoint(rule_differences(trained, played))
 
 
-def _nearest(rules: Rules, folder: Path) -> Path | None:
-    def distance(path: Path) -> tuple[int, int]:
-        trained = _all_shipped(folder)[path].rules
-        return abs(trained.teams - rules.teams), abs(trained.players - rules.players)
+@cache
+def _nearest_table(trained: Rules, tables: str, rules: Rules) -> tuple[tuple[int, int], Rules]:
+    """The distance to the most similar table at which a network learnt, and its rules there."""
+    distances = {
+        (abs(table.teams - rules.teams), abs(table.players - rules.players)): table
+        for table in list_tables(trained, tables)
+    }
+    return min(distances.items())
 
-    fitting = (path for path, w in _all_shipped(folder).items() if _is_like(w.rules, rules))
-    return min(fitting, key=distance, default=None)
+
+def _nearest(rules: Rules, folders: tuple[Path, ...]) -> Path | None:
+    for folder in folders:
+        distances = {
+            path: _nearest_table(w.rules, w.options.get("tables", ""), rules)[0]
+            for path, w in _all_shipped(folder).items()
+            if _is_like(w.rules, rules)
+        }
+        if distances:
+            return min(distances, key=distances.__getitem__)
+    return None
 
 
-def shipped_weights(rules: Rules, folder: Path = FOLDER) -> Weights:
+def shipped_weights(rules: Rules, folders: tuple[Path, ...] = (FOLDER,)) -> Weights:
     """Those trained on a board of this size and line, at the most similar table."""
-    if (path := _nearest(rules, folder)) is None:
+    if (path := _nearest(rules, folders)) is None:
         raise InputError(
             f"the shipped weights were trained for other rules: none has the board's size and the "
             f"line of {rules!r}. Train your own with 'sequence train' and add @weights=RUN, or use "
             "'search', which needs none"
         )
-    weights = _all_shipped(folder)[path]
+    weights = _all_shipped(path.parent)[path]
     if _is_other_board(weights.rules, rules):
         _say_once(weights.rules.name, rules)
     return weights
@@ -58,6 +73,9 @@ def shipped_weights(rules: Rules, folder: Path = FOLDER) -> Weights:
 
 def check_playable(weights: Weights, rules: Rules, source: object) -> None:
     """As `check_fit`, but a window network may play a turned or rearranged board."""
+    if weights.policy == "window":
+        table = _nearest_table(weights.rules, weights.options.get("tables", ""), rules)[1]
+        weights = replace(weights, rules=table)
     others = rule_differences(weights.rules, rules).keys() - _BOARD - {"claims"}
     if others or weights.policy != "window" or not _is_like(weights.rules, rules):
         check_fit(weights, rules, source)
