@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sequence_agents.arena import evaluate, load_result, summary, tournament
+from sequence_agents.arena import evaluate, load_result, play_game, summary, tournament
 from sequence_agents.arena.entrants import Entrant
 from sequence_agents.arena.store.journal import Journal
 from sequence_agents.arena.workers.pools import open_pool
@@ -109,6 +109,10 @@ def test_a_focus_adds_games_only_to_the_matches_named(played):
     assert games("heuristic", "greedy", games=40, focus=True) == [10, 40, 10]
     assert games("random", games=20, focus=True) == [20, 40, 20]
     assert games("ppo") == [20, 40, 10, 20, 10, 10] and played() == 110
+    evaluate(league="L", records="all.jsonl", arrays="all.npz", save_games={59: "59.json"})
+    alone = play_game(["greedy", "heuristic"], "kids", number=39)
+    assert RecordFile("all.jsonl").game(59).history == alone.history
+    assert RecordFile("59.json").game(0).history == alone.history
 
 
 def test_after_play_against_the_clock_a_newcomer_catches_up(played):

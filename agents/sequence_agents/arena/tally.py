@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_agents.arena.competitors import Competitor
-from sequence_agents.arena.goal import Goal
+from sequence_agents.arena.goal import MOST_GAMES, Goal
 from sequence_agents.arena.plan import LUCK, Fixture, Plan, seat_names
 from sequence_agents.arena.played import OUTCOME, Fault, Played
 from sequence_agents.arena.result import Adjusted, Cause, Match, MixedTable, Standing
@@ -65,7 +65,8 @@ class Tally:
         goal: Goal,
         journal: Journal,
     ) -> None:
-        self.plan = plan.only([fixture])
+        # A league may hold more games than are asked for now.
+        self.plan = dataclasses.replace(plan.only([fixture]), deals=MOST_GAMES)
         self.fixture, self._goal, self._journal = fixture, goal, journal
         self._names = [competitor.name for competitor in competitors]
         self.seat_names = list(seat_names(competitors, fixture, plan.entrants).values())

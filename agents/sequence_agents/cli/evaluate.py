@@ -153,13 +153,13 @@ def _rules(arguments: argparse.Namespace) -> Rules | None:
     from sequence_agents.arena.competitors import split_team
     from sequence_agents.arena.store.league import is_league
 
-    joins = arguments.league is not None and is_league(user_path(arguments.league))
     overrides = rule_overrides(arguments)
-    if joins and not (arguments.variant or overrides):
+    sizes = [len(split_team(bot)) for bot in arguments.bots]
+    partners = 2 if arguments.cross_play else max(sizes, default=1)
+    is_open = arguments.league is not None and not (arguments.variant or overrides)
+    if is_open and (partners == 1 or is_league(user_path(arguments.league))):
         return None
     if "players" not in overrides:
-        sizes = [len(split_team(bot)) for bot in arguments.bots]
-        partners = 2 if arguments.cross_play else max(sizes, default=1)
         if partners > 1:
             teams = len(sizes) if arguments.mixed else overrides.get("teams")
             seated = load_rules(arguments.variant or "classic")

@@ -89,6 +89,7 @@ def remarks(result: Result) -> list[str]:
     undecided = [
         m for m in result.matches if m.estimate.ci95[0] <= result.par <= m.estimate.ci95[1]
     ]
+    undecided.sort(key=lambda match: (-match.games, -match.entrants[1]))  # the likeliest to matter
     lines += [_advice(result, match) for match in undecided[:_MOST_ADVICE]]
     if len(undecided) > _MOST_ADVICE:
         lines.append(f"Matches undecided in all: {len(undecided)}.")
@@ -178,7 +179,7 @@ def _advice(result: Result, match: Match) -> str:
     cost = f", or {seconds / 60:,.0f} minutes on one core" if seconds >= 90 else ""
     first, second = (labels(result)[entrant] for entrant in match.entrants)
     return (
-        f"{first} v {second} is undecided. A lead of {100 * lead:.3g} points would take about "
+        f"{first} v {second} is undecided. A lead of {100 * lead:.2g} points would take about "
         f"{more:,} more games to show{cost}."
     )
 
