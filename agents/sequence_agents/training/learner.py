@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any, Protocol
 
 import numpy as np
@@ -91,5 +90,7 @@ def default_options(
 def _taker_of_options(settings: Settings, code: NamedCode) -> tuple[Any, tuple[str, ...]]:
     """What is called with the settings after the @, and the arguments that come before them."""
     if settings.algorithm == "paired":
-        return import_module(f"{__package__}.window.learner").PairedLearner, ("rules", "settings")
+        from sequence_agents.training.window.learner import PairedLearner
+
+        return PairedLearner, ("rules", "settings")
     return code.network(settings) or BUILT_IN_POLICIES[settings.network], ("rules",)

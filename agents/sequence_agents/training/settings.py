@@ -4,12 +4,11 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from importlib import import_module
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from sequence_agents.bots.loading.arguments import split_name
+from sequence_agents.training.window import defaults as paired
 from sequence_env.adapters.pool import read_pool
 from sequence_env.errors import InputError, brief, suggest
 
@@ -35,14 +34,16 @@ _PPO = {
     "value_weight": 10.0,
     "league_size": 8,
     "league_share": 0.2,
-    "evaluations": 20,
-    "evaluation_games": 2000,
 }
-_OWN = {"games": 64, "batch_size": 256, "value_weight": 1.0, "evaluations": 10}
-DEFAULTS: dict[str, dict[str, Any]] = {"ppo": _PPO, "own": _PPO | _OWN | {"evaluation_games": 1000}}
-if (Path(__file__).parent / "window" / "learner.py").exists():
-    _SCORING = {name: _PPO[name] for name in ("evaluations", "evaluation_games")}
-    DEFAULTS["paired"] = _SCORING | import_module(f"{__package__}.window.defaults").DEFAULTS
+_SCORING = {"evaluations": 20, "evaluation_games": 2000}
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "paired": _SCORING | paired.DEFAULTS,
+    "ppo": _SCORING | _PPO,
+    # A user's network is far slower, so it learns from fewer games at once and is scored less.
+    "own": {"evaluations": 10, "evaluation_games": 1000}
+    | _PPO
+    | {"games": 64, "batch_size": 256, "value_weight": 5.0},
+}
 
 
 def _setting(
@@ -180,7 +181,7 @@ def _obstacle(algorithm: str, network: str, values: Mapping[str, Any]) -> str | 
         True,
     ):
         return "trains only the window network, in self-play, on the cpu"
-    unread = values.keys() & {*_PPO, "lookahead"} - DEFAULTS[algorithm].keys()
+    unread = values.keys() & set().union(*DEFAULTS.values()) - DEFAULTS[algorithm].keys()
     return f"has no setting {min(unread)}" if unread else None
 
 

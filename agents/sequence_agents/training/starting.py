@@ -139,7 +139,9 @@ def _begin(
         )
     if weights.policy != "window":  # which alone can carry over to other rules
         check_fit(weights, rules, source)
-    options = {name: weights.options.get(name, default) for name, default in options.items()}
+    for name in options.keys() & weights.options.keys():
+        if weights.needs_class or name == "width":  # A built-in's others say how to train it.
+            options[name] = weights.options[name]
     return Checkpoint(rules, settings, options | typed, latest=weights.tensors)
 
 

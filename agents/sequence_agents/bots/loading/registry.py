@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from importlib import import_module
 from importlib.metadata import entry_points
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,11 +32,10 @@ _BUILT_IN = {
     "heuristic": "sequence_agents.bots.heuristic:HeuristicBot",
     "search": "sequence_agents.bots.search:SearchBot",
     "ppo": "sequence_agents.bots.ppo:PpoBot",
+    "expert": "sequence_agents.bots.expert:ExpertBot",
     "champion": "sequence_agents.bots.champion:ChampionBot",
     "ismcts": "sequence_agents.bots.ismcts:IsmctsBot",
 }
-if find_spec("sequence_agents.bots.expert"):
-    _BUILT_IN["expert"] = "sequence_agents.bots.expert:ExpertBot"
 _TAKE_WEIGHTS = ("ppo", "expert", "champion")
 _IN_FILE = re.compile(r"(.+\.py)(?::([^:/\\]*))?", re.IGNORECASE)
 _IN_MODULE = re.compile(r"(\w[\w.]+):(\w[\w.]*)")

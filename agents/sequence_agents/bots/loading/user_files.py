@@ -47,9 +47,10 @@ def import_file(path: Path) -> ModuleType:
 def _forget_namesakes(folder: Path) -> None:
     """Let `old/bot.py` and `new/bot.py` each import its own `model.py`."""
     others = _folders - {folder}
+    here = {path.name.removesuffix(".py") for path in folder.glob("*")} - {"__main__"}
     for name, module in list(sys.modules.items()) if others else []:
         top = name.partition(".")[0]
-        if top == "__main__" or not ((folder / f"{top}.py").exists() or (folder / top).is_dir()):
+        if top not in here:
             continue
         places = [getattr(module, "__file__", None), *getattr(module, "__path__", [])]
         homes = [other / leaf for other in others for leaf in (top, f"{top}.py")]
