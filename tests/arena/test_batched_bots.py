@@ -105,9 +105,10 @@ def test_a_batchs_time_is_not_held_against_one_move(monkeypatch):
 
 
 def test_a_batch_that_is_too_large_is_halved_with_a_word(players, capsys):
-    result, games = play([f"{players}:Batched@fault=small", "random"])
+    result, games = play([f"{players}:Batched@fault=small,log=log", "random"])
+    assert sum(int(rows) > 5 for rows in Path("log").read_text().split()[1:]) <= 4
     assert not result.faults and games == play([f"{players}:Batched", "random"])[1]
-    assert capsys.readouterr().err.count("it gets smaller ones") == 1
+    assert capsys.readouterr().err.count("its batches get smaller") == 1
 
 
 def test_batches_grow_although_each_call_is_slow(monkeypatch):

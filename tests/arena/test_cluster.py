@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,8 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(
     orphans = []
 
     def kill_midway():
-        wait_until(notice.exists)
+        while not notice.exists():  # Giving up would leave the tournament waiting for ever.
+            time.sleep(0.02)
         orphans.extend(psutil.Process(doomed.pid).children(recursive=True))
         doomed.kill()
 

@@ -70,15 +70,16 @@ class BatchCalls:
             self._most_rows = min(2 * count, MOST_ROWS)
 
     def _shrink(self, count: int, failure: Failure) -> None:
-        """No row was to blame, so the batch was too large."""
-        self._most_rows = min(self._most_rows, count // 2)
-        if failure.kind != "timeout" and not self._has_warned:
-            self._has_warned = True
-            print(
-                f"Asked about {count} games at once, {self._entrant.name} {failure.message}\n"
-                f"{failure.traceback}None fails in a smaller batch, so it gets smaller ones.",
-                file=sys.stderr,
-            )
+        """No row was to blame, so the batch was too large, unless this was a single mishap."""
+        if failure.kind == "timeout" or self._has_warned:
+            self._most_rows = min(self._most_rows, count // 2)
+            return
+        self._has_warned = True
+        print(
+            f"Asked about {count} games at once, {self._entrant.name} {failure.message}\n"
+            f"{failure.traceback}None fails alone. If this recurs, its batches get smaller.",
+            file=sys.stderr,
+        )
 
 
 def _failed(failure: Failure) -> Answer:
@@ -86,7 +87,8 @@ def _failed(failure: Failure) -> Answer:
 
 
 def _joined(parts: list[Answer]) -> Answer:
-    failures, first = {}, 0
+    failures: dict[int, Failure] = {}
+    first = 0
     for part in parts:
         failures |= {first + row: failure for row, failure in part.failures.items()}
         first += len(part.actions)

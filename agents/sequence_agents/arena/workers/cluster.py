@@ -61,7 +61,7 @@ def _connect(address: str) -> Any:
     if not isinstance(address, str) or not address.strip():  # Dask would start its own cluster.
         raise InputError(f"a cluster's address is like tcp://127.0.0.1:8786, not {address!r}")
     try:
-        client = Client(address.strip(), timeout=_CONNECT_SECONDS, set_as_default=False)
+        client: Any = Client(address.strip(), timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     client.given_address = address.strip()  # Dask forgets it along with the scheduler.

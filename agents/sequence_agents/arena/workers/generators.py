@@ -30,7 +30,8 @@ class Generators:
     def __init__(self, memory: Any) -> None:
         self._saved = memoryview(memory).cast("B")
         self._spares = self._saved.cast("d")[:: GAME_BYTES // 8]
-        self._numpys_bits = np.random.get_bit_generator()  # kept alive while we point into it
+        # Kept alive while we point into it.
+        self._numpys_bits = np.random.get_bit_generator()  # type: ignore[attr-defined]
         ends = list(itertools.accumulate(_SIZES))
         parts = zip(_live_states(self._numpys_bits), ends, ends[1:], strict=False)
         self._parts = [(live, start, end) for live, start, end in parts if live]

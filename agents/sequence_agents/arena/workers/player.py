@@ -15,7 +15,7 @@ from sequence_agents.arena.workers.clock import LOADING_SECONDS, Clock
 from sequence_agents.arena.workers.generators import Generators
 from sequence_env import Batch, Rules, View
 from sequence_env.batch import raw_states
-from sequence_env.core.api import NOBODY, Bytes, Integers, Seeds
+from sequence_env.core.api import NOBODY, Bytes, Flags, Integers, Seeds, fields
 from sequence_env.errors import IllegalMove
 from sequence_env.moves import notation
 from sequence_env.opponents import BatchBot, CompiledBot
@@ -129,8 +129,7 @@ class Player:
         seconds, failure = 0.0, None
         for member, rows in self._turns(deals):
             if isinstance(member, BatchBot):
-                raw_states(self._viewer)[: len(seeds[rows])] = views[rows]
-                given: Any = self._viewer.observe(np.arange(len(seeds[rows])))
+                given: Any = self._observe(views[rows])
                 call: Any = member.propose
             else:
                 given, call = [views[rows]], member.choose_many
@@ -143,6 +142,10 @@ class Player:
             seconds += clock.stop()
         failure = failure or (late(clock.limit) if seconds > clock.limit else None)
         return Answer(actions, {NOBODY: failure} if failure else {}, seconds)
+
+    def _observe(self, views: Bytes) -> tuple[Bytes, Flags]:
+        raw_states(self._viewer)[: len(views)] = views
+        return self._viewer.observe(np.arange(len(views)), fields(views)["to_move"])
 
     def _turns(self, deals: Integers) -> Iterator[tuple[CompiledBot, Any]]:
         if len(self._members) == 1:

@@ -16,8 +16,9 @@ from sequence_env.support.extras import MissingExtra
 _OPEN_FILES = 8192
 
 # For `Popen`: out of reach of the terminal's Ctrl-C, and of a kill aimed at the caller's group.
+OWN_GROUP: dict[str, Any]
 if sys.platform == "win32":
-    OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
     OWN_GROUP = {"process_group": 0}
 

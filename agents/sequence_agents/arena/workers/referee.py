@@ -178,7 +178,7 @@ class Referee:
 
 
 def needs_a_process(plan: Plan, entrant: Entrant) -> bool:
-    """A user's bot does. So does a timed built-in one, if settings may make it think for minutes."""
+    """A user's bot does. So does a timed built-in one, which settings can make very slow."""
     if entrant.recipe is None or not entrant.is_built_in:
         return True
     is_tuned = any(not key.startswith("weights") for key in entrant.recipe.settings)
