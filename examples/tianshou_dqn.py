@@ -4,6 +4,7 @@ Needs `pip install "tianshou>=2"`.
 """
 
 import argparse
+from functools import partial
 
 import numpy as np
 import torch
@@ -19,20 +20,21 @@ from tianshou.utils.net.common import Net
 from sequence_env import sequence_v0
 
 
-def make_env() -> PettingZooEnv:
+def make_env(variant: str) -> PettingZooEnv:
     # With no exchanges the two seats strictly alternate, which the two-step return relies on.
-    return PettingZooEnv(sequence_v0.env(variant="kids", exchanges=0, first="cut", illegal="raise"))
+    return PettingZooEnv(sequence_v0.env(variant, exchanges=0, first="cut", illegal="raise"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--variant", default="kids")
     parser.add_argument("--steps", type=int, default=40_000)
     parser.add_argument("--games", type=int, default=500, help="to score the result on")
     args = parser.parse_args()
     np.random.seed(0)
     torch.manual_seed(0)
 
-    env = make_env()
+    env = make_env(args.variant)
     network = Net(
         state_shape=env.observation_space["observation"].shape,
         action_shape=env.action_space.n,
@@ -50,7 +52,7 @@ def main() -> None:
     opponent = MARLRandomDiscreteMaskedOffPolicyAlgorithm(env.action_space)
     table = MultiAgentOffPolicyAlgorithm(algorithms=[learner, opponent], env=env)
 
-    envs = DummyVectorEnv([make_env] * 16)
+    envs = DummyVectorEnv([partial(make_env, args.variant)] * 16)
     envs.seed(0)
     collector = Collector(table, envs, VectorReplayBuffer(50_000, 16), exploration_noise=True)
     table.run_training(

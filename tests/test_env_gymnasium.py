@@ -38,6 +38,7 @@ def test_the_id_alone_finds_the_package_and_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
+@pytest.mark.slow
 def test_rendering():
     env = gymnasium.make(ID, variant="kids", render_mode="rgb_array")
     env.reset(seed=0)

@@ -47,6 +47,7 @@ def test_the_checkers_pass(variant, overrides, settings):
     parallel_api_test(sequence_v0.parallel_env(variant, **overrides, **settings), num_cycles=200)
 
 
+@pytest.mark.slow
 def test_every_render_mode_works_without_a_screen(capsys, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     render_test(lambda render_mode: sequence_v0.env("kids", render_mode=render_mode))

@@ -98,6 +98,7 @@ def test_a_pools_member_is_known_from_the_reset_on():
         assert set(places) == {0, 1}
 
 
+@pytest.mark.slow
 def test_the_plain_eval_callback_is_told_that_it_passes_no_mask():
     model = MaskablePPO("MlpPolicy", SequenceVecEnv("kids", 2), n_steps=2, batch_size=4, seed=0)
     callback = EvalCallback(SequenceVecEnv("kids", seed=0), eval_freq=2, verbose=0)
@@ -106,6 +107,7 @@ def test_the_plain_eval_callback_is_told_that_it_passes_no_mask():
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_maskable_ppo_trains_through_wrappers_without_an_illegal_action():
     env = SequenceVecEnv("kids", 16, "random", illegal="raise", shaping=0.1)
     wrapped = VecNormalize(VecCheckNan(env, raise_exception=True))

@@ -1,6 +1,5 @@
-"""Each example trains briefly and reports its result."""
+"""The examples for other trainers learn: each bar is one that the untrained policy misses."""
 
-import re
 import runpy
 import subprocess
 import sys
@@ -9,30 +8,35 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-RUNS = {
-    "maskable_ppo.py": ("sb3_contrib", "--steps 2048"),
-    "tianshou_dqn.py": ("tianshou", "--steps 512 --games 16"),
-    "torch_self_play.py": ("torch", "--updates 25"),
-}
+pytestmark = pytest.mark.slow
 
 
-def reported_reward(printed):
-    return float(re.search(r"mean reward against random: (\S+)\n$", printed)[1])
-
-
-@pytest.mark.parametrize("name", [path.name for path in sorted(EXAMPLES.glob("*.py"))])
-def test_example(name, capsys, monkeypatch, tmp_path):
-    library, arguments = RUNS[name]
+@pytest.mark.parametrize(
+    ("name", "library", "fewest", "enough", "bar"),
+    [
+        ("maskable_ppo.py", "sb3_contrib", "--steps 0", "--steps 12000", 0.26),
+        (
+            "tianshou_dqn.py",
+            "tianshou",
+            "--steps 64 --games 1000",
+            "--steps 5000 --games 1000",
+            0.18,
+        ),
+    ],
+)
+def test_it_learns(name, library, fewest, enough, bar, capsys, monkeypatch, tmp_path):
     pytest.importorskip(library)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [name, *arguments.split()])
-    runpy.run_path(str(EXAMPLES / name), run_name="__main__")
-    # Illegal actions would forfeit every game; the one that trains long enough must have learnt.
-    least = 0.05 if name == "torch_self_play.py" else -0.8
-    assert reported_reward(capsys.readouterr().out) > least
+    rewards = []
+    for arguments in (fewest, enough):
+        monkeypatch.setattr(sys, "argv", [name, "--variant", "tiny", *arguments.split()])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        rewards.append(float(capsys.readouterr().out.split()[-1]))
+    assert rewards[0] < bar < rewards[1]
 
 
-def test_maskable_ppo_through_subprocesses(tmp_path):
+def test_maskable_ppo_learns_through_subprocesses(tmp_path):
     pytest.importorskip("sb3_contrib")
-    command = [sys.executable, EXAMPLES / "maskable_ppo.py", "--steps", "2048", "--processes", "2"]
-    assert reported_reward(subprocess.check_output(command, cwd=tmp_path, text=True)) > -0.8
+    arguments = "--variant tiny --steps 8192 --processes 2"
+    command = [sys.executable, EXAMPLES / "maskable_ppo.py", *arguments.split()]
+    assert float(subprocess.check_output(command, cwd=tmp_path, text=True).split()[-1]) > 0.26

@@ -270,6 +270,11 @@ class RecordEpisodeStatistics(wrappers.RecordEpisodeStatistics):
     """Gymnasium's wrapper, but right under `"SameStep"` in every version of Gymnasium.
 
     Before 1.4, theirs leaves out the first step of each episode after a slot's first.
+
+    Args:
+        env: A vector environment.
+        buffer_length: How many episodes its queues keep.
+        stats_key: The statistics' name in the infos.
     """
 
     def step(self, actions: Any) -> Any:
