@@ -1,17 +1,20 @@
 """`sequence bench` runs and reports rightly. No speed is asserted."""
 
 import json
+import multiprocessing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from sequence_agents.bench import ours, report, startup, timing
+from sequence_agents.bench import ours, report, startup, suite, timing
 from sequence_agents.cli import main
 
 PUBLISHED = Path(__file__).parents[1] / "docs" / "data" / "speed.json"
 
 
+@pytest.mark.slow
 def test_the_command_times_us_beside_the_peers(tmp_path, capsys):
     files = ["--json", str(tmp_path / "speed.json"), "--chart", str(tmp_path / "speed.png")]
     assert main(["bench", "--quick", "--only", "batch", "pettingzoo", "calls", *files]) == 0
@@ -23,6 +26,7 @@ def test_the_command_times_us_beside_the_peers(tmp_path, capsys):
     assert Image.open(tmp_path / "speed.png").width > 500
 
 
+@pytest.mark.slow
 def test_each_job_counts_the_work_that_it_does(monkeypatch):
     monkeypatch.setattr(ours, "VECTOR_GAMES", 8)
     assert ours.batch(5000)() == 5000
@@ -33,6 +37,28 @@ def test_each_job_counts_the_work_that_it_does(monkeypatch):
         moves = [job() for _ in range(40)]
         assert min(moves) < max(moves) == 8  # restarts are no moves
     assert 960 < startup.bytes_per_game() < 1000
+
+
+@pytest.mark.slow
+def test_what_learners_wait_for_is_timed_and_reported(monkeypatch, capsys):
+    pytest.importorskip("sb3_contrib")
+
+    def in_process(cores, groups, effort):
+        listener, answer = multiprocessing.Pipe(duplex=False)
+        suite._measure(cores, groups, replace(effort, rounds=1, trainer_steps=100), answer)
+        figures.update(listener.recv())
+        return figures
+
+    figures = {}
+    monkeypatch.setattr(ours, "VECTOR_GAMES", 8)
+    monkeypatch.setattr(suite, "_in_child", in_process)
+    monkeypatch.setattr(suite, "_usable_cores", lambda: [])  # which pins to all of them
+    monkeypatch.setattr(suite.os, "environ", suite.os.environ.copy())
+    assert main(["bench", "--quick", "--only", "variants", "network", "trainer"]) == 0
+    printed = capsys.readouterr().out
+    assert f"{figures['torch/ours'] / figures['torch/peer']:.2f}x the network alone" in printed
+    for key in ("variant/kids", "variant/travel", "variant/teams", "ppo/ours", "trainer/ours"):
+        assert figures[key] > 0 and f" {figures[key]:,.0f} steps/s" in printed
 
 
 def test_each_job_keeps_its_best_turn(monkeypatch):

@@ -1,4 +1,4 @@
-"""Our jobs: two-player classic with random legal actions, through the public API alone."""
+"""Our jobs: random legal actions, in two-player classic by default, through the public API."""
 
 import itertools
 from collections.abc import Callable
@@ -16,8 +16,8 @@ VECTOR_GAMES = 1024
 _REPEATS = 1000  # of a call that takes microseconds
 
 
-def batch(size: int, threads: int = 1) -> Job:
-    games = se.Batch(se.load_rules("classic"), size, threads=threads)
+def batch(size: int, threads: int = 1, variant: str = "classic", **overrides: Any) -> Job:
+    games = se.Batch(se.load_rules(variant, **overrides), size, threads=threads)
     step = games.reset()
     # Games in step with each other are easier to predict, and none of them ends. A large batch is
     # mixed by copying, since playing it apart would take minutes.
@@ -96,8 +96,10 @@ def _vector_job(step: Callable[[], int]) -> Job:
     return step
 
 
-def gymnasium_vector(mode: str) -> Job:
-    envs: Any = gymnasium.make_vec("sequence_env:Sequence-v0", VECTOR_GAMES, mode)
+def gymnasium_vector(mode: str, opponent: Any = "greedy") -> Job:
+    envs: Any = gymnasium.make_vec(
+        "sequence_env:Sequence-v0", VECTOR_GAMES, mode, opponent=opponent
+    )
     infos, rng, restarting = envs.reset(seed=0)[1], np.random.default_rng(0), 0
 
     def step() -> int:

@@ -44,10 +44,17 @@ def _batch_rows(figures: Figures) -> Iterator[Row]:
 
 def _rows(figures: Figures) -> Iterator[Row]:
     yield from _batch_rows(figures)
+    for key, path in (("kids", "Kids"), ("travel", "Travel"), ("teams", "three teams of two")):
+        if rate := figures.get(f"variant/{key}"):
+            against = _times(rate, figures["variant/classic"], "two-player classic")
+            yield f"Batch, one core, {path}", f"{rate:,.0f} steps/s", against
     for key, path, peer in (
         ("aec", "PettingZoo loop", "connect_four_v3"),
         ("gymnasium", "Gymnasium vector env, against greedy", "SyncVectorEnv"),
         ("sb3", "SB3 vector env, against greedy", "DummyVecEnv"),
+        ("ppo", "Gymnasium vector env, against ppo", ""),
+        ("torch", "The same, against a torch network", "the network alone"),
+        ("trainer", "The trainer, by self-play", ""),
     ):
         if rate := figures.get(f"{key}/ours"):
             yield path, f"{rate:,.0f} steps/s", _times(rate, figures.get(f"{key}/peer"), peer)

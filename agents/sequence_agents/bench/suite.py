@@ -15,12 +15,23 @@ from typing import Any
 
 import psutil
 
-from sequence_agents.bench import ours, peers, startup
+from sequence_agents.bench import learning, ours, peers, startup
 from sequence_agents.bench.timing import Job, best_rates
 
 FORMAT = 1
-GROUPS = ("batch", "threads", "pettingzoo", "games", "vector", "calls", "startup")
-_LIBRARIES = ("sequence-env", "numba", "numpy", "pgx", "jax", "pettingzoo", "gymnasium")
+GROUPS = (
+    "batch",
+    "threads",
+    "variants",
+    "pettingzoo",
+    "games",
+    "vector",
+    "network",
+    "trainer",
+    "calls",
+    "startup",
+)
+_LIBRARIES = ("sequence-env", "numba", "numpy", "pgx", "jax", "pettingzoo", "gymnasium", "torch")
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Effort:
     rounds: int
     seconds: float  # of each job in each round
     cold_start: bool
+    trainer_steps: int
 
 
 FULL = Effort(
@@ -38,8 +50,9 @@ FULL = Effort(
     rounds=8,
     seconds=0.2,
     cold_start=True,
+    trainer_steps=500_000,
 )
-QUICK = Effort((256, 1024), (4096,), rounds=2, seconds=0.05, cold_start=False)
+QUICK = Effort((256, 1024), (4096,), rounds=2, seconds=0.05, cold_start=False, trainer_steps=20_000)
 
 
 def run_suite(groups: Collection[str], effort: Effort) -> dict[str, Any]:
@@ -63,6 +76,10 @@ def _jobs(cores: int, groups: Collection[str], effort: Effort) -> dict[str, Call
                 jobs[f"pgx{cores}/pmap/{size}"] = partial(peers.pgx, size, cores)
     if cores > 1:
         return jobs
+    if "variants" in groups:
+        for variant in ("classic", "kids", "travel"):
+            jobs[f"variant/{variant}"] = partial(ours.batch, ours.VECTOR_GAMES, 1, variant)
+        jobs["variant/teams"] = partial(ours.batch, ours.VECTOR_GAMES, players=6, teams=3)
     if "pettingzoo" in groups:
         jobs["aec/ours"] = ours.pettingzoo
         if find_spec("pygame"):
@@ -77,6 +94,10 @@ def _jobs(cores: int, groups: Collection[str], effort: Effort) -> dict[str, Call
         if find_spec("sb3_contrib"):
             jobs["sb3/ours"] = partial(ours.sb3_vector, native=True)
             jobs["sb3/peer"] = partial(ours.sb3_vector, native=False)
+    if "network" in groups:
+        jobs["ppo/ours"] = partial(ours.gymnasium_vector, "vector_entry_point", "ppo")
+        if find_spec("torch"):
+            jobs |= {"torch/ours": learning.network_opponent, "torch/peer": learning.network_alone}
     if "calls" in groups:
         jobs |= {"call/clone": ours.clone, "call/sample": ours.sample}
     return jobs
@@ -92,6 +113,8 @@ def _measure(cores: int, groups: Collection[str], effort: Effort, answer: Connec
         label = "one core" if cores == 1 else f"{cores} cores"
         seconds = effort.seconds * cores  # the system takes a while to spread new threads
         figures = best_rates(_jobs(cores, groups, effort), effort.rounds, seconds, label)
+        if cores == 1 and "trainer" in groups and find_spec("sb3_contrib"):
+            figures["trainer/ours"] = learning.trainer_rate(effort.trainer_steps)
         if cores == 1 and "startup" in groups:
             starts = [startup.seconds_to_first_step(cold=False) for _ in range(effort.rounds)]
             figures |= {"startup/warm": min(starts), "memory/game": startup.bytes_per_game()}

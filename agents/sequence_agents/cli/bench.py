@@ -11,7 +11,7 @@ from sequence_env.support.files import write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "It takes five minutes and 4 GB of memory. Run nothing else meanwhile."
+    parser.epilog = "It takes six minutes and 4 GB of memory. Run nothing else meanwhile."
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="time only these")
     parser.add_argument("--quick", action="store_true", help="few sizes and short, rough timings")
     parser.add_argument("--json", metavar="FILE", help="write every figure")
