@@ -8,6 +8,7 @@ import pytest
 
 from sequence_agents.arena import evaluate, load_result, play_game, summary, tournament
 from sequence_agents.arena.entrants import Entrant
+from sequence_agents.arena.reports.progress import Progress
 from sequence_agents.arena.store.journal import Journal
 from sequence_agents.arena.workers.pools import open_pool
 from sequence_agents.cli import main
@@ -140,6 +141,15 @@ def test_a_changed_bot_is_a_new_entrant(file, edit, mine, played, capsys):
     assert played() == 10 + 30
 
 
+def test_data_edited_during_play_reaches_no_stored_game(mine, played, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(InputError, match=r"place\.txt changed"):
+        patch.setattr(Progress, "advance", lambda *_: Path("place.txt").write_text("-1"))
+        evaluate([mine, "greedy"], "kids", games=20, league="L")
+    Path("place.txt").write_text("0")
+    resumed = evaluate(league="L", resume=True)
+    assert played() == 20 and outcomes(resumed) == two_at_a_time(resumed, "kids", games=20)
+
+
 def test_a_built_in_bot_that_a_release_changed_is_a_new_entrant(monkeypatch):
     evaluate(["heuristic", "random"], "kids", games=10, league="L")
     known = Entrant.fingerprint
@@ -154,7 +164,7 @@ def test_a_bot_is_found_again_from_elsewhere_under_any_spelling(mine, played, mo
     monkeypatch.chdir("elsewhere")
     result = evaluate([f"../{mine}", "random"], league="../L")
     assert result.settings["bots"] == [mine, "greedy", "random"] and played() == 3 * 4
-    assert len(evaluate(["heuristic"], league="../L").matches) == 6
+    assert len(evaluate(["heuristic", f"./../{mine}"], league="../L").matches) == 6
 
 
 def test_an_object_plays_only_while_it_is_given(played, capsys):

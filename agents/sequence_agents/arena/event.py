@@ -64,6 +64,7 @@ class Event:
     journal: Journal
     settings: dict[str, Any]
     playable: Sequence[Fixture]  # The others' stored games only count.
+    league: leagues.League | None = None
 
 
 def single_plan(request: Request, *, keeps_moves: bool) -> tuple[tuple[Competitor, ...], Plan]:
@@ -173,7 +174,7 @@ def league_event(
         playable = list(filter(league.can_play, fixtures))
         if request.focus:
             playable = [f for f in playable if len(named & {*f.lineups[0]}) >= min(len(named), 2)]
-        yield Event(competitors, plan, goal, league.journal, settings, playable)
+        yield Event(competitors, plan, goal, league.journal, settings, playable, league)
 
 
 def _remember_goal(request: Request, roster: leagues.Roster) -> None:

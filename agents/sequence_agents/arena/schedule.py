@@ -56,7 +56,7 @@ def play_missing(
     tallies: Sequence[Tally],
     goal: Goal,
     progress: Progress,
-    report: Callable[[Tally], None],
+    keep: Callable[[Tally, Played], None],
 ) -> None:
     """`tallies` are those of the plan's fixtures. Each gets one deal, however short the time."""
     pieces = _Pieces(plan, tallies, pool.piece_seconds)
@@ -76,10 +76,8 @@ def play_missing(
             pool.submit(piece)
         for played in pool.collect():
             index, local = within_fixture(plan, played)
-            tallies[index].keep(local)
-            tallies[index].catch_up()
+            keep(tallies[index], local)
             pieces.learn(index, played)
-            report(tallies[index])
             progress.advance(len(played.games), _state(tallies, end))
             if is_over():
                 break

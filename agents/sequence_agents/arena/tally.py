@@ -108,6 +108,7 @@ class Tally:
 
     def keep(self, played: Played) -> None:
         self._journal.add(self.fixture.key, played, self._value)
+        self.catch_up()
 
     def catch_up(self, measured: Callable[[int], None] = lambda games: None) -> None:
         """Count what has become next in order. The journal holds whatever came early.

@@ -11,6 +11,7 @@ from sequence_agents.arena.entrants import Bots
 from sequence_agents.arena.event import Event, Request, league_event, single_event, single_plan
 from sequence_agents.arena.goal import GAMES, Goal, check_goal, check_positive
 from sequence_agents.arena.plan import Plan, seat_names
+from sequence_agents.arena.played import Played
 from sequence_agents.arena.reports.outputs import Outputs, PathLike, as_path, check_paths
 from sequence_agents.arena.reports.progress import Progress
 from sequence_agents.arena.result import Result
@@ -240,22 +241,27 @@ def play_record(
 def _play(event: Event, pool_for: Callable[[Plan], Pool], bar: Progress) -> list[Tally]:
     plan, goal = event.plan, event.goal
     tallies = [Tally(plan, f, event.competitors, goal, event.journal) for f in plan.fixtures]
-    is_league = "league" in event.settings
 
     def report(tally: Tally) -> None:
-        is_numbered = len(tallies) == 1 or (goal.is_fixed and not is_league)
+        is_numbered = len(tallies) == 1 or (goal.is_fixed and not event.league)
         bar.report(tally, tallies.index(tally) * plan.games if is_numbered else None)
+
+    def keep(tally: Tally, played: Played) -> None:
+        if event.league:
+            event.league.check_data(tally.plan.entrants)
+        tally.keep(played)
+        report(tally)
 
     bar.begin("Measuring the luck of stored games")
     for tally in tallies:
         tally.catch_up(bar.advance)
-        if not is_league:
+        if not event.league:
             report(tally)
     due = [tally for tally in tallies if tally.fixture in event.playable and not tally.is_complete]
     if due:
         plan_due = plan.only([tally.fixture for tally in due])
         with contextlib.closing(pool_for(plan_due)) as pool:
-            play_missing(plan_due, pool, due, goal, bar, report)
+            play_missing(plan_due, pool, due, goal, bar, keep)
     bar.close()
     return tallies
 

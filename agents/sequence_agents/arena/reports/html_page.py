@@ -37,9 +37,10 @@ _NOTES = {
     "Ratings": "Bradley-Terry ratings on the Elo scale. Each interval is of the difference from "
     "the anchor; an arrow means that the games set no limit on that side.",
     "Without luck": "Each game's score less the luck of its cards. It estimates what the plain "
-    "score does, and a game is worth so many plain ones. Any plot, matrix or rating goes by it.",
+    "score does, and a game is worth so many plain ones.",
     "Games": "The first seat's advantage is its team's score less par. Truncated games are draws.",
 }
+_CONTEST = "A win scores 1 and a draw par. The bots take the seats in turn, on new deals."
 _COLOURS = "Blue is above par and orange below; grey means that the interval includes par."
 _FIRST = ("Cross-play", "Ratings")
 _WIDTH, _LEFT, _RIGHT, _ROW, _LONGEST_LABEL = 760, 220, 730, 30, 30
@@ -58,9 +59,13 @@ def as_html(result: Result) -> str:
         body.append(
             f'<p class="verdict">{escape(lines[0])}</p><p>{escape(" ".join(lines[1:]))}</p>'
         )
-    body += [f"<p>{escape(line)}</p>" for line in remarks(result)]
+    if "luck_value" in result.settings:
+        body.append("<p>The ratings, plots and matrices have the cards' luck taken out.</p>")
+    if lines := remarks(result):
+        body.append(f"<p>{'<br>'.join(map(escape, lines))}</p>")
+    notes = _NOTES | ({"Scores": _CONTEST} if "contest" in result.settings else {})
     for section in sorted(sections(result), key=lambda section: section.title not in _FIRST):
-        note = f"<p>{_NOTES[section.title]}</p>" if section.title in _NOTES else ""
+        note = f"<p>{notes[section.title]}</p>" if section.title in notes else ""
         body.append(f"<h2>{section.title}</h2>{note}")
         if section.title == "Cross-play":
             body.append(_partner_table(result))

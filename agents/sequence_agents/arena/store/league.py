@@ -18,6 +18,7 @@ from typing import Any
 
 from sequence_agents.arena.competitors import Competitor, one_of_each
 from sequence_agents.arena.entrants import Entrant, entrant_of
+from sequence_agents.arena.fingerprints import file_digest
 from sequence_agents.arena.plan import Fixture, match
 from sequence_agents.arena.store.documents import read_document
 from sequence_agents.arena.store.journal import Journal
@@ -100,6 +101,7 @@ class League:
         self._entries = roster.entries
         self._at_hand: dict[int, Competitor] = {}  # the entries that can play, by place
         self._earlier = (folder / LIST).read_bytes() if is_league(folder) else None
+        self._checked: dict[str, tuple[int, int]] = {}  # a file's time and size, by its path
         self._veterans, self._is_saved = len(roster.entries), False
 
     def check(self, rules: Rules | None, seed: int | None, move_timeout: float | None) -> None:
@@ -159,6 +161,20 @@ class League:
     def can_play(self, fixture: Fixture) -> bool:
         return all(self._present[rival] in self._at_hand for rival in fixture.lineups[0])
 
+    def check_data(self, bots: Sequence[Entrant]) -> None:
+        """Before games are stored for good. A user's bot may read its data anew in every game."""
+        for bot in bots:
+            for path, digest in () if bot.is_built_in else bot.digests.items():
+                if path.endswith(".py"):  # Its code stays as it was loaded.
+                    continue
+                status = Path(path).stat()
+                if self._checked.get(path) != (stamp := (status.st_mtime_ns, status.st_size)):
+                    if file_digest(Path(path)) != digest:
+                        raise InputError(
+                            f"{path} changed while {bot.name} played; its games until then are kept"
+                        )
+                    self._checked[path] = stamp
+
     def save(self) -> None:
         document = {"format": FORMAT, "version": VERSION, **dataclasses.asdict(self.roster)}
         write_atomically(self.folder / LIST, json.dumps(document, indent=2) + "\n")
@@ -207,7 +223,8 @@ class League:
             self._entries.append(entry)
             if any(other.name == entry.name for other in self._entries[:place]):
                 say(f"{entry.name} has changed, so it joins as a new entrant.")
-        entry.name = self._entries[place].name
+        if place in self._at_hand:  # It is found as it was first named.
+            entry = self._entries[place]
         for other in self._entries:
             other.is_latest &= other.name != entry.name
         self._entries[place] = dataclasses.replace(entry, is_latest=True)
