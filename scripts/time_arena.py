@@ -1,6 +1,7 @@
 """Measure the arena's speed and memory, for docs/your-bot.md. With --moves, only a move's cost."""
 
 import os
+import random
 import subprocess
 import sys
 import time
@@ -20,6 +21,14 @@ class FirstMove:
         return view.legal_moves()[0]
 
 
+class AnyMove:
+    def __init__(self, rules: Rules, seed: int) -> None:
+        self.random = random.Random(seed)
+
+    def choose(self, view: View) -> Move:
+        return self.random.choice(view.legal_moves())
+
+
 class FirstMoves(FirstMove):
     def choose_batch(self, observations: Any, masks: Any, seeds: Any) -> Any:
         return masks.argmax(axis=1)
@@ -28,8 +37,8 @@ class FirstMoves(FirstMove):
 MATCHES: dict[str, tuple[list[Any], int]] = {
     "greedy against random": (["greedy", "random"], 40_000),
     "two bots with choose_batch": ([FirstMoves, FirstMoves], 4000),
-    "two plain bots": ([FirstMove, FirstMove], 4000),
-    "a plain bot against greedy": ([FirstMove, "greedy"], 4000),
+    "two plain bots that move at random": ([AnyMove, AnyMove], 3000),
+    "two plain bots with a few very long games": ([FirstMove, FirstMove], 10_000),
 }
 
 

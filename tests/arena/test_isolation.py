@@ -2,12 +2,15 @@
 
 import hashlib
 import sys
+import weakref
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from sequence_agents.arena import evaluate
+from sequence_agents.arena.workers import headroom, pools
 from sequence_env import load_rules
 from sequence_env.record import load_games
 
@@ -63,6 +66,30 @@ def test_a_plain_bot_gets_the_views_of_its_own_game():
     games = load_games("all.jsonl")
     assert seen == {then.view() for game in games for then in game.replay() if not then.is_over}
     assert any(move.kind == "lock" for view in seen for _, move in view.history)
+
+
+def test_few_instances_are_alive_at_once_if_each_is_large(monkeypatch):
+    def most_alive(size):
+        alive, counts = weakref.WeakSet(), []
+
+        class Hoarder:
+            def __init__(self, rules, seed):
+                alive.add(self)
+                counts.append(len(alive))
+
+            def choose(self, view):
+                return view.legal_moves()[0]
+
+        def process(pid):
+            resident = 1 + size * len(alive)
+            return SimpleNamespace(memory_info=lambda: SimpleNamespace(rss=resident))
+
+        monkeypatch.setattr(headroom, "psutil", SimpleNamespace(Process=process, Error=OSError))
+        evaluate([Hoarder, "random"], "tiny", games=200, workers=0)
+        return max(counts)
+
+    monkeypatch.setattr(pools.InProcessPool, "piece_seconds", 1e6)
+    assert most_alive(20_000_000) == 16 < most_alive(1)
 
 
 @pytest.mark.slow

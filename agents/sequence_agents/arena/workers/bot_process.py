@@ -178,7 +178,7 @@ class BotProcess:
             process = self._context.Process(target=_serve, args=arguments)
             with orders, alarm:
                 process.start()
-            self._process = process
+            self._process, self.pid = process, process.pid
 
     def _stop_late(self) -> BotLost:
         row, stack = self._clock.row, ""

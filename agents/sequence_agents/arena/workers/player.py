@@ -60,6 +60,8 @@ class Player:
         takes_floats: Whether it has `choose_batch`.
     """
 
+    pid = None  # of its process, where that is another
+
     def __init__(
         self, entrant: Entrant, rules: Rules, clock: Clock, generators: Any, *, is_alone: bool
     ) -> None:

@@ -20,6 +20,7 @@ from sequence_agents.arena.workers.batch_calls import BatchCalls
 from sequence_agents.arena.workers.bot_process import BotLost, BotProcess
 from sequence_agents.arena.workers.clock import Clock
 from sequence_agents.arena.workers.games import Games
+from sequence_agents.arena.workers.headroom import Headroom
 from sequence_agents.arena.workers.player import MOST_ROWS, Player
 from sequence_env import Game, Rules, View
 from sequence_env.core.api import Integers
@@ -42,7 +43,8 @@ class Referee:
         self._clock = Clock(plan.move_timeout or math.inf)
         self._players: list[Any] = []  # by entrant: a Player or a BotProcess
         self._processes: list[BotProcess] = []
-        self._calls: dict[int, BatchCalls] = {}
+        self._headroom: dict[int, Headroom] = {}  # of the plain bots
+        self._calls: dict[int, BatchCalls] = {}  # to the others
         self._memories: list[Any] = []  # of the plain bots' global generators
         self._seconds = 0.0  # spent on plain bots beyond their moves
 
@@ -66,26 +68,30 @@ class Referee:
         for process in self._processes:
             process.wait_until_loaded()
         for index, (entrant, each) in enumerate(zip(plan.entrants, self._players, strict=True)):
-            if not each.is_plain:
+            if each.is_plain:
+                self._headroom[index] = Headroom()
+            else:
                 self._calls[index] = BatchCalls(entrant, each, limit)
 
     def play(self, numbers: range) -> Iterator[Played]:
         """Those games, in order. They are the same whichever others are played beside them."""
         seats = Counter(self._plan.seatings(numbers[:1])[0].tolist())
-        seated, size = sorted(seats), MOST_ROWS
-        if plain := [entrant for entrant in seated if entrant not in self._calls]:
-            most = MOST_INSTANCES if self._isolates else MOST_INSTANCES // 8
-            size = max(most // max(seats[entrant] for entrant in plain), 1)
-        size = -(-len(numbers) // -(-len(numbers) // size))  # for groups of about one size
-        for first in range(0, len(numbers), size):
+        seated = sorted(seats)
+        plain = [entrant for entrant in seated if entrant in self._headroom]
+        instances = MOST_INSTANCES if self._isolates else MOST_INSTANCES // 8
+        while numbers:
+            limits = [min(self._headroom[bot].games, instances // seats[bot]) for bot in plain]
+            groups = math.ceil(len(numbers) / max(min(limits, default=MOST_ROWS), 1))
+            size = math.ceil(len(numbers) / groups)  # so that the last is no smaller
             began, self._seconds = perf_counter(), 0.0
             for calls in self._calls.values():
                 calls.wasted = calls.fixed = 0.0
-            games = Games(self._plan, numbers[first : first + size], keeps_logs=bool(plain))
+            games = Games(self._plan, numbers[:size], keeps_logs=bool(plain))
             lending = generators.borrowed() if plain else contextlib.nullcontext()
             with self._clock.excusing_compilation(), lending:
                 self._play_all(games, np.arange(len(games.numbers)), seated, plain)
             yield self._report(games, perf_counter() - began)
+            numbers = numbers[size:]
 
     def close(self, *, gently: bool) -> None:
         """End the bots' processes, from any thread. `gently` lets them write out their files."""
@@ -116,6 +122,8 @@ class Referee:
             while idle < len(seated):
                 entrant = next(entrants)
                 idle = 0 if self._move(games, entrant) else idle + 1
+            for entrant in plain:
+                self._headroom[entrant].learn(len(slots), self._players[entrant].pid)
         except BotLost:
             self._seconds += perf_counter() - began
             return False
