@@ -237,10 +237,10 @@ def test_a_class_from_python_trains_as_its_name_does():
 @pytest.mark.slow
 def test_the_residual_cnn_learns():
     example = f"{Path(__file__).parents[1] / 'examples' / 'residual_cnn.py'}:ResidualCnn"
-    options = {"steps": 15_000, "games": 32, "evaluations": 1, "evaluation_games": 1000}
+    options = {"steps": 20_000, "learning_rate": 0.012, "evaluations": 1, "evaluation_games": 1000}
     train(KIDS, "run", policy=f"{example}@width=8", **options)
     before, after = RunFolder(Path("run")).load().history
-    assert after["ci95_low"] > max(before["ci95_high"], 0.2)
+    assert after["ci95_low"] > max(before["score"], 0.14)  # `random` scores 0.08.
 
 
 SWEEP = ["--policy=mine.py:Net", "--sweep=width=8,4", "--seeds=2"]

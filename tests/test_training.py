@@ -434,7 +434,10 @@ def test_overwriting_leaves_nothing_of_another_kind_of_folder(unbroken, tmp_path
         ("--overwrite --seeds 0", "--seeds must be 1 or more"),
         ("--overwrite --variant kids --opponent RUN", "whose weights --overwrite would delete"),
         ("--overwrite --seeds 2 --opponent ppo@weights=RUN", "--overwrite would delete"),
-        ("--overwrite --variant kids --start-from RUN --policy window@width=32", "do not fit"),
+        (
+            "--overwrite --variant kids --start-from RUN --policy window@width=32 --epochs 1",
+            "do not fit",
+        ),
         ("--overwrite --policy window@widht=32", "did you mean 'width'"),
         ("--overwrite --policy mlp@width=0", "width must be"),
         ("--overwrite --policy mlp --algorithm paired", "the algorithm paired"),
@@ -459,6 +462,25 @@ def test_bad_input_is_refused_and_the_run_is_untouched(unbroken, capsys, monkeyp
     )
     assert main(["train", "--out", str(unbroken), *words]) == 2
     assert cause in capsys.readouterr().err and snapshot(unbroken) == before
+
+
+@pytest.mark.slow
+def test_the_value_that_sees_all_hands_has_a_flag(tmp_path, capsys):
+    words = ["train", "--all-hands", "--variant=kids", f"--out={tmp_path / 'value.safetensors'}"]
+    assert main([*words, "--epochs=2"]) == 2
+    assert "cannot go with --epochs" in capsys.readouterr().err
+    assert main([*words, "--steps=1e2", "--opponent=greedy", "--opponent=random"]) == 0
+    assert "--luck-value" in capsys.readouterr().out and (tmp_path / "value.safetensors").exists()
+    assert main(words) == 2
+
+
+def test_the_algorithm_is_paired_wherever_that_can_be_used():
+    assert Settings(policy="window@width=32", learning_rate=0.1).algorithm == "paired"
+    others = {"epochs": 1, "opponent": "ppo", "partner": "ppo", "policy": "mlp", "device": "cuda"}
+    for name, value in others.items():
+        settings = Settings(**{name: value})
+        assert (settings.algorithm, settings.lookahead) == ("ppo", None)
+        assert Settings(**settings.as_dict()) == settings
 
 
 def test_overwriting_spares_the_users_own_files(unbroken, tmp_path):

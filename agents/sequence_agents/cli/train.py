@@ -101,7 +101,8 @@ def _train_value(rules: Rules, given: dict[str, Any], command: str) -> None:
         overwrite="overwrite" in given,
         progress=True,
         command=command,
-        **{"steps": 1_000_000} | settings,
+        steps=settings.pop("steps", 1_000_000),
+        **settings,
     )
     print(
         f"After {record['steps']:,} steps, {record['variance_left']:.1%} of the variance is left."

@@ -118,8 +118,9 @@ def train(
                 claims.add([*study.folders, *doomed])
                 for folder in doomed:
                     folder.erase()
-                for run in study.runs if command else []:
-                    run.state = replace(run.state, commands=[*run.state.commands, command])
+                for run in study.runs:
+                    commands = run.state.commands + ([command] if command else [])
+                    run.state = replace(run.state, commands=commands)
                 summary = _train_and_save(study, advance(study.runs, False), bar)
         except (KeyboardInterrupt, InputError, ConnectionError, ChildProcessError) as error:
             if not study.saved_at:

@@ -17,7 +17,7 @@ OPTION = "policy."  # before the name of one of the network's own settings
 _LONGEST_NAME = 80  # of a folder, since Windows limits a whole path to 260
 
 
-def check_sweep(sweep: Mapping[str, Any]) -> dict[str, list[Any]]:
+def check_sweep(sweep: object) -> dict[str, list[Any]]:
     """The values of each setting, checked. A name that the trainer lacks is the network's."""
     if not isinstance(sweep, Mapping):
         raise InputError(f"a sweep maps settings to lists of values, not {brief(sweep)}")
@@ -119,8 +119,8 @@ def table_text(summary: Mapping[str, Any]) -> str:
     text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
     against, *others = {row["scored_against"] for row in rows}
     text.append(f"\nFinal scores against {'the opponent of each' if others else against}.")
-    if (seeds := len(summary["seeds"])) < 2:
+    if (count := len(summary["seeds"])) < 2:
         return "\n".join(text) + " One seed gives no interval; add --resume --seeds 3."
     unsettled = sum(bool(row["behind_ci95"]) and row["behind_ci95"][0] <= 0 for row in rows)
     doubt = f"\nThe best is not clearly ahead of {unsettled} of the others." if unsettled else ""
-    return "\n".join(text) + f" The 95% intervals are across {seeds} seeds.{doubt}"
+    return "\n".join(text) + f" The 95% intervals are across {count} seeds.{doubt}"

@@ -53,8 +53,8 @@ def open_workers(
             yield partial(_advance_in_stints, submit, lambda: check_cluster(client))
     elif processes > 1:
         entrants = pickle.dumps([entrant.packed() for entrant in code.entrants.values()])
-        with _local_pool(min(processes, _MOST_PROCESSES)) as submit:
-            yield partial(_advance_in_stints, partial(submit, _local_stint, entrants), lambda: None)
+        with _local_pool(min(processes, _MOST_PROCESSES)) as start:
+            yield partial(_advance_in_stints, partial(start, _local_stint, entrants), lambda: None)
     else:
         yield partial(_advance_here, code)
 
