@@ -26,7 +26,9 @@ nav:
       - bots.md
       - your-bot.md
       - arena.md
+      - luck.md
       - leagues.md
+      - statistics.md
       - review.md
   - Reference:
       - glossary.md

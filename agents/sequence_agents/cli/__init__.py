@@ -108,7 +108,7 @@ def _short_warnings(name: str) -> Iterator[None]:
             return f"{name}: warning: {message}\n"
         return usual(message, category, *place, **more)
 
-    warnings.formatwarning = short  # type: ignore[assignment]
+    warnings.formatwarning = short
     try:
         yield
     finally:

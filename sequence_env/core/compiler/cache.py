@@ -51,6 +51,8 @@ def source_digest(module: str) -> str:
 class SourceKeyedCache(FunctionCache):
     """Numba's own cache looks at one file, and so misses a change in a callee elsewhere."""
 
+    _cache_file: Any
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         if not isinstance(self._cache_file, IndexDataCacheFile):
