@@ -11,8 +11,13 @@ import pytest
 from reference.setups import BOARDS, SETUPS, finished, made_up_rules
 
 import sequence_env as se
+from sequence_agents.arena.luck import FOLDER, find_luck
+from sequence_agents.network.all_hands.gradient import add_gradient
+from sequence_agents.training.all_hands import play_games
 from sequence_env.core.layout import fields
 from sequence_env.opponents import GreedyBot
+
+RNG = np.random.default_rng(0)
 
 
 def exercise(rules):
@@ -26,6 +31,10 @@ def exercise(rules):
     batch.observe(seats=rules.players - 1)
     batch.advance(GreedyBot(rules).choose_many(batch.views(), np.arange(17)))
     batch.forfeit([16])
+    games = play_games(se.Batch(rules, 3), [GreedyBot(rules)], np.zeros((3, 4), int), RNG)
+    value = find_luck(rules, FOLDER / "kids.safetensors")
+    moments = value.study(*games, decay=0.5)[1]
+    add_gradient(rules.table, value.matrix, moments, np.arange(len(moments)), value.matrix.copy())
     batch.play_out("greedy")
 
     envs = gymnasium.make_vec("Sequence-v0", 5, variant=rules)
@@ -49,6 +58,7 @@ def overrun_a_hand():
     game.view(1).observation()
 
 
+@pytest.mark.slow
 def test_no_kernel_indexes_out_of_bounds(pytestconfig):
     environment = os.environ | {
         "NUMBA_BOUNDSCHECK": "1",

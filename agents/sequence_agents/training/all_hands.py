@@ -71,7 +71,7 @@ def play_games(
         actions = np.full(batch.size, NOBODY)
         for number, bot in enumerate(bots):
             slots = running[movers == number]
-            seeds = rng.integers(1 << 63, size=len(slots))
+            seeds = rng.integers(1 << 63, size=len(slots)).astype(np.uint64)
             actions[slots] = bot.choose_many(batch.views(slots), seeds)
         batch.advance(actions)
         rounds.append(actions)

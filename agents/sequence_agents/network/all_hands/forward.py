@@ -1,0 +1,273 @@
+"""The value of a position, and of that position with each card that the mover might turn up.
+
+Each cell sums the embeddings of its windows. The rectified sums are pooled, and two small layers
+give each team's expected score. One more card changes only the windows through its cells.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sequence_agents.network.all_hands import vocabulary as v
+from sequence_agents.network.kernels.vocabulary import MAX_NEED, OWNER_OF_COUNTS, USELESS
+from sequence_env.core import api as core
+from sequence_env.core.api import State, Table, Vector, inlined, kernel
+
+Matrix: TypeAlias = NDArray[np.float32]  # [ROWS, WIDTH]
+Survey: TypeAlias = Any  # a SURVEY record inside a kernel
+
+POOLING = 0.125
+POOLED, BIAS, FIRST_LAYER, SECOND_LAYER, CONTEXT, BASE = range(6)  # rows of `activations`
+_MOVER, _PARTNERS, _NEXT_TEAM, _LATER_TEAMS = range(4)
+_DEAD = 0  # beside WILD and REMOVE, the kinds of card that are counted and lie on no open cell
+# A tally packs counts into one integer, so that a window's is the sum of its cells'.
+_BITS = 6
+_LOCKED_AT, _NEED_AT, _DIGITS_AT = 4 * _BITS, 5 * _BITS, 6 * _BITS  # after each team's chips
+
+SURVEY = np.dtype(
+    [
+        ("cells", "<f4", core.MAX_CELLS * v.WIDTH),  # each cell's sum, without the context
+        ("changes", "<f4", core.MAX_CELLS * v.WIDTH),  # zero between calls
+        ("activations", "<f4", 6 * v.WIDTH),
+        ("scores", "<f8", core.MAX_TEAMS),  # by team
+        ("cell_tally", "<i8", core.MAX_CELLS),
+        ("window_tally", "<i8", core.MAX_WINDOWS),
+        ("window_row", "<i2", core.MAX_WINDOWS),
+        ("cell_token", "u1", core.MAX_CELLS),
+        ("held", "u1", (2, core.MAX_FACES)),  # by the mover's team, and by its rivals
+        ("hidden", "u1", core.MAX_FACES),  # in the deck, or not yet looked at
+        ("kinds", "u1", (4, 3)),
+        ("unread", "u1", 2),  # the cards not yet looked at: the mover's, and the others'
+        ("counts", "u1", v.COUNTS),
+    ]
+)
+new_survey = core.scratch("AllHandsSurvey", SURVEY)
+_load_at, splat, _ = core.makers(np.float32, v.WIDTH)
+
+
+@inlined
+def load(rows: Any, row: int) -> Vector:
+    return _load_at(rows, row * v.WIDTH)
+
+
+@inlined
+def add(rows: Any, row: int, vector: Vector) -> None:
+    core.store(rows, row * v.WIDTH, load(rows, row) + vector)
+
+
+@inlined
+def put(rows: Any, row: int, vector: Vector) -> None:
+    core.store(rows, row * v.WIDTH, vector)
+
+
+@inlined
+def _rectified(vector: Vector) -> Vector:
+    return core.where_positive(vector, vector)
+
+
+@inlined
+def teams_ahead(rules: Table, game: State, team: int) -> int:
+    ahead = team - rules.team_of[game.to_move]
+    return ahead + rules.teams * (ahead < 0)
+
+
+@inlined
+def _status(survey: Survey, face: int) -> int:
+    ours, theirs = min(survey.held[0][face], 1), min(survey.held[1][face], 1)
+    return np.int64(v.STATUS[ours, theirs, min(survey.hidden[face], 2)])  # type: ignore[return-value]
+
+
+@inlined
+def _window_row(tally: int) -> int:
+    index = min(tally >> _LOCKED_AT & 63, 2)
+    for team in range(4):
+        index = 3 * index + min(tally >> team * _BITS & 63, 2)
+    owner = OWNER_OF_COUNTS[np.uint64(index)]
+    if owner == USELESS:
+        return v.NO_TOKEN
+    is_near = tally >> _NEED_AT & 63 <= MAX_NEED
+    code = v.CODE_OF_DIGITS[np.uint64(tally >> _DIGITS_AT)] if is_near else v.FAR
+    return v.FIRST[owner] + min(code, v.LAST[owner])
+
+
+@inlined
+def _kind(rules: Table, game: State, face: int) -> int:
+    """WILD, REMOVE, _DEAD, or NOBODY for a card that has an open cell."""
+    return core.NOBODY if rules.cells_of[face] & ~core.covered(game) else rules.special[face]
+
+
+@kernel
+def _read_hands(rules: Table, game: State, shown: Any, survey: Survey) -> None:
+    core.clear(survey.held)
+    core.clear(survey.kinds)
+    core.clear(survey.unread)
+    core.copy_record(survey.hidden, game.undiscarded)
+    for seat in range(rules.players):
+        ahead = teams_ahead(rules, game, rules.team_of[seat])
+        side = _MOVER if seat == game.to_move else min(_PARTNERS + ahead, _LATER_TEAMS)
+        survey.unread[min(side, 1)] += game.hand_sizes[seat] - shown[seat]
+        for slot in range(seat * rules.hand_size, seat * rules.hand_size + shown[seat]):
+            face = game.hands[slot]
+            survey.held[min(ahead, 1)][face] += 1
+            survey.hidden[face] -= 1
+            kind = _kind(rules, game, face)
+            if kind != core.NOBODY:
+                survey.kinds[side][kind] += 1
+
+
+@kernel
+def read_position(rules: Table, game: State, shown: Any, weights: Matrix, survey: Survey) -> None:
+    """Survey the board, seeing only the first `shown[seat]` cards of each hand."""
+    _read_hands(rules, game, shown, survey)
+    for cell in range(rules.cells):
+        token = _status(survey, rules.face_at[cell])
+        tally = 1 << _NEED_AT | v.DIGIT[token] << _DIGITS_AT
+        if core.has(rules.free, cell):
+            token, tally = v.FREE, 0
+        for team in range(rules.teams):
+            if core.has(game.chips[team], cell):
+                ahead, is_locked = teams_ahead(rules, game, team), core.has(game.locked, cell)
+                token = v.CHIP + ahead + core.MAX_TEAMS * is_locked
+                tally = (1 + is_locked << ahead * _BITS) + (is_locked << _LOCKED_AT)
+        survey.cell_token[cell], survey.cell_tally[cell] = token, tally
+        put(survey.cells, cell, load(weights, v.CELL_ROWS + token))
+    for window in range(rules.window_count):
+        members, tally = rules.window_cells[window], 0
+        for index in range(rules.line):
+            tally += survey.cell_tally[members[index]]
+        row = survey.window_row[window] = _window_row(tally)
+        survey.window_tally[window] = tally
+        if row != v.NO_TOKEN:
+            embedding = load(weights, row)
+            for index in range(rules.line):
+                add(survey.cells, members[index], embedding)
+
+
+@inlined
+def _count(rules: Table, game: State, survey: Survey) -> None:
+    mover, kinds, wild = rules.team_of[game.to_move], survey.kinds, rules.board_faces
+    following = rules.next_team[mover]
+    later = 0
+    for team in range(rules.teams):
+        later = max(later, game.sequence_counts[team] * (teams_ahead(rules, game, team) > 1))
+    we_lack = min(rules.sequences_to_win - game.sequence_counts[mover], 3)
+    they_lack = min(rules.sequences_to_win - game.sequence_counts[following], 3)
+    counts = (
+        kinds[_MOVER][core.WILD],
+        kinds[_MOVER][core.REMOVE],
+        kinds[_NEXT_TEAM][core.WILD],
+        kinds[_NEXT_TEAM][core.REMOVE],
+        4 * we_lack + they_lack,
+        4 * min(kinds[_PARTNERS][core.WILD], 3) + min(kinds[_PARTNERS][core.REMOVE], 3),
+        4 * min(kinds[_LATER_TEAMS][core.WILD], 3) + min(kinds[_LATER_TEAMS][core.REMOVE], 3),
+        16 * game.deck_size // rules.cards,
+        4 * min(survey.hidden[wild], 3) + min(survey.hidden[wild + 1], 3),
+        16 * survey.hidden[wild] * rules.hand_size // (game.deck_size + 2 * rules.hand_size),
+        game.deck_size,
+        kinds[_MOVER][_DEAD] + 8 * (game.exchanged >= rules.exchanges),
+        kinds[_NEXT_TEAM][_DEAD],
+        survey.unread[0],
+        survey.unread[1] // (rules.players - 1),
+        4 * min(game.chips_left[mover], 3) + min(game.chips_left[following], 3),
+        4 * game.phase + min(rules.sequences_to_win - later, 3),
+        rules.players,
+    )
+    for index in range(v.COUNTS):
+        survey.counts[index] = min(max(counts[index], 0), v.COUNT_VALUES - 1)
+
+
+@kernel
+def pool(rules: Table, game: State, weights: Matrix, survey: Survey) -> None:
+    """After `read_position`: embed the counts, and sum the cells."""
+    _count(rules, game, survey)
+    context, bias, pooled = splat(0), splat(0), splat(0)
+    for index in range(v.COUNTS):
+        row = index * v.COUNT_VALUES + survey.counts[index]
+        bias += load(weights, v.COUNT_ROWS + row)
+        if index < v.CELL_COUNTS:
+            context += load(weights, v.CONTEXT_ROWS + row)
+    for cell in range(rules.cells):
+        pooled += _rectified(load(survey.cells, cell) + context)
+    put(survey.activations, CONTEXT, context)
+    put(survey.activations, BIAS, bias)
+    put(survey.activations, POOLED, pooled * POOLING)
+    put(survey.activations, BASE, pooled * POOLING)
+
+
+@inlined
+def _layer(weights: Matrix, first: int, activations: Any, inputs: int, sums: Vector) -> Vector:
+    for index in range(v.WIDTH):
+        sums += load(weights, first + index) * activations[inputs * v.WIDTH + index]
+    return _rectified(sums)
+
+
+@kernel
+def judge(rules: Table, game: State, weights: Matrix, survey: Survey) -> None:
+    """After `pool`: fill `survey.scores`."""
+    rows = survey.activations
+    put(rows, FIRST_LAYER, _layer(weights, v.FIRST_LAYER_ROWS, rows, POOLED, load(rows, BIAS)))
+    bias = load(weights, v.SECOND_LAYER_ROWS + v.WIDTH)
+    top = _layer(weights, v.SECOND_LAYER_ROWS, rows, FIRST_LAYER, bias)
+    put(rows, SECOND_LAYER, top)
+    own, total = load(weights, v.TEAM_ROWS), 0.0
+    for team in range(rules.teams):
+        ahead, odds = teams_ahead(rules, game, team), 1.0
+        if ahead:
+            logit = core.total(top * (load(weights, v.TEAM_ROWS + ahead) - own))
+            odds = math.exp(min(logit, 30.0))
+        survey.scores[team] = odds
+        total += odds
+    for team in range(rules.teams):
+        survey.scores[team] /= total
+
+
+@inlined
+def _pool_with_card(rules: Table, game: State, weights: Matrix, survey: Survey, face: int) -> None:
+    """Change POOLED as the face's new status does, and leave the rest of the survey as it is."""
+    homes = touched = left = rules.cells_of[face] & ~core.covered(game)
+    before, after = survey.cell_token[core.lowest(homes)], _status(survey, face)
+    step = v.DIGIT[after] - v.DIGIT[before] << _DIGITS_AT
+    while left:
+        cell, done = core.lowest(left), homes & ~left
+        left = core.without_lowest(left)
+        own = load(weights, v.CELL_ROWS + after) - load(weights, v.CELL_ROWS + before)
+        add(survey.changes, cell, own)
+        for index in range(rules.through_bounds[cell][core.DIRECTIONS]):
+            window = rules.through[cell][index]
+            members, row = rules.windows[window], survey.window_row[window]
+            if row == v.NO_TOKEN or members & done:
+                continue
+            new_row = _window_row(survey.window_tally[window] + step * core.count(members & homes))
+            change = load(weights, new_row) - load(weights, row)
+            touched |= members
+            for place in range(rules.line):
+                add(survey.changes, rules.window_cells[window][place], change)
+    context, gain = load(survey.activations, CONTEXT), splat(0)
+    while touched:
+        cell = core.lowest(touched)
+        touched = core.without_lowest(touched)
+        sums = load(survey.cells, cell) + context
+        gain += _rectified(sums + load(survey.changes, cell)) - _rectified(sums)
+        put(survey.changes, cell, splat(0))
+    put(survey.activations, POOLED, load(survey.activations, BASE) + gain * POOLING)
+
+
+@kernel
+def judge_with_card(rules: Table, game: State, weights: Matrix, survey: Survey, face: int) -> None:
+    """After `pool`: fill `survey.scores` as if the mover also held a hidden card of this face."""
+    kind = _kind(rules, game, face)
+    survey.held[0][face] += 1
+    survey.hidden[face] -= 1
+    if kind == core.NOBODY:
+        _pool_with_card(rules, game, weights, survey, face)
+    else:
+        survey.kinds[_MOVER][kind] += 1
+        pool(rules, game, weights, survey)
+    judge(rules, game, weights, survey)
+    survey.held[0][face] -= 1
+    survey.hidden[face] += 1
+    if kind != core.NOBODY:
+        survey.kinds[_MOVER][kind] -= 1
+        pool(rules, game, weights, survey)
