@@ -3,7 +3,7 @@
     python examples/language_model.py --variant kids --positions 30
     sequence evaluate examples/language_model.py:LanguageModelBot random --variant kids --games 2
 
-The default model needs `pip install transformers torch`, and is downloaded once.
+The default model needs `pip install "transformers>=5.27" torch`, and is downloaded once.
 """
 
 import argparse
@@ -40,9 +40,7 @@ def local_model(name: str, most_tokens: int = 20) -> Ask:
         if stale := memory.get_seq_length() - shared:
             memory.crop(-stale)
         earlier[:] = tokens
-        output = model.generate(
-            **inputs, past_key_values=memory, max_new_tokens=most_tokens, do_sample=False
-        )
+        output = model.generate(**inputs, cache=memory, max_new_tokens=most_tokens, do_sample=False)
         return str(tokenizer.decode(output[0, len(tokens) :], skip_special_tokens=True))
 
     return ask
