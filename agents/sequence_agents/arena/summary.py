@@ -29,7 +29,9 @@ def summarise(
         matches=matches,
         ratings=_ratings(competitors, tallies, matches) if matches else [],
         table=tallies[0].table() if settings["mixed"] else None,
-        sprt=test and Verdict(decision=test.decision, llr=test.llr, bounds=test.settings.bounds),
+        sprt=Verdict(decision=test.decision, llr=test.llr, bounds=test.settings.bounds)
+        if test
+        else None,
         faults=_faults(numbered),
         par=1 / settings["rules"]["teams"],
         settings=settings,
@@ -73,8 +75,8 @@ def _ratings(
     rated = sorted(linked)
     used = [(t, m) for t, m in zip(tallies, matches, strict=True) if m.entrants[0] in linked]
     pairings = [
-        Pairing(*map(rated.index, match.entrants), _basis(match).score, *_basis(match).ci95)
-        for _, match in used
+        Pairing(rated.index(a), rated.index(b), basis.score, *basis.ci95)
+        for (a, b), basis in ((match.entrants, _basis(match)) for _, match in used)
     ]
     # Without a circle of matches, a bot that meets the anchor is rated by that match alone.
     is_star = all(anchor in match.entrants for _, match in used)

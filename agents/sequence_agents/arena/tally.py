@@ -72,9 +72,9 @@ class Tally:
         self.seat_names = list(seat_names(competitors, fixture, plan.entrants).values())
         self.owners = list(fixture.owners.values())  # the competitor of each of plan.entrants
         self._value = plan.luck.digest if plan.luck else None
-        self.test = goal.sprt and SequentialTest(
-            goal.sprt, plan.rules.teams, adjusted=plan.luck is not None
-        )
+        self.test: SequentialTest | None = None
+        if goal.sprt:
+            self.test = SequentialTest(goal.sprt, plan.rules.teams, adjusted=plan.luck is not None)
         self.most = goal.deals(self.plan.rotations)
         self.deals, self.wanted = 0, self.most
         if goal.precision:

@@ -144,7 +144,7 @@ def evaluate(
     sent, dropped = _listed(send), _listed(drop)
     _check_workers(workers, cluster, sent)
     inputs = [path for rival in request.named for bot in rival.members for path in bot.digests]
-    inputs += [path for path in (rules, luck_value) if isinstance(path, str | os.PathLike)]
+    inputs += [str(path) for path in (rules, luck_value) if isinstance(path, str | os.PathLike)]
     bar = Progress(shown=progress)
     opening: contextlib.AbstractContextManager[Event | Result]
     if league is None:

@@ -133,7 +133,8 @@ def run(arguments: argparse.Namespace) -> None:
         _save_alone(arguments, rules, saved)
         return
     settings["sprt"] = Sprt(**test) if arguments.sprt else None
-    running = _given(arguments, _RUNNING) | {"save_games": saved, "progress": not arguments.quiet}
+    running = _given(arguments, _RUNNING)
+    running |= {"save_games": saved, "progress": not arguments.quiet}
     play = partial(evaluate, arguments.bots, rules, **settings, **running, **outputs)
     if outputs or saved or league is not None:
         result = play()
