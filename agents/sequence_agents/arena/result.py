@@ -190,9 +190,11 @@ class Result:
     settings.
 
     Attributes:
-        matches: One for each pair that played, and none for a mixed table.
+        matches: One for each pair that played, and none for a mixed table. Each is both a
+            `Standing`, seen from its first entrant, and a `Course`.
         ratings: The strongest first.
-        table: The mixed table, if one was played.
+        table: The mixed table, if one was played: a `Course`, with a `Standing` for each of its
+            `teams`.
         sprt: The sequential test's verdict, if there was one.
         faults: Why games were forfeited.
         par: The score of a team as good as the others: 1 / teams.

@@ -108,7 +108,9 @@ class League:
         """What a command gives must be what the league was founded with."""
         cure = "leave that out, or start another league"
         if rules is not None and (rule := differing_rule(rules, self.rules)):
-            raise InputError(f"{self.folder} plays {self.rules!r}, with another {rule!r}; {cure}")
+            raise InputError(
+                f"{self.folder} plays {self.rules!r}, and these rules differ in {rule!r}; {cure}"
+            )
         for name, given in (("seed", seed), ("move_timeout", move_timeout)):
             if given not in (None, kept := getattr(self.roster, name)):
                 raise InputError(f"{self.folder} has the {name} {kept}, not {given}; {cure}")
