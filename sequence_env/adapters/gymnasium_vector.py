@@ -242,7 +242,8 @@ class SequenceVectorEnv(VectorEnv):
         Args:
             **kwargs: Unused.
         """
-        self._games.settings.close()
+        if hasattr(self, "_games"):  # older Gymnasiums close one whose constructor raised, too
+            self._games.settings.close()
 
     def _report(self) -> tuple[NDArray[Any], Infos]:
         observations, masks = self._games.observe(self._games.slots)

@@ -190,12 +190,13 @@ class LearnerGames:
         batch, seating, movers = self._batch, self.seating, self._movers
         games = batch.rules.table, raw_states(batch)
         cast = seating.seats, seating.bots, seating.followed, seating.bot_seeds
+        by_game: list[Any] = [*cast, movers, self._results]
         actions = np.full(len(slots), NO_ACTION, np.int64) if actions is None else actions
         while len(slots):
             if seating.side:
                 heard = seating.followed[slots] & (actions != NO_ACTION)
                 seating.side.watch(slots[heard], actions[heard])
-            play_on(*games, slots, actions, *cast, movers, self._results)
+            play_on(*games, slots, actions, *by_game)
             slots = slots[movers[slots] >= 0]
             actions = self._ask_bots(slots)
 

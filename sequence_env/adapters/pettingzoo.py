@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -122,10 +123,8 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         self._key = check_choice("observation_key", observation_key, _OBSERVATION_KEYS)
         actions = self.rules.action_count
         self.action_spaces = {agent: QuickDiscrete(actions) for agent in self._seats}
-        self.observation_spaces = {
-            agent: Dict(**{self._key: encoding.space()}, action_mask=Box(0, 1, (actions,), np.int8))
-            for agent in self._seats
-        }
+        parts: Any = {self._key: encoding.space(), "action_mask": Box(0, 1, (actions,), np.int8)}
+        self.observation_spaces = {agent: Dict(**deepcopy(parts)) for agent in self._seats}
         hand_scale = 1 / np.clip(self.rules.copies, 1, 255).astype(np.float32)
         self._state_scale = np.concatenate([encoding.flat.scale, *[hand_scale] * len(self._seats)])
         self.state_space = Box(0, 1, self._state_scale.shape, np.float32)

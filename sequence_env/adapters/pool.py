@@ -34,7 +34,8 @@ def read_pool(opponent: Any) -> tuple[list[Any], NDArray[np.float64]]:
     members = list(opponent) if isinstance(opponent, Mapping | list | tuple) else [opponent]
     weights = list(opponent.values()) if isinstance(opponent, Mapping) else [1] * len(members)
     for member, weight in zip(members, weights, strict=True):
-        if isinstance(weight, bool) or not isinstance(weight, Real) or not 0 <= weight < math.inf:
+        is_number = isinstance(weight, Real) and not isinstance(weight, bool)
+        if not (is_number and 0 <= weight < math.inf):
             raise InputError(
                 f"a pool maps each opponent to its weight, a finite number from 0 up, "
                 f"but {brief(member)} has {brief(weight)}"

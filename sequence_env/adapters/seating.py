@@ -102,9 +102,10 @@ class Seating:
     def next_games(self, slots: Slots, seat: int | None = None) -> Seeds:
         """Seat the learner and draw the bots of each slot's next game, and give its deal's seed."""
         seat, seeds = self._seat if seat is None else seat, np.empty(len(slots), np.uint64)
-        pools = (part for pools in self.pools.values() for part in (pools.numbers, pools.bounds))
-        drawn = self.seats, self.places, self.bots, seeds
-        draw_games(self._deals, slots, self._rules.players, *pools, *drawn)
+        opponents, partners = self.pools.values()
+        pools = opponents.numbers, opponents.bounds, partners.numbers, partners.bounds
+        arrays: list[Any] = [*pools, self.seats, self.places, self.bots, seeds]
+        draw_games(self._deals, slots, self._rules.players, *arrays)
         if seat is not None:
             self.seats[slots] = seat
         if self._plain or self.side:
