@@ -333,7 +333,9 @@ class Batch:
         Args:
             where: A bool for each slot, or slot numbers. By default, all.
         """
-        many_games.restart(self._rules.table, self._states, self._deals, self._slots(where))
+        slots = self._slots(where)
+        many_games.next_seeds(self._deals, slots)
+        many_games.deal_seeded(self._rules.table, self._states, slots, self._deals[slots])
 
     def deal(self, seeds: ArrayLike, where: ArrayLike | None = None) -> None:
         """Deal in some slots what `Game(rules, seed)` deals.

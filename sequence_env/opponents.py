@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import many_games
@@ -140,11 +141,11 @@ class BatchBot(CompiledBot):
             raise AttributeError(name)
         return getattr(self.player, name)
 
-    def propose(self, observations: Bytes, masks: Flags, seeds: Seeds) -> Integers:
+    def propose(self, observations: NDArray[Any], masks: Flags, seeds: Seeds) -> Integers:
         """Ask the player, and leave it to the caller to deal with illegal actions.
 
         Args:
-            observations: uint8 [n, features], from `Batch.observe`.
+            observations: [n, features]: the bytes of `Batch.observe`, or new float32 ones.
             masks: bool [n, actions].
             seeds: uint64 [n].
 
@@ -154,8 +155,9 @@ class BatchBot(CompiledBot):
         Raises:
             UnreadableMove: The answer is not n integers.
         """
-        floats = observations.astype(np.float32)
-        floats *= self._scale
+        floats = observations.astype(np.float32, copy=False)
+        if floats is not observations:
+            floats *= self._scale
         answer = self.player.choose_batch(floats, masks.copy(), seeds.copy())
         try:
             return as_actions(answer, len(masks))
@@ -165,11 +167,11 @@ class BatchBot(CompiledBot):
                 f"a CPU tensor, but it returned {type(answer).__name__}: {error}"
             ) from None
 
-    def choose_observed(self, observations: Bytes, masks: Flags, seeds: Seeds) -> Integers:
+    def choose_observed(self, observations: NDArray[Any], masks: Flags, seeds: Seeds) -> Integers:
         """As `propose`, but every action is legal.
 
         Args:
-            observations: uint8 [n, features], from `Batch.observe`.
+            observations: [n, features]: the bytes of `Batch.observe`, or new float32 ones.
             masks: bool [n, actions].
             seeds: uint64 [n].
 

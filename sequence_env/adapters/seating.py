@@ -10,8 +10,10 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from sequence_env.adapters.encoding import Encoding
 from sequence_env.adapters.kernels import AS_OPPONENT, CORE_BOTS, count_moves, draw_games
 from sequence_env.adapters.pool import Pools, read_pool
+from sequence_env.batch import Batch
 from sequence_env.core.api import Bytes, Flags, Integers, Seeds
 from sequence_env.errors import IllegalMove, InputError, brief
 from sequence_env.opponents import (
@@ -68,7 +70,7 @@ class Seating:
     def __init__(
         self, rules: Rules, size: int, opponent: Opponent, partner: Opponent | None, seat: Any
     ) -> None:
-        self._rules = rules
+        self._rules, self._floats = rules, Encoding(rules, "flat", "float32", version=0)
         self._seat = None if seat is None else check_index("seat", seat, rules.players)
         self._loaded: dict[int, Any] = {}  # by number: a compiled bot, or what makes a plain one
         self._plain: list[int] = []
@@ -120,6 +122,9 @@ class Seating:
         seeds, by_game = np.empty(len(slots), np.uint64), hasattr(bot, "takes_turns_among")
         count_moves(self.bot_seeds, self._deals, slots, isinstance(bot, BatchBot), by_game, seeds)
         try:
+            if isinstance(bot, BatchBot) and isinstance(positions, Batch):  # floats in one pass
+                seen = self._floats.observe(positions, slots, positions.to_move)
+                return bot.choose_observed(*seen, seeds)
             if isinstance(bot, BatchBot):
                 return bot.choose_observed(*positions.observe(slots), seeds)
             if isinstance(bot, CompiledBot):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sequence_env.core.compiler.bitboard import lowest
-from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.decorators import inlined, kernel, rare
 from sequence_env.core.compiler.records import copy_record
 from sequence_env.core.compiler.vectors import makers, matches
 from sequence_env.core.layout import MAX_CARDS, State, Table
@@ -27,7 +27,7 @@ def shuffle(game: State, size: int) -> None:
         _swap(game, last - 1, below(bits << np.uint64(32), last))
 
 
-@kernel
+@rare
 def _reshuffle(rules: Table, game: State) -> None:
     size = game.discard_count
     for index in range(size):

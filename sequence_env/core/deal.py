@@ -3,7 +3,7 @@
 import numpy as np
 
 from sequence_env.core.cards import shuffle
-from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.decorators import inlined, kernel, rare
 from sequence_env.core.compiler.records import clear, copy_record
 from sequence_env.core.layout import NOBODY, State, Table
 from sequence_env.core.legal import refresh_legal
@@ -35,7 +35,7 @@ def cut_once(rules: Table, game: State, cutting: int) -> int:
     return lowest_seats
 
 
-@kernel
+@rare
 def _cut_for_deal(rules: Table, game: State) -> int:
     if not rules.ranked:
         return below(next_bits(game), rules.players)

@@ -18,6 +18,7 @@ MAX_FACES = MAX_CELLS + 2  # different cards: the board's, then the wild and the
 DIRECTIONS = 4  # across, down, down to the right, down to the left
 MAX_WINDOWS = DIRECTIONS * MAX_CELLS
 
+RUN_ROUNDS = 3  # of the search for a run of chips
 NOBODY = -1
 # Kinds of action, in the order of their numbers. The first four index `legal`.
 CARD, WILD, REMOVE, DEAD, PASS, DRAW, WAIT = range(7)
@@ -37,7 +38,10 @@ STATE = np.dtype(
         ("status", "u1"),
         ("phase", "u1"),
         ("to_move", "u1"),
-        ("turn_seat", "u1"),  # whose turn it is, even while another seat decides on a late draw
+        (
+            "turn_seat",
+            "u1",
+        ),  # whose turn it is, even while another seat decides on a late draw
         ("owed_draw", "u1"),  # whether turn_seat has yet to decide on its own draw
         ("waiting", "i1"),  # the seat that has put off its draw
         ("winner", "i1"),
@@ -49,17 +53,32 @@ STATE = np.dtype(
         ("hand_sizes", "u1", MAX_PLAYERS),
         ("chips_left", "u1", MAX_TEAMS),
         ("sequence_counts", "u1", MAX_TEAMS),
-        ("claim_cell", "u1"),  # while LOCKING: the new chip, and the direction to be decided
+        (
+            "claim_cell",
+            "u1",
+        ),  # while LOCKING: the new chip, and the direction to be decided
         ("claim_direction", "u1"),
         ("unused", "u1"),
         ("chips", BITBOARD, MAX_TEAMS),
         ("dead_faces", BITBOARD),  # the board's cards whose cells are all covered
         # Seat s from s * hand_size; the card drawn last is last. Eight are read at a time.
         ("hands", "u1", MAX_HELD + 6),
-        ("undiscarded", "u1", MAX_FACES),  # copies of each face in the deck and the hands
-        ("pile", "u1", MAX_CARDS),  # the deck from the front, top last; discards from the back
+        (
+            "undiscarded",
+            "u1",
+            MAX_FACES,
+        ),  # copies of each face in the deck and the hands
+        (
+            "pile",
+            "u1",
+            MAX_CARDS,
+        ),  # the deck from the front, top last; discards from the back
         ("discarded_by", "u1", MAX_CARDS),  # the seat, for each discard in `pile`
-        ("sequence_starts", BITBOARD, DIRECTIONS),  # first cells; the chips tell the team
+        (
+            "sequence_starts",
+            BITBOARD,
+            DIRECTIONS,
+        ),  # first cells; the chips tell the team
     ]
 )
 STATE_BYTES = STATE.itemsize
@@ -86,8 +105,11 @@ TABLE = np.dtype(
                 "max_turns",
                 "window_count",
                 "chosen_claims",
+                "features",  # of an observation
+                "actions",
             )
         ],
+        ("alignment", "u1", 16),
         ("free", BITBOARD),
         ("spaces", BITBOARD),  # the cells that can take a chip
         ("team_of", "u1", MAX_PLAYERS),
@@ -98,25 +120,64 @@ TABLE = np.dtype(
         ("copies", "u1", MAX_FACES),
         ("rank", "u1", MAX_FACES),
         ("new_deck", "u1", MAX_CARDS),
-        ("special", "u1", MAX_FACES),  # the kind of play of the wild and the remove card; else 0
+        (
+            "special",
+            "u1",
+            MAX_FACES,
+        ),  # the kind of play of the wild and the remove card; else 0
         ("padding", "u1", 2),
-        ("steps", "<i8", DIRECTIONS),  # from one cell of a window to the next; 0 with no window
+        (
+            "steps",
+            "<i8",
+            DIRECTIONS,
+        ),  # from one cell of a window to the next; 0 with no window
         ("starts", BITBOARD, DIRECTIONS),  # the first cells of the windows
         ("starts_end", "<i8", DIRECTIONS),  # beyond the last of them
         ("cells_of", BITBOARD, MAX_FACES),
-        ("face_bit", BITBOARD, MAX_FACES),  # empty for the two cards that are never dead
-        ("marks", "<u8", (MAX_FACES, 4)),  # those two side by side, to be read as one vector
+        (
+            "face_bit",
+            BITBOARD,
+            MAX_FACES,
+        ),  # empty for the two cards that are never dead
+        (
+            "marks",
+            "<u8",
+            (MAX_FACES, 4),
+        ),  # those two side by side, to be read as one vector
         ("cell_bit", BITBOARD, MAX_CELLS),  # quicker than a shift across two words
         ("ones", "u1", 32),
+        (
+            "ray_words",
+            "<u8",
+            (MAX_CELLS, 2 * DIRECTIONS),
+        ),  # the low words of `rays`, then the high
+        ("run_shifts", "<u8", (RUN_ROUNDS, DIRECTIONS)),
+        (
+            "one_hot",
+            "u1",
+            128,
+        ),  # 1 at 64: read from 64 - face, it has its 1 in that face's place
         ("rays", BITBOARD, (MAX_CELLS, DIRECTIONS)),  # the union of a cell's windows
         ("windows", BITBOARD, MAX_WINDOWS),
-        ("clashes", BITBOARD, MAX_WINDOWS),  # first cells of the windows sharing two cells with it
+        (
+            "clashes",
+            BITBOARD,
+            MAX_WINDOWS,
+        ),  # first cells of the windows sharing two cells with it
         ("window_direction", "u1", MAX_WINDOWS),
         ("window_cells", "u1", (MAX_WINDOWS, MAX_LINE)),
         ("window_from", "<i2", (DIRECTIONS, MAX_CELLS)),
-        ("through", "<i2", (MAX_CELLS, DIRECTIONS * MAX_LINE)),  # the windows through a cell
+        (
+            "through",
+            "<i2",
+            (MAX_CELLS, DIRECTIONS * MAX_LINE),
+        ),  # the windows through a cell
         ("seal_keys", "<u8", STATE_BYTES // 8),
-        ("through_bounds", "u1", (MAX_CELLS, DIRECTIONS + 1)),  # where each direction's begin
+        (
+            "through_bounds",
+            "u1",
+            (MAX_CELLS, DIRECTIONS + 1),
+        ),  # where each direction's begin
     ]
 )
 
@@ -124,7 +185,7 @@ State: TypeAlias = Any  # a STATE record inside a kernel
 Table: TypeAlias = Any  # a TABLE record inside a kernel
 
 state_at = accessor("State", STATE)
-table_at = accessor("Table", TABLE)
+table_at = accessor("Table", TABLE, is_constant=True)
 
 
 def new_states(size: int) -> Bytes:

@@ -1,8 +1,27 @@
 """Finding and locking sequences."""
 
-from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, bit, count, lowest, without_lowest
-from sequence_env.core.compiler.decorators import inlined, kernel
-from sequence_env.core.layout import DIRECTIONS, LOCKING, PLAYING, State, Table
+import numpy as np
+
+from sequence_env.core.compiler.bitboard import (
+    EMPTY,
+    Bitboard,
+    bit,
+    count,
+    lowest,
+    without_lowest,
+)
+from sequence_env.core.compiler.decorators import inlined, rare
+from sequence_env.core.compiler.vectors import is_zero, makers, shift_pair, word_of
+from sequence_env.core.layout import (
+    DIRECTIONS,
+    LOCKING,
+    PLAYING,
+    RUN_ROUNDS,
+    State,
+    Table,
+)
+
+_load_words = makers(np.uint64, DIRECTIONS).load
 
 
 @inlined
@@ -43,7 +62,7 @@ def lock(rules: Table, game: State, team: int, window: int) -> None:
     game.sequence_counts[team] += 1
 
 
-@kernel
+@rare
 def claimable_starts(rules: Table, game: State, team: int, cell: int, direction: int) -> Bitboard:
     """The first cells of the windows through `cell` that would each be a new sequence."""
     bounds, starts = rules.through_bounds[cell], EMPTY
@@ -60,7 +79,7 @@ def _left_by_first(rules: Table, direction: int, starts: Bitboard) -> Bitboard:
     return starts & ~rules.clashes[rules.window_from[direction][lowest(starts)]]
 
 
-@kernel
+@rare
 def _would_win(rules: Table, game: State, team: int, cell: int) -> bool:
     sequences = game.sequence_counts[team]
     for direction in range(DIRECTIONS):
@@ -70,33 +89,46 @@ def _would_win(rules: Table, game: State, team: int, cell: int) -> bool:
     return sequences >= rules.sequences_to_win
 
 
-@kernel
+@rare
 def _claim_along(
-    rules: Table, game: State, team: int, cell: int, directions: int, may_ask: bool
+    rules: Table, game: State, team: int, cell: int, first: int, may_ask: bool
 ) -> None:
-    """Take the bit set `directions` in turn, up to one in which the mover is to choose."""
-    for direction in range(DIRECTIONS):
-        if not directions >> direction & 1:
-            continue
+    """Take the directions in turn from `first`, up to one in which the mover is to choose."""
+    for direction in range(first, DIRECTIONS):
         starts = claimable_starts(rules, game, team, cell, direction)
         while starts:
             second = _left_by_first(rules, direction, starts)
             is_choice = may_ask and count(starts) > 1 and not second
             if is_choice and not _would_win(rules, game, team, cell):
-                game.phase, game.claim_cell, game.claim_direction = LOCKING, cell, direction
+                game.phase, game.claim_cell, game.claim_direction = (
+                    LOCKING,
+                    cell,
+                    direction,
+                )
                 return
             lock(rules, game, team, rules.window_from[direction][lowest(starts)])
             starts = second
 
 
 @inlined
+def _has_run(rules: Table, own: Bitboard, cell: int) -> bool:
+    """Whether `line` of `own` lie in a row through the cell; of a longer line, whether six do.
+
+    A lane for each direction keeps the cells that begin a run, of a length that grows each round.
+    """
+    low = _load_words(rules.ray_words[cell], 0) & word_of(own, 0)
+    high = _load_words(rules.ray_words[cell], DIRECTIONS) & word_of(own, 1)
+    for index in range(RUN_ROUNDS):
+        shifts = _load_words(rules.run_shifts[index], 0)
+        low, high = low & shift_pair(high, low, shifts), high & high >> shifts
+    return not is_zero(low | high)
+
+
+@inlined
 def claim_or_ask(rules: Table, game: State, team: int, cell: int, may_ask: bool) -> None:
     """Lock what the team's new chip on `cell` makes, or begin the phase LOCKING."""
-    own, crowded = game.chips[team] | rules.free, 0
-    for direction in range(DIRECTIONS):
-        crowded |= (count(own & rules.rays[cell][direction]) >= rules.line) << direction
-    if crowded:
-        _claim_along(rules, game, team, cell, crowded, may_ask)
+    if _has_run(rules, game.chips[team] | rules.free, cell):
+        _claim_along(rules, game, team, cell, 0, may_ask)
 
 
 @inlined
@@ -105,10 +137,14 @@ def claim_sequences(rules: Table, game: State, team: int, cell: int) -> None:
     claim_or_ask(rules, game, team, cell, False)
 
 
-@inlined
+@rare
 def claim_chosen(rules: Table, game: State, start: int) -> None:
     """Lock the window that the mover chose, and go on with the later directions."""
-    team, cell, direction = rules.team_of[game.to_move], game.claim_cell, game.claim_direction
+    team, cell, direction = (
+        rules.team_of[game.to_move],
+        game.claim_cell,
+        game.claim_direction,
+    )
     lock(rules, game, team, rules.window_from[direction][start])
     game.phase, game.claim_cell, game.claim_direction = PLAYING, 0, 0
-    _claim_along(rules, game, team, cell, -2 << direction, rules.chosen_claims != 0)
+    _claim_along(rules, game, team, cell, direction + 1, rules.chosen_claims != 0)

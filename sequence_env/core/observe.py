@@ -4,16 +4,14 @@ import numpy as np
 
 from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, only_if
 from sequence_env.core.compiler.byte_rows import (
-    CHUNK,
-    fill_chunk,
-    has_room,
-    load_chunk,
+    finish,
     put,
     spread,
+    with_room,
 )
-from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.decorators import inlined, rare
 from sequence_env.core.compiler.records import Bytes
-from sequence_env.core.compiler.vectors import store
+from sequence_env.core.compiler.vectors import makers, store
 from sequence_env.core.layout import (
     CARD,
     DEAD,
@@ -33,11 +31,12 @@ from sequence_env.core.layout import (
 )
 from sequence_env.core.legal import covered, lock_action, lock_choices
 
+_FACES_AT_ONCE = 64
+_load_faces, _splat_faces, _ = makers(np.uint8, _FACES_AT_ONCE)
 
-@inlined
-def _playable(rules: Table, game: State, seat: int) -> Bitboard:
-    if seat == game.to_move and game.phase == PLAYING and game.status == RUNNING:
-        return game.legal[CARD]
+
+@rare
+def _playable_later(rules: Table, game: State, seat: int) -> Bitboard:
     shown = EMPTY
     first = seat * rules.hand_size
     for slot in range(first, first + game.hand_sizes[seat]):
@@ -45,40 +44,48 @@ def _playable(rules: Table, game: State, seat: int) -> Bitboard:
     return only_if(game.chips_left[rules.team_of[seat]] > 0, shown & ~covered(game))
 
 
+@rare
+def _write_many_cards(rules: Table, game: State, seat: int, row: Bytes, held: int) -> None:
+    faces, first = rules.board_faces + 2, seat * rules.hand_size
+    for face in range(faces):
+        copies = 0
+        for slot in range(first, first + game.hand_sizes[seat]):
+            copies += game.hands[slot] == face
+        put(row, held + face, copies)
+        put(row, held + faces + face, game.undiscarded[face] - copies)
+
+
 @inlined
 def _write_cards(rules: Table, game: State, seat: int, row: Bytes, held: int) -> int:
     """The copies of each face that are held, then those that are unseen."""
     faces = rules.board_faces + 2
     unseen = held + faces
-    if faces <= 2 * CHUNK and has_room(row, unseen, CHUNK):
-        store(row, held, fill_chunk(0))
-        store(row, held + CHUNK, fill_chunk(0))
-        store(row, unseen, load_chunk(game.undiscarded, 0))
-        store(row, unseen + CHUNK, load_chunk(game.undiscarded, CHUNK))
-    else:
-        for face in range(faces):
-            put(row, held + face, 0)
-            put(row, unseen + face, game.undiscarded[face])
     first = seat * rules.hand_size
-    for slot in range(first, first + game.hand_sizes[seat]):
-        face = game.hands[slot]
-        row[np.uint64(held + face)] += 1
-        row[np.uint64(unseen + face)] -= 1
+    if faces <= _FACES_AT_ONCE:
+        counts = _splat_faces(0)
+        for slot in range(first, first + game.hand_sizes[seat]):
+            counts += _load_faces(rules.one_hot, _FACES_AT_ONCE - game.hands[slot])
+        store(row, held, counts)
+        store(row, unseen, _load_faces(game.undiscarded, 0) - counts)
+    else:
+        _write_many_cards(rules, game, seat, row, held)
     return unseen + faces
 
 
 @inlined
-def write_observation(rules: Table, game: State, seat: int, row: Bytes) -> None:
+def write_observation(rules: Table, game: State, seat: int, target: Bytes) -> None:
     """Teams and seats are listed in playing order, from the observer's own."""
     teams, players, cells = rules.teams, rules.players, rules.cells
-    at = 0
+    row, at = with_room(target, rules.features), 0
     team = rules.team_of[seat]
     for _ in range(teams):
         at = spread(rules.ones, row, at, game.chips[team], cells)
         team = rules.next_team[team]
     at = spread(rules.ones, row, at, game.locked, cells)
     at = spread(rules.ones, row, at, rules.free, cells)
-    at = spread(rules.ones, row, at, _playable(rules, game, seat), cells)
+    is_playing = seat == game.to_move and game.phase == PLAYING and game.status == RUNNING
+    playable = game.legal[CARD] if is_playing else _playable_later(rules, game, seat)
+    at = spread(rules.ones, row, at, playable, cells)
     at = _write_cards(rules, game, seat, row, at)
     for index in range(at, at + teams):
         put(row, index, min(game.sequence_counts[team], rules.sequences_to_win))
@@ -100,17 +107,18 @@ def write_observation(rules: Table, game: State, seat: int, row: Bytes) -> None:
     put(row, at + 6, game.waiting != NOBODY)
     if rules.chosen_claims:
         put(row, at + 7, phase == LOCKING)
+    finish(target, row)
 
 
-@kernel
+@rare
 def _write_locks(rules: Table, game: State, row: Bytes) -> None:
     spread(rules.ones, row, lock_action(rules, 0), lock_choices(rules, game), rules.cells)
 
 
 @inlined
-def write_mask(rules: Table, game: State, row: Bytes) -> None:
+def write_mask(rules: Table, game: State, target: Bytes) -> None:
     """The legal actions of the seat to move."""
-    cells = rules.cells
+    cells, row = rules.cells, with_room(target, rules.actions)
     at = spread(rules.ones, row, 0, game.legal[CARD], cells)
     at = spread(rules.ones, row, at, game.legal[WILD], cells)
     at = spread(rules.ones, row, at, game.legal[REMOVE], cells)
@@ -121,3 +129,4 @@ def write_mask(rules: Table, game: State, row: Bytes) -> None:
         put(row, at + WAIT - PASS, game.legal_other >> (WAIT - PASS) & 1)
     if rules.chosen_claims:
         _write_locks(rules, game, row)
+    finish(target, row)

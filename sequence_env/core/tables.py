@@ -34,7 +34,10 @@ def unpack(board: Any) -> list[int]:
 def list_windows(rows: int, columns: int, line: int) -> list[tuple[int, tuple[int, ...]]]:
     """Every `line` cells in a row, as (direction, cells), by direction and then first cell."""
     return [
-        (direction, tuple((row + k * down) * columns + column + k * right for k in range(line)))
+        (
+            direction,
+            tuple((row + k * down) * columns + column + k * right for k in range(line)),
+        )
         for direction, (down, right) in enumerate(STEPS)
         for row in range(rows - (line - 1) * down)
         for column in range(columns)
@@ -50,6 +53,7 @@ def build_table(rules: Rules) -> Bytes:
     _fill_settings(table[0], rules)
     _fill_cards(table[0], rules)
     _fill_windows(table[0], rules)
+    _fill_runs(table[0], rules)
     _fill_seal_keys(table)
     row.flags.writeable = False
     return row
@@ -71,12 +75,18 @@ def _fill_settings(table: Any, rules: Rules) -> None:
     for key in table.dtype.names:  # a rule that is a number needs only a field of its name
         if isinstance(getattr(rules, key, None), int):
             table[key] = getattr(rules, key)
-    table["ones"] = 1
+    table["ones"] = table["one_hot"][64] = 1
+    table["actions"] = rules.action_count
+    planes, pairs = rules.teams + 3, len(rules.cards) + rules.teams + rules.players
+    table["features"] = planes * len(rules.cells) + 2 * pairs + 7 + (rules.claims == "choose")
     table["manual_draw"] = rules.draw == "manual"
     table["chosen_claims"] = rules.claims == "choose"
     table["first"] = NOBODY if rules.first == "cut" else rules.first
     _fill(table["team_of"], (seat % rules.teams for seat in range(rules.players)))
-    _fill(table["next_seat"], ((seat + 1) % rules.players for seat in range(rules.players)))
+    _fill(
+        table["next_seat"],
+        ((seat + 1) % rules.players for seat in range(rules.players)),
+    )
     _fill(table["next_team"], ((team + 1) % rules.teams for team in range(rules.teams)))
     _fill(table["chip_supply"], rules.chip_supply)
 
@@ -125,9 +135,21 @@ def _fill_windows(table: Any, rules: Rules) -> None:
         clashing = (windows[other][1] for other in near)
         table["clashes"][window] = pack(c[0] for c in clashing if len({*c} & {*cells}) > 1)
     for cell, by_direction in enumerate(through):
-        _fill(table["through"][cell], (window for group in by_direction for window in group))
+        _fill(
+            table["through"][cell],
+            (window for group in by_direction for window in group),
+        )
         table["through_bounds"][cell, 1:] = np.cumsum([len(group) for group in by_direction])
         for direction in range(DIRECTIONS):
             table["rays"][cell, direction] = pack(
                 other for window in by_direction[direction] for other in windows[window][1]
             )
+
+
+def _fill_runs(table: Any, rules: Rules) -> None:
+    """For the search for a run of chips, whose length grows with each round of shifts."""
+    table["ray_words"] = np.hstack([table["rays"]["low"], table["rays"]["high"]])
+    run = 1
+    for shifts in table["run_shifts"]:
+        longer = min(run, 2, rules.line - run)  # so that no shift passes a whole word
+        shifts[:], run = longer * np.maximum(table["steps"], 1), run + longer

@@ -1,8 +1,7 @@
 """Writing rows of bytes, 32 at a time where the CPU has vectors that wide.
 
-A row is written from left to right, and a write may spill up to 63 bytes beyond its own, though
-never beyond the array that it is given. `rows_from` gives room for that, if the rows
-are written in rising order.
+A row is written from left to right, and a write may spill up to SPILL bytes beyond its own.
+`with_room` allows for that; so does `rows_from`, if the rows are written in rising order.
 """
 
 from typing import Any
@@ -12,13 +11,17 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sequence_env.core.compiler.bitboard import I64, Bitboard, bitboard, lowest, without_lowest
-from sequence_env.core.compiler.decorators import inlined, kernel
-from sequence_env.core.compiler.internals import populate_array
-from sequence_env.core.compiler.records import Bytes
+from sequence_env.core.compiler.bitboard import (
+    I64,
+    Bitboard,
+    bitboard,
+)
+from sequence_env.core.compiler.decorators import inlined
+from sequence_env.core.compiler.internals import cgutils, populate_array
+from sequence_env.core.compiler.records import Bytes, check_index
 from sequence_env.core.compiler.vectors import call_llvm, makers, pick, store
 
-CHUNK = 32
+CHUNK, SPILL, LONGEST_ROW = 32, 64, 1280
 load_chunk, fill_chunk, _ = makers(np.uint8, CHUNK)
 
 
@@ -30,7 +33,10 @@ def rows_from(typing: Any, rows: Any, first: Any) -> Any:
         matrix = context.make_array(rows)(context, builder, args[0])
         skipped = builder.mul(args[1], builder.extract_value(matrix.shape, 1))
         flat = context.make_array(sig.return_type)(context, builder)
-        data, size = builder.gep(matrix.data, [skipped]), builder.sub(matrix.nitems, skipped)
+        data, size = (
+            builder.gep(matrix.data, [skipped]),
+            builder.sub(matrix.nitems, skipped),
+        )
         populate_array(flat, data, [size], [I64(1)], I64(1), meminfo=None)
         return flat._getvalue()
 
@@ -62,27 +68,40 @@ def put(row: Bytes, at: int, value: int) -> None:
     row[np.uint64(at)] = value
 
 
-@inlined
-def has_room(row: Bytes, at: int, size: int) -> bool:
-    """Whether `size` bytes from `at` may be written as whole chunks."""
-    return at + size + CHUNK <= len(row)
+@intrinsic
+def with_room(typing: Any, row: Any, size: Any) -> Any:
+    """Where to write a row's `size` bytes: there, or on the stack if that could spill over."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        with builder.goto_entry_block():
+            spare = builder.alloca(ir.IntType(8), LONGEST_ROW + SPILL)
+        given, room = (context.make_array(row)(context, builder, *v) for v in ([args[0]], []))
+        needed = builder.add(args[1], I64(SPILL))
+        data = builder.select(builder.icmp_signed(">=", given.nitems, needed), given.data, spare)
+        populate_array(room, data, [needed], [I64(1)], I64(1), meminfo=None)
+        return room._getvalue()
+
+    return row(row, types.int64), build
 
 
-@kernel
-def _spread_exactly(row: Bytes, at: int, board: Bitboard, size: int) -> None:
-    for cell in range(size):
-        put(row, at + cell, 0)
-    while board:
-        put(row, at + lowest(board), 1)
-        board = without_lowest(board)
+@intrinsic
+def finish(typing: Any, row: Any, room: Any) -> Any:
+    """Copy what was written in `with_room`'s place, if that was not the row itself."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        given, written = (context.make_array(row)(context, builder, value) for value in args)
+        with builder.if_then(builder.icmp_signed("<", given.nitems, written.nitems), likely=False):
+            size = builder.sub(written.nitems, I64(SPILL))
+            check_index(context, builder, builder.sub(size, I64(1)), given.nitems)
+            cgutils.raw_memcpy(builder, given.data, written.data, size, 1)
+        return context.get_dummy_value()
+
+    return types.none(row, row), build
 
 
 @inlined
 def spread(one_bytes: Any, row: Bytes, at: int, board: Bitboard, size: int) -> int:
     """Write a set within `range(size)` to `row[at:at + size]`, and return where it ends."""
-    if not has_room(row, at, size):
-        _spread_exactly(row, at, board, size)
-        return at + size
     ones = load_chunk(one_bytes, 0)  # From a constant, LLVM would make two instructions of one.
     store(row, at, _from_0(board, ones))
     if size > 32:

@@ -2,12 +2,18 @@
 
 import contextlib
 import functools
+import gc
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 
-from sequence_env.core.compiler.internals import ADVICE, IS_TESTED, Compiler, JITCodeLibrary
+from sequence_env.core.compiler.internals import (
+    ADVICE,
+    IS_TESTED,
+    Compiler,
+    JITCodeLibrary,
+)
 from sequence_env.core.compiler.notice import announce_compiling
 from sequence_env.errors import InputError
 
@@ -38,10 +44,27 @@ class _CalleeLibrary(JITCodeLibrary):
         super()._finalize_final_module()
 
 
+class _RareLibrary(_CalleeLibrary):
+    """LLVM would unroll it into each of its callers, which takes seconds and crowds their code."""
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+                function.attributes.add("optsize")
+        super().add_ir_module(module)
+
+
 class _CalleeCompiler(Compiler):
+    library = _CalleeLibrary
+
     def define_pipelines(self) -> Any:
-        self.state.library = _CalleeLibrary(self.state.targetctx.codegen(), "callee")
+        self.state.library = self.library(self.state.targetctx.codegen(), "callee")
         return super().define_pipelines()
+
+
+class _RareCompiler(_CalleeCompiler):
+    library = _RareLibrary
 
 
 class _EntryCompiler(Compiler):
@@ -49,28 +72,47 @@ class _EntryCompiler(Compiler):
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         announce_compiling()
+        collects = gc.isenabled()
+        gc.disable()  # Its passes over Numba's many objects would take a fifth of the time.
         try:
             return super().compile_extra(function)
         except Exception as error:
             if not IS_TESTED:
                 error.add_note(ADVICE)
             raise
+        finally:
+            if collects:
+                gc.enable()
 
 
-_CALLEE = _OPTIONS | {
-    "no_cpython_wrapper": True,
-    "pipeline_class": _CalleeCompiler if IS_TESTED else Compiler,
-}
+def _callee(function: Function, compiler: type, **options: bool) -> Function:
+    dispatcher = numba.njit(
+        no_cpython_wrapper=True,
+        pipeline_class=compiler if IS_TESTED else Compiler,
+        **_OPTIONS | options,
+    )(function)
+    if IS_TESTED and not numba.config.DISABLE_JIT:
+        # Numba would compile it again for each constant that it is called with.
+        template = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda types, keywords: template(
+            tuple(map(numba.types.unliteral, types)), keywords
+        )
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return cast(Function, numba.njit(**_CALLEE)(function))
+    return _callee(function, _CalleeCompiler)
 
 
 def inlined(function: Function) -> Function:
     """Compile a small or hot kernel into each of its callers."""
-    return cast(Function, numba.njit(forceinline=True, **_CALLEE)(function))
+    return _callee(function, _CalleeCompiler, forceinline=True)
+
+
+def rare(function: Function) -> Function:
+    """Compile a kernel that few moves reach, as one small copy outside its callers."""
+    return _callee(function, _RareCompiler, forceinline=False)  # or it inherits its caller's
 
 
 def entry(function: Function) -> Function:

@@ -36,8 +36,8 @@ Bytes: TypeAlias = NDArray[np.uint8]
 class Reference(types.Type):
     """A pointer to a record, or to an array inside one."""
 
-    def __init__(self, name: str, layout: np.dtype) -> None:
-        self.layout = layout
+    def __init__(self, name: str, layout: np.dtype, is_constant: bool = False) -> None:
+        self.layout, self.is_constant = layout, is_constant
         super().__init__(name=name)
 
     @property
@@ -49,7 +49,7 @@ class Reference(types.Type):
         if layout == BITBOARD:
             return bitboard
         if layout.kind == "V":
-            return Reference(f"{self.name}.{part}", layout)
+            return Reference(f"{self.name}.{part}", layout, self.is_constant)
         return types.int64 if layout.kind in "iu" and layout != np.uint64 else from_dtype(layout)
 
 
@@ -63,12 +63,22 @@ def _stored_type(layout: np.dtype) -> Any:
     return bitboard if layout == BITBOARD else from_dtype(layout)
 
 
-def _load(context: Any, builder: Any, address: Any, layout: np.dtype, wanted: Any) -> Any:
+def _load(
+    context: Any,
+    builder: Any,
+    owner: Reference,
+    address: Any,
+    layout: np.dtype,
+    wanted: Any,
+) -> Any:
     if isinstance(wanted, Reference):
         return address
     stored = _stored_type(layout)
     pointer = builder.bitcast(address, context.get_value_type(stored).as_pointer())
-    return context.cast(builder, builder.load(pointer, align=1), stored, wanted)
+    value = builder.load(pointer, align=1)
+    if owner.is_constant:  # Or every byte that a kernel writes might have changed it.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return context.cast(builder, value, stored, wanted)
 
 
 def _store(context: Any, builder: Any, address: Any, layout: Any, value: Any, given: Any) -> None:
@@ -119,7 +129,7 @@ class _SetElement(AbstractTemplate):
 def _get_field(context: Any, builder: Any, record: Any, address: Any, name: str) -> Any:
     layout, offset = record.layout.fields[name]
     address = builder.gep(address, [I64(offset)], inbounds=True)
-    return _load(context, builder, address, layout, record.type_of(name, layout))
+    return _load(context, builder, record, address, layout, record.type_of(name, layout))
 
 
 @lower_setattr_generic(Reference)
@@ -132,7 +142,7 @@ def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> No
 @lower_builtin(operator.getitem, Reference, types.Integer)
 def _get_element(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     address = _element_address(context, builder, sig, args)
-    return _load(context, builder, address, sig.args[0].element, sig.return_type)
+    return _load(context, builder, sig.args[0], address, sig.args[0].element, sig.return_type)
 
 
 @lower_builtin(operator.setitem, Reference, types.Integer, types.Any)
@@ -149,9 +159,12 @@ def aligned_bytes(rows: int, columns: int) -> Bytes:
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
-def accessor(name: str, layout: np.dtype) -> Any:
-    """Make `at(rows, index)`, which reads row `index` of a C-ordered byte array as `layout`."""
-    reference = Reference(name, layout)
+def accessor(name: str, layout: np.dtype, *, is_constant: bool = False) -> Any:
+    """Make `at(rows, index)`, which reads row `index` of a C-ordered byte array as `layout`.
+
+    With `is_constant`, nothing may write to the record while a kernel runs.
+    """
+    reference = Reference(name, layout, is_constant)
 
     @intrinsic
     def at(typing: Any, rows: Any, index: Any) -> Any:

@@ -10,7 +10,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+)
 
 from sequence_env.core.compiler.bitboard import I64, I128, bitboard
 from sequence_env.core.compiler.internals import cgutils
@@ -75,11 +81,22 @@ def _define_operator(function: Any, instruction: str) -> None:
         return getattr(builder, prefix + instruction)(*operands)
 
     type_callable(function)(lambda _: lambda a, b: _kind_of(a, b))
-    for operands in ((VectorType,) * 2, (VectorType, types.Number), (types.Number, VectorType)):
+    for operands in (
+        (VectorType,) * 2,
+        (VectorType, types.Number),
+        (types.Number, VectorType),
+    ):
         lower_builtin(function, *operands)(build)
 
 
-_INSTRUCTIONS = {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "or": "or_"}
+_INSTRUCTIONS = {
+    "add": "add",
+    "sub": "sub",
+    "mul": "mul",
+    "truediv": "div",
+    "or": "or_",
+}
+_INSTRUCTIONS |= {"and": "and_", "rshift": "lshr"}
 for _name, _instruction in _INSTRUCTIONS.items():
     _define_operator(getattr(operator, f"__{_name}__"), _instruction)
     _define_operator(getattr(operator, f"__i{_name}__"), _instruction)
@@ -115,7 +132,8 @@ def makers(element: Any, lanes: int) -> Makers:
         def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
             bits = builder.lshr(args[0], builder.zext(args[1], I128))
             flags = builder.bitcast(
-                builder.trunc(bits, ir.IntType(lanes)), ir.VectorType(ir.IntType(1), lanes)
+                builder.trunc(bits, ir.IntType(lanes)),
+                ir.VectorType(ir.IntType(1), lanes),
             )
             choices = (_widen(context, builder, args[k], sig.args[k], kind) for k in (2, 3))
             return builder.select(flags, *choices)
@@ -207,6 +225,33 @@ maximum, saturating_add = _lane_wise("umax"), _lane_wise("uadd.sat")
 
 
 @intrinsic
+def shift_pair(typing: Any, high: Any, low: Any, bits: Any) -> Any:
+    """The low words of pairs of words, each shifted right by fewer bits than a word has."""
+    return low(low, low, low), lambda context, builder, sig, args: call_llvm(builder, "fshr", *args)
+
+
+@intrinsic
+def word_of(typing: Any, board: Any, index: Any) -> Any:
+    """A bitboard's low word, 0, or its high one, 1."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.extract_element(builder.bitcast(args[0], ir.VectorType(I64, 2)), args[1])
+
+    return types.uint64(bitboard, types.int64), build
+
+
+@intrinsic
+def is_zero(typing: Any, vector: Any) -> Any:
+    """Whether every lane of whole numbers is."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(vector.lanes * vector.element.bitwidth))
+        return builder.icmp_unsigned("==", bits, bits.type(0))
+
+    return types.boolean(vector), build
+
+
+@intrinsic
 def root(typing: Any, vector: Any) -> Any:
     """The square root of each lane."""
     return vector(vector), lambda context, builder, sig, args: call_llvm(builder, "sqrt", *args)
@@ -219,7 +264,8 @@ def _reduction(combine: Any) -> Any:
             left = args[0]
             while half := left.type.count // 2:
                 left = combine(
-                    builder, *(pick(builder, left, range(k, k + half)) for k in (0, half))
+                    builder,
+                    *(pick(builder, left, range(k, k + half)) for k in (0, half)),
                 )
             return builder.extract_element(left, _I32(0))
 

@@ -42,9 +42,10 @@ def deal_next(rules: Table, game: State, deals: Seeds, slot: int) -> None:
 
 
 @entry
-def restart(table: Bytes, states: Bytes, deals: Seeds, slots: Integers) -> None:
+def next_seeds(deals: Seeds, slots: Integers) -> None:
+    """Move those slots on to their next deals, as `deal_next` does."""
     for slot in slots:
-        deal_next(table_at(table, 0), state_at(states, slot), deals, slot)
+        deals[slot] = stream(deals[slot], 0)
 
 
 @entry

@@ -16,7 +16,7 @@ from sequence_env.core.compiler.bitboard import (
     only_if,
     without_lowest,
 )
-from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.decorators import inlined, kernel, rare
 from sequence_env.core.greedy.lanes import ATTACK, COMPLETION, DEFENCE, best_cells_at_once
 from sequence_env.core.layout import (
     CARD,
@@ -75,7 +75,7 @@ def jack_cost(rules: Table) -> int:
     return 2 << 2 * (rules.line - 1)
 
 
-@kernel
+@rare
 def _best_cells_one_by_one(rules: Table, game: State, cells: Bitboard) -> Bitboard:
     best_score, best_cells = -jack_cost(rules), EMPTY
     while cells:
