@@ -234,13 +234,40 @@ def test_a_class_from_python_trains_as_its_name_does():
         train(KIDS, "other", policy=network(KIDS))
 
 
+class Neighbours(torch.nn.Module):
+    """Scores a cell by the chips around it, and begins by shunning them."""
+
+    def __init__(self, rules):
+        super().__init__()
+        self.planes, self.cells = Planes(rules), torch.nn.Conv2d(2, 3, 3, padding=1)
+        self.actions = rules.action_count
+        torch.nn.init.constant_(self.cells.weight, -0.1)
+
+    def forward(self, observations):
+        logits = self.cells(self.planes(observations)[:, :2]).flatten(1)
+        padding = 0, self.actions - logits.shape[1]
+        return torch.nn.functional.pad(logits, padding), torch.zeros(len(logits))
+
+
 @pytest.mark.slow
-def test_the_residual_cnn_learns():
-    example = f"{Path(__file__).parents[1] / 'examples' / 'residual_cnn.py'}:ResidualCnn"
-    options = {"steps": 20_000, "learning_rate": 0.012, "evaluations": 1, "evaluation_games": 1000}
-    train(KIDS, "run", policy=f"{example}@width=8", **options)
+def test_a_users_network_learns_by_self_play():
+    train(KIDS, "run", policy=Neighbours, steps=15_000, learning_rate=0.05, evaluations=1)
     before, after = RunFolder(Path("run")).load().history
-    assert after["ci95_low"] > max(before["score"], 0.14)  # `random` scores 0.08.
+    assert after["ci95_low"] > max(before["ci95_high"], 0.12)  # `random` scores 0.08.
+
+
+def test_the_residual_cnn_trains_all_its_layers_at_any_table():
+    example = f"{Path(__file__).parents[1] / 'examples' / 'residual_cnn.py'}:ResidualCnn"
+    rules = se.load_rules("kids", players=3, draw="manual", claims="choose")
+    train(
+        rules,
+        "run",
+        policy=f"{example}@width=4,blocks=2",
+        **SMALL | {"steps": 1, "evaluation_games": 1},
+    )
+    moments = RunFolder(Path("run")).load().optimizer
+    layers = NetworkBot(rules, weights="run", policy=example).module.parameters()
+    assert all(moments[f"{index}.exp_avg"].any() for index, _ in enumerate(layers))
 
 
 SWEEP = ["--policy=mine.py:Net", "--sweep=width=8,4", "--seeds=2"]

@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import sys
+import threading
 import traceback
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -11,11 +12,16 @@ from types import ModuleType
 from sequence_env.errors import InputError
 
 _folders: set[Path] = set()
+_IMPORTING = threading.RLock()  # A Dask worker runs tasks on threads.
 
 
 def import_file(path: Path) -> ModuleType:
     """Run the file once, or again if it was edited. It can import the modules beside it."""
-    path = path.resolve()
+    with _IMPORTING:
+        return _import_file(path.resolve())
+
+
+def _import_file(path: Path) -> ModuleType:
     source = path.read_bytes()
     name = f"sequence_bot_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
     if name in sys.modules:
@@ -48,7 +54,7 @@ def _forget_namesakes(folder: Path) -> None:
     """Let `old/bot.py` and `new/bot.py` each import its own `model.py`."""
     others = _folders - {folder}
     here = {path.name.removesuffix(".py") for path in folder.glob("*")} - {"__main__"}
-    for name, module in list(sys.modules.items()) if others else []:
+    for name, module in sys.modules.copy().items() if others else []:
         top = name.partition(".")[0]
         if top not in here:
             continue
