@@ -26,8 +26,9 @@ from sequence_env import Game, Rules, View
 from sequence_env.core.api import Integers
 
 PIECE_SECONDS = 0.25  # how long a range of games should take on this machine
-# Of one plain bot at a time; in the caller's process, where a call costs less, an eighth as many.
-MOST_INSTANCES = 1024
+# Of one plain bot at a time. A group's longest game goes on alone, at a call a move, so groups are
+# large. In the caller's process, where a call costs less, they are a sixteenth of this.
+MOST_INSTANCES = MOST_ROWS
 
 
 class Referee:
@@ -78,7 +79,7 @@ class Referee:
         seats = Counter(self._plan.seatings(numbers[:1])[0].tolist())
         seated = sorted(seats)
         plain = [entrant for entrant in seated if entrant in self._headroom]
-        instances = MOST_INSTANCES if self._isolates else MOST_INSTANCES // 8
+        instances = MOST_INSTANCES if self._isolates else MOST_INSTANCES // 16
         while numbers:
             limits = [min(self._headroom[bot].games, instances // seats[bot]) for bot in plain]
             groups = math.ceil(len(numbers) / max(min(limits, default=MOST_ROWS), 1))
