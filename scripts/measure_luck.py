@@ -19,9 +19,9 @@ STRANGERS = [
     ("classic", {}, 6000),
     ("kids", {}, 40_000),
     ("travel", {"draw": "manual"}, 20_000),
-    ("kids", {"players": 3, "sequences_to_win": 2}, 9000),
+    ("kids", {"players": 3}, 15_000),
 ]
-LONG_MATCH = 600_000
+LONG_MATCH = 300_000
 
 
 def play(bots, rules, games, seed=SEED, **options):

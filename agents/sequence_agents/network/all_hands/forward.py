@@ -29,7 +29,7 @@ _LOCKED_AT, _NEED_AT, _DIGITS_AT = 4 * _BITS, 5 * _BITS, 6 * _BITS  # after each
 SURVEY = np.dtype(
     [
         ("cells", "<f4", core.MAX_CELLS * v.WIDTH),  # each cell's sum, without the context
-        ("changes", "<f4", core.MAX_CELLS * v.WIDTH),  # zero between calls
+        ("changes", "<f4", core.MAX_CELLS * v.WIDTH),  # of the windows along one line
         ("activations", "<f4", 6 * v.WIDTH),
         ("scores", "<f8", core.MAX_TEAMS),  # by team
         ("cell_tally", "<i8", core.MAX_CELLS),
@@ -224,50 +224,72 @@ def judge(rules: Table, game: State, weights: Matrix, survey: Survey) -> None:
 
 
 @inlined
+def _gain(survey: Survey, cell: int, context: Vector, change: Vector) -> Vector:
+    sums = load(survey.cells, cell) + context
+    return _rectified(sums + change) - _rectified(sums)
+
+
+@inlined
 def _pool_with_card(rules: Table, game: State, weights: Matrix, survey: Survey, face: int) -> None:
-    """Change POOLED as the face's new status does, and leave the rest of the survey as it is."""
-    homes = touched = left = rules.cells_of[face] & ~core.covered(game)
+    """Change POOLED as the face's new status does, and leave the rest of the survey as it is.
+
+    Each of the face's cells is taken by itself, which is twice as quick. That errs a little where
+    their lines cross, and any function of the card gives an unbiased luck.
+    """
+    homes = rules.cells_of[face] & ~core.covered(game)
     before, after = survey.cell_token[core.lowest(homes)], _status(survey, face)
-    step = v.DIGIT[after] - v.DIGIT[before] << _DIGITS_AT
-    while left:
-        cell, done = core.lowest(left), homes & ~left
-        left = core.without_lowest(left)
-        own = load(weights, v.CELL_ROWS + after) - load(weights, v.CELL_ROWS + before)
-        add(survey.changes, cell, own)
-        for index in range(rules.through_bounds[cell][core.DIRECTIONS]):
-            window = rules.through[cell][index]
-            members, row = rules.windows[window], survey.window_row[window]
-            if row == v.NO_TOKEN or members & done:
-                continue
-            new_row = _window_row(survey.window_tally[window] + step * core.count(members & homes))
-            change = load(weights, new_row) - load(weights, row)
-            touched |= members
-            for place in range(rules.line):
-                add(survey.changes, rules.window_cells[window][place], change)
+    step, line = v.DIGIT[after] - v.DIGIT[before] << _DIGITS_AT, rules.line
     context, gain = load(survey.activations, CONTEXT), splat(0)
-    while touched:
-        cell = core.lowest(touched)
-        touched = core.without_lowest(touched)
-        sums = load(survey.cells, cell) + context
-        gain += _rectified(sums + load(survey.changes, cell)) - _rectified(sums)
-        put(survey.changes, cell, splat(0))
+    while homes:
+        home, homes = core.lowest(homes), core.without_lowest(homes)
+        windows, bounds = rules.through[home], rules.through_bounds[home]
+        at_home = load(weights, v.CELL_ROWS + after) - load(weights, v.CELL_ROWS + before)
+        for direction in range(core.DIRECTIONS):
+            first, stop = bounds[direction], bounds[direction + 1]
+            while first < stop and survey.window_row[windows[first]] == v.NO_TOKEN:
+                first += 1
+            while first < stop and survey.window_row[windows[stop - 1]] == v.NO_TOKEN:
+                stop -= 1
+            if first == stop:
+                continue
+            # Along the line, each window's change begins at its first cell and ends after its last.
+            cell, change = rules.window_cells[windows[first]][0], splat(0)
+            for place in range(stop - first + line - 1):
+                if first + place < stop:
+                    window, own = windows[first + place], splat(0)
+                    if survey.window_row[window] != v.NO_TOKEN:
+                        new_row = _window_row(survey.window_tally[window] + step)
+                        own = load(weights, new_row) - load(weights, survey.window_row[window])
+                    put(survey.changes, place, own)
+                    change += own
+                if place >= line:
+                    change -= load(survey.changes, place - line)
+                if cell == home:
+                    at_home += change
+                else:
+                    gain += _gain(survey, cell, context, change)
+                cell += rules.steps[direction]
+        gain += _gain(survey, home, context, at_home)
     put(survey.activations, POOLED, load(survey.activations, BASE) + gain * POOLING)
 
 
 @kernel
 def judge_with_card(rules: Table, game: State, weights: Matrix, survey: Survey, face: int) -> None:
     """After `pool`: fill `survey.scores` as if the mover also held a hidden card of this face."""
-    kind = _kind(rules, game, face)
+    kind, rows = _kind(rules, game, face), survey.activations
     survey.held[0][face] += 1
     survey.hidden[face] -= 1
     if kind == core.NOBODY:
         _pool_with_card(rules, game, weights, survey, face)
+        judge(rules, game, weights, survey)
     else:
+        context, bias, base = load(rows, CONTEXT), load(rows, BIAS), load(rows, BASE)
         survey.kinds[_MOVER][kind] += 1
         pool(rules, game, weights, survey)
-    judge(rules, game, weights, survey)
+        judge(rules, game, weights, survey)
+        survey.kinds[_MOVER][kind] -= 1
+        put(rows, CONTEXT, context)
+        put(rows, BIAS, bias)
+        put(rows, BASE, base)
     survey.held[0][face] -= 1
     survey.hidden[face] += 1
-    if kind != core.NOBODY:
-        survey.kinds[_MOVER][kind] -= 1
-        pool(rules, game, weights, survey)

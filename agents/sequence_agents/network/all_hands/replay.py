@@ -91,7 +91,6 @@ def replay(
     Returns how many moments there were, or minus one less the game that has an illegal move.
     """
     rules, survey, now = core.table_at(table, 0), new_survey(), _new_moment()
-    core.clear(survey)
     game, played, kept = now.game, 0, 0
     for row in range(len(seeds)):
         core.clear(now)
