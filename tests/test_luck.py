@@ -92,6 +92,8 @@ def test_a_games_luck_sums_to_zero_and_depends_on_no_other_game():
     luck = value.measure(seeds, actions, lengths)
     assert np.abs(luck.sum(axis=1)).max() < 1e-9 < np.abs(luck).min()
     assert np.array_equal(value.measure(seeds[2:], actions[-lengths[2] :], lengths[2:]), luck[2:])
+    twice = seeds[[0, 0]], np.tile(actions[: lengths[0]], 2), lengths[[0, 0]]
+    assert np.array_equal(value.measure(*twice), luck[[0, 0]])
 
 
 def test_the_value_never_sees_the_order_of_the_deck():

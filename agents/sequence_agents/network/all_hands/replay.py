@@ -91,11 +91,15 @@ def replay(
     Returns how many moments there were, or minus one less the game that has an illegal move.
     """
     rules, survey, now = core.table_at(table, 0), new_survey(), _new_moment()
-    game, played, kept = now.game, 0, 0
+    game, played, kept, opening = now.game, 0, 0, _new_moment()
     for row in range(len(seeds)):
         core.clear(now)
         core.deal(rules, game, seeds[row])
-        last, first_kept = played + lengths[row], kept
+        first, last, first_kept = played, played + lengths[row], kept
+        if row and seeds[row] == seeds[row - 1] and not len(moments):  # the same first hand again
+            now.shown[game.to_move] = rules.hand_size
+            for team in range(rules.teams):
+                luck[row, team] = opening.luck[team]
         # A seat that forfeits has seen its card. To skip that term would bias the others.
         while game.status == core.RUNNING:
             seat = game.to_move
@@ -110,6 +114,9 @@ def replay(
                 if kept < len(moments):
                     core.copy_record(moment_at(moments, kept), now)
                     kept += 1
+            if played == first:
+                for team in range(rules.teams):
+                    opening.luck[team] = luck[row, team]
             if played == last:
                 break
             action = actions[played]

@@ -15,6 +15,7 @@ from sequence_agents.network import tensor_files
 from sequence_agents.network.all_hands.forward import Matrix
 from sequence_agents.network.all_hands.replay import MOMENT, replay
 from sequence_agents.network.all_hands.vocabulary import ROWS, WIDTH
+from sequence_agents.network.matrix import new_matrix
 from sequence_agents.network.weights import ENVIRONMENT_VERSION, check_environment
 from sequence_env import InputError, Rules
 from sequence_env.core.api import Bytes
@@ -79,7 +80,8 @@ class AllHandsValue:
         luck = np.zeros((len(counts), self.rules.teams))
         mask = np.empty(self.rules.action_count, np.uint8)
         moments = np.empty((room, MOMENT.itemsize), np.uint8)
-        weights = np.require(self.matrix, np.float32, ["C", "A", "W"])
+        weights = new_matrix(ROWS, WIDTH)
+        weights[:] = self.matrix
         kept = replay(self.rules.table, weights, *games, mask, luck, moments, float(decay))
         if kept < 0:
             raise InputError(f"cannot measure the luck of game {-1 - kept}: a move is illegal")
