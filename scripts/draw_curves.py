@@ -1,4 +1,4 @@
-"""Draw the two-player networks' learning curves, from their records, for docs/bots.md."""
+"""Draw the learning curves of ppo's two-player networks, from their records, for docs/bots.md."""
 
 import json
 from pathlib import Path

@@ -1,9 +1,10 @@
 """Play the matches behind docs/bots.md, and keep their results in docs/data/ladder.json.
 
-    python scripts/measure_ladder.py                # all of them: about two hours of CPU time
+    python scripts/measure_ladder.py                # all of them: about an hour of CPU time
     python scripts/measure_ladder.py "kids-2 ppo"   # those whose names match a pattern
 
-No tuning or training has used the seed.
+No tuning or training has used the seed. `champion`'s matches between two players have their luck
+taken out; for a quick bot, more games cost less than that does.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from sequence_env.support.files import write_atomically
 
 RESULTS = Path(__file__).parents[1] / "docs" / "data" / "ladder.json"
 FORMAT, SEED = 1, 314_159
+CHAMPION_GAMES = {"classic": 900, "kids": 500, "travel": 300}
 SEARCH_GAMES = {"classic": 1000, "kids": 2000, "travel": 1200}
 LARGER_TABLES = {
     "kids": [(3, 3), (4, 4)],
@@ -32,14 +34,17 @@ def matches() -> Iterator[tuple[str, int, int, str, str, int]]:
     for variant, games in SEARCH_GAMES.items():
         for pair in ("random greedy", "heuristic greedy", "ppo greedy", "ppo heuristic"):
             yield variant, 2, 2, *pair.split(), 20_000
-        for pair in ("search greedy", "champion greedy", "champion ppo"):
-            yield variant, 2, 2, *pair.split(), games
+        for against, many in (("greedy", 20_000), ("heuristic", 20_000), ("ppo", 40_000)):
+            yield variant, 2, 2, "expert", against, many
+        yield variant, 2, 2, "search", "greedy", games
+        yield variant, 2, 2, "champion", "ppo", CHAMPION_GAMES[variant]
     yield "classic", 2, 2, "search", "heuristic", SEARCH_GAMES["classic"]
     yield "kids", 2, 2, "ismcts", "greedy", 50
     for variant, tables in LARGER_TABLES.items():
         for players, teams in tables:
-            for bot in ("heuristic", "ppo"):
+            for bot in ("heuristic", "ppo", "expert"):
                 yield variant, players, teams, bot, "greedy", 6000
+            yield variant, players, teams, "expert", "heuristic", 6000
             for bot in ("search@simulations=200", "champion@simulations=48"):
                 yield variant, players, teams, bot, "greedy", 480
 
@@ -54,14 +59,15 @@ def main() -> None:
         if not re.search(arguments.pattern, name := f"{table} {bot} {against}"):
             continue
         rules = load_rules(variant, players=players, teams=teams)
-        result = evaluate([bot, against], rules, games=games, seed=SEED, workers=arguments.workers)
-        match = result.matches[0]
+        options = {"remove_luck": bot == "champion", "workers": arguments.workers}
+        match = evaluate([bot, against], rules, games=games, seed=SEED, **options).matches[0]
+        judged = match.adjusted or match
         row = {
             "games": match.games,
-            "score": round(match.score, 4),
-            "ci95": [round(limit, 4) for limit in match.ci95],
+            "score": round(judged.score, 4),
+            "ci95": [round(limit, 4) for limit in judged.ci95],
             "pairing_saves": round(match.pairing_saves or 0, 2),
-        }
+        } | ({"luck_removed": True} if match.adjusted else {})
         print(name, row, flush=True)
         with FileLock(RESULTS.with_suffix(".lock")):  # several copies may share out the matches
             rows = json.loads(RESULTS.read_text())["matches"] if RESULTS.exists() else {}

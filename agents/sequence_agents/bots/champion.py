@@ -12,14 +12,14 @@ from sequence_agents.network.weights import Weights
 from sequence_agents.search.halving import Opinion, Scores
 from sequence_agents.search.network_play import new_room, try_actions
 from sequence_env import Rules
-from sequence_env.core.api import PLAYING, Bytes, Integers, fields
+from sequence_env.core.api import Bytes, Integers
 from sequence_env.errors import InputError
 
-_WORK, _MOST_BY_DEFAULT = 600_000, 2000  # a simulation's work is its turns times the windows
-_TURNS, _DECAY = 6, 0.8
+_WORK, _MOST_BY_DEFAULT = 430_000, 2000  # a simulation's work is its turns times the windows
+_TURNS = 12  # Values any sooner after a move lean too hard on the network's own errors.
 _CANDIDATES = 6
 _MARGIN = 0.03  # a move that the network expects to lose more is not searched
-_TRUST = 40.0
+_TRUST = 80.0  # the deals that the network's opinion counts for
 
 
 class ChampionBot(SearchBot):
@@ -54,11 +54,11 @@ class ChampionBot(SearchBot):
 
     def _policy(self, view: Bytes, seed: int) -> Opinion:
         regrets, _, forced = self._expert._weigh(view)
-        is_open = fields(view)["phase"][0] == PLAYING and not forced.any()
+        is_open = regrets.argmin() < 3 * len(self.rules.cells) and not forced.any()  # a play
         ranked = np.argsort(regrets, kind="stable")[: _CANDIDATES if is_open else 1]
         return Opinion(ranked[regrets[ranked] < _MARGIN], regrets, _TRUST)
 
     def _judge(self, deals: Bytes, actions: Integers, totals: Scores) -> None:
         weights = self.network.weights
         room = new_room(self.rules, weights)
-        try_actions(self.rules.table, weights, room, deals, actions, totals, _TURNS, _DECAY)
+        try_actions(self.rules.table, weights, room, deals, actions, totals, _TURNS, 1.0)

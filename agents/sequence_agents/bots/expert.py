@@ -3,12 +3,10 @@
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.bots.loading import shipped
 from sequence_agents.bots.ppo import PpoBot
-from sequence_agents.search.halving import LEAST_REGRET, Scores
+from sequence_agents.search.halving import LEAST_REGRET, SHORT_OF_A_WIN, Scores
 from sequence_agents.search.network_play import REWARD_PER_LOGIT
 from sequence_env import View
 from sequence_env.core.api import Bytes, Flags
-
-_SHORT_OF_A_WIN = 0.99  # the most that a move is worth beside one that wins at once
 
 
 class ExpertBot(PpoBot):
@@ -39,7 +37,7 @@ class ExpertBot(PpoBot):
         """
         regrets, chance, forced = self._weigh(self._check_view(view))
         is_won = view.phase == "play" and forced.any()
-        chance = max(min(chance, _SHORT_OF_A_WIN) if is_won else chance, LEAST_REGRET)
+        chance = min(max(chance, LEAST_REGRET), SHORT_OF_A_WIN)
         scores = (chance - regrets).clip(0)
         scores[forced] = 1.0 if is_won else chance
         values = {move: float(scores[move.action]) for move in view.legal_moves()}

@@ -78,7 +78,7 @@ class PpoBot(CompiledBot):
         masks, routine = np.zeros((2, len(views), rules.action_count), np.uint8)
         read_views(rules.table, views, self._decides_draws, observations, masks, routine)
         logits, rewards = self.network.evaluate(observations, masks.view(np.bool_))
-        chances = np.clip((rewards * (rules.teams - 1) + 1) / rules.teams, 0, 1)
+        chances = np.clip((rewards * (rules.teams - 1) + 1) / rules.teams, 0, 1, dtype=np.float32)
         return logits, chances, find_wins(rules, views) | routine.view(np.bool_)
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:

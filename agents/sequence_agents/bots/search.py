@@ -5,7 +5,7 @@ import numpy as np
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.bots.heuristic import HeuristicBot
 from sequence_agents.bots.heuristic_kernels.policy import WINNING
-from sequence_agents.search.halving import Opinion, Scores, Search
+from sequence_agents.search.halving import SHORT_OF_A_WIN, Opinion, Scores, Search
 from sequence_agents.search.wins import find_wins
 from sequence_env import Move, Rules, View
 from sequence_env.core.api import Bytes, Integers, Seeds
@@ -66,6 +66,7 @@ class SearchBot(HeuristicBot):
         packed, moves = self._check_view(view), view.legal_moves()
         actions = np.array([move.action for move in moves], np.int64)
         values = self._search.values(packed, self._seed + view.turns, actions)
+        values *= min(SHORT_OF_A_WIN / values.max(), 1.0)
         values[find_wins(self.rules, packed)[0, actions]] = 1.0
         return Analysis(dict(zip(moves, values.tolist(), strict=True)), max(values), "chance")
 
@@ -78,7 +79,7 @@ class SearchBot(HeuristicBot):
         top = scores.max(initial=-WINNING)
         gaps = _GAP * np.sqrt(np.minimum(top - scores.astype(float), _WIDEST))
         if top >= WINNING:
-            return Opinion(scores.argmax(keepdims=True), gaps, _TRUST)
+            return Opinion(np.array([scores.argmax()]), gaps, _TRUST)
         routine = self._rule_of_thumb(view, np.array([seed], np.uint64))
         if routine[0] >= 3 * cells:  # a draw, an exchange, a pass or a lock
             gaps[routine] = 0

@@ -17,6 +17,7 @@ _HOPELESS = 0.4  # times the root of the deals: about four standard errors of a 
 _DEALS_AT_ONCE = 256  # so that Ctrl-C is heard between calls
 _ANALYSIS_DEALS = 16  # at least, for every legal move
 _CHANCE_DEALS = 256
+SHORT_OF_A_WIN = 0.99  # the most that a move is said to be worth, unless it wins at once
 LEAST_REGRET = 1e-4  # of any move but the one chosen
 
 

@@ -84,9 +84,9 @@ def _codes_without(prospect: int) -> list[int]:
 
 
 BOARD_TOKEN = _tokens(BOARD_FIRST, BOARD_LAST, list(range(FAR)))
-IS_NEAR = np.zeros((USELESS + 1, CODES), np.uint8)  # somebody's, and it lacks two chips at most
-IS_NEAR[OURS:USELESS, : sum(len(cells) <= 2 for cells in MULTISETS)] = 1
-IS_NEAR = IS_NEAR.ravel()
+_NEAR = np.zeros((USELESS + 1, CODES), np.uint8)  # somebody's, and it lacks two chips at most
+_NEAR[OURS:USELESS, : sum(len(cells) <= 2 for cells in MULTISETS)] = 1
+IS_NEAR = _NEAR.ravel()
 # By the prospect of the open cell that is left out, and last with none left out.
 MOVE_TOKEN = np.stack(
     [
