@@ -68,7 +68,9 @@ def run_command(line, background):
     if program.endswith("python") and words[0] in ("train.py", "evaluate.py"):
         program, words[0] = "sequence", words[0].removesuffix(".py")
     if program == "sequence":
-        if words[0] == "train" and "--resume" not in words:
+        if "--all-hands" in words:
+            words += ["--steps=2000"]
+        elif words[0] == "train" and "--resume" not in words:
             words = shlex.split(re.sub(r"--minutes \S+", SHORT_RUN, shlex.join(words)))
             words += SHORT_RUN.split()
         assert cli.main(words) == 0, line

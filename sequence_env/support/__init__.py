@@ -1,1 +1,1 @@
-"""Helpers that know nothing of the game: checks of arguments, files, memory, seeds and threads."""
+"""Helpers that know nothing of the game: checks of arguments, files, memory and seeds."""

@@ -48,4 +48,4 @@ def trainer_rate(steps: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "run")
         run = train("classic", out, steps=steps, seed=0, evaluations=1, evaluation_games=2)
-    return float(run["steps"] / run["seconds"])
+    return float(run["steps"] / max(run["seconds"], 0.1))  # the record keeps tenths
