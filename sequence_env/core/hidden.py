@@ -23,14 +23,18 @@ _SEAL_WORD = offset_of("rng") // 8
 _words_at = accessor("Words", np.dtype(("<u8", STATE_BYTES // 8)))
 
 
+@inlined
+def _hashed(word: np.uint64) -> np.uint64:
+    return (word & np.uint64(0xFFFF_FFFF)) * (word >> np.uint64(32))
+
+
 @kernel
 def _checksum(rules: Table, views: Bytes, row: int) -> np.uint64:
     """The hash NH, keyed by the rules, of all a view's words but the one that holds its seal."""
-    words, total = _words_at(views, row), np.uint64(0)
-    for index in range(STATE_BYTES // 8):
-        word = (words[index] if index != _SEAL_WORD else np.uint64(0)) + rules.seal_keys[index]
-        total += (word & np.uint64(0xFFFF_FFFF)) * (word >> np.uint64(32))
-    return total
+    words, keys, total = _words_at(views, row), rules.seal_keys, np.uint64(0)
+    for index in range(STATE_BYTES // 8):  # with no condition, so that it runs on vectors
+        total += _hashed(words[index] + keys[index])
+    return total - _hashed(words[_SEAL_WORD] + keys[_SEAL_WORD])
 
 
 @inlined
