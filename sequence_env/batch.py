@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sequence_env.core.compiler.constants import Constant
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.thread_pool import ThreadPool
 from sequence_env.core.entries import many_games, stepping
 from sequence_env.core.layout import RUNNING, STATE_BYTES, TRUNCATED, fields, new_states
+from sequence_env.core.tables import table_for
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
 from sequence_env.observation import observation_layout
@@ -107,7 +109,7 @@ class Batch:
         # Two steps, as the last is still alive while the next is made; then seeds and actions.
         step_bytes = sum(prod(shape) * dtype.itemsize for shape, dtype in self._outputs)
         require_memory(f"a batch of {size:,} games", size * (STATE_BYTES + 32) + 2 * step_bytes)
-        self._states = new_states(size)
+        self._states, self._table = new_states(size), table_for(rules, size)
         self._reseed(seed)
         self.deal(self._seeds("before reset"))
 
@@ -174,7 +176,7 @@ class Batch:
         step, checked = self._step_arrays(out), as_actions(actions, self._size)
         if out is not None:
             checked = checked.copy()  # The step could write over actions that it has checked.
-        games = self._rules.table, self._states, self._deals
+        games = self._table, self._states, self._deals
         slot = self._pool.run(stepping.step_all, *games, checked, self.autoreset, *step)
         if slot < self._size:
             raise self._illegal(slot, np.asarray(actions)[slot])
@@ -189,7 +191,7 @@ class Batch:
         actions = np.empty(self._size, np.int64)
         self._action_calls += 1
         stream = self._action_key, self._action_calls
-        self._pool.run(stepping.random_actions, self._rules.table, self._states, *stream, actions)
+        self._pool.run(stepping.random_actions, self._table, self._states, *stream, actions)
         return actions
 
     def game(self, slot: int) -> Game:
@@ -426,7 +428,7 @@ class Batch:
             type(player) is RandomBot or type(player) is GreedyBot
         ):  # a subclass may choose otherwise
             self._pool.run(
-                many_games.play_out, self._rules.table, self._states, player.number, seeds
+                many_games.play_out, self._table, self._states, player.number, seeds
             )
         while len(slots := np.flatnonzero(~self.is_over)):
             seeds += np.uint64(1)
@@ -500,6 +502,11 @@ class Batch:
         except IllegalMove as error:
             return type(error)(f"slot {slot}: {error}; no game has moved")
         return IllegalMove(f"slot {slot}: its action changed during the step")
+
+
+def loop_table(batch: Batch) -> Bytes | Constant:
+    """The table to give a kernel that loops over the whole batch at every step."""
+    return batch._table
 
 
 def raw_states(batch: Batch) -> Bytes:

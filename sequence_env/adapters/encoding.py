@@ -7,7 +7,7 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from sequence_env.adapters.kernels import SPARE_BYTES, observe_scaled
-from sequence_env.batch import Batch, raw_states
+from sequence_env.batch import Batch, loop_table, raw_states
 from sequence_env.core.api import Bytes, Flags, Integers, mask_one, observe_one
 from sequence_env.game import Game
 from sequence_env.observation import observation_layout, observation_planes
@@ -53,7 +53,7 @@ class Encoding:
             return self._arrange(flat), masks
         floats = np.empty((len(slots), self._features), np.float32)
         masks = np.empty((len(slots), self._actions), np.bool_)
-        games = batch.rules.table, raw_states(batch), slots, seats
+        games = loop_table(batch), raw_states(batch), slots, seats
         row = np.empty(self._features + SPARE_BYTES, np.uint8)
         observe_scaled(*games, self._scale, row, floats, masks.view(np.uint8).ravel())
         return self._arrange(floats), masks

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sequence_env.adapters.kernels import NO_ACTION, NO_ONE, Floats, play_on
 from sequence_env.adapters.keywords import Keywords, check_limit
 from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
-from sequence_env.batch import Batch, raw_states
+from sequence_env.batch import Batch, loop_table, raw_states
 from sequence_env.core.api import Flags, Integers
 from sequence_env.errors import InputError
 from sequence_env.game import Game
@@ -188,7 +188,7 @@ class LearnerGames:
     def _play_on(self, slots: Slots, actions: Integers | None = None) -> None:
         """Play legal actions in those slots, and then the bots until only learners are to move."""
         batch, seating, movers = self._batch, self.seating, self._movers
-        games = batch.rules.table, raw_states(batch)
+        games = loop_table(batch), raw_states(batch)
         cast = seating.seats, seating.bots, seating.followed, seating.bot_seeds
         by_game: list[Any] = [*cast, movers, self._results]
         actions = np.full(len(slots), NO_ACTION, np.int64) if actions is None else actions

@@ -15,9 +15,11 @@ MAX_LINE = 16
 MAX_CARDS = 216  # in the whole deck
 MAX_HELD = 120  # players x hand size
 MAX_FACES = MAX_CELLS + 2  # different cards: the board's, then the wild and the remove card
+MAX_ACTIONS = 5 * MAX_CELLS + 3
 DIRECTIONS = 4  # across, down, down to the right, down to the left
 MAX_WINDOWS = DIRECTIONS * MAX_CELLS
 
+FACES_AT_ONCE = 64  # that are counted in one vector
 RUN_ROUNDS = 3  # of the search for a run of chips
 NOBODY = -1
 # Kinds of action, in the order of their numbers. The first four index `legal`.
@@ -38,10 +40,7 @@ STATE = np.dtype(
         ("status", "u1"),
         ("phase", "u1"),
         ("to_move", "u1"),
-        (
-            "turn_seat",
-            "u1",
-        ),  # whose turn it is, even while another seat decides on a late draw
+        ("turn_seat", "u1"),  # whose turn it is, even while another seat decides on a late draw
         ("owed_draw", "u1"),  # whether turn_seat has yet to decide on its own draw
         ("waiting", "i1"),  # the seat that has put off its draw
         ("winner", "i1"),
@@ -53,32 +52,17 @@ STATE = np.dtype(
         ("hand_sizes", "u1", MAX_PLAYERS),
         ("chips_left", "u1", MAX_TEAMS),
         ("sequence_counts", "u1", MAX_TEAMS),
-        (
-            "claim_cell",
-            "u1",
-        ),  # while LOCKING: the new chip, and the direction to be decided
+        ("claim_cell", "u1"),  # while LOCKING: the new chip, and the direction to be decided
         ("claim_direction", "u1"),
         ("unused", "u1"),
         ("chips", BITBOARD, MAX_TEAMS),
+        ("undiscarded", "u1", MAX_FACES),  # copies of each face in the deck and the hands
         ("dead_faces", BITBOARD),  # the board's cards whose cells are all covered
         # Seat s from s * hand_size; the card drawn last is last. Eight are read at a time.
         ("hands", "u1", MAX_HELD + 6),
-        (
-            "undiscarded",
-            "u1",
-            MAX_FACES,
-        ),  # copies of each face in the deck and the hands
-        (
-            "pile",
-            "u1",
-            MAX_CARDS,
-        ),  # the deck from the front, top last; discards from the back
+        ("pile", "u1", MAX_CARDS),  # the deck from the front, top last; discards from the back
         ("discarded_by", "u1", MAX_CARDS),  # the seat, for each discard in `pile`
-        (
-            "sequence_starts",
-            BITBOARD,
-            DIRECTIONS,
-        ),  # first cells; the chips tell the team
+        ("sequence_starts", BITBOARD, DIRECTIONS),  # first cells; the chips tell the team
     ]
 )
 STATE_BYTES = STATE.itemsize
@@ -109,9 +93,29 @@ TABLE = np.dtype(
                 "actions",
             )
         ],
-        ("alignment", "u1", 16),
         ("free", BITBOARD),
         ("spaces", BITBOARD),  # the cells that can take a chip
+        ("alignment", "u1", 16),  # The widest parts come first, on whole cache lines.
+        ("reach", BITBOARD, (MAX_FACES, 4)),  # all that holding a card could add to `legal`
+        ("face_numbers", "u1", FACES_AT_ONCE),  # 0, 1, 2...
+        ("ray_words", "<u8", (MAX_CELLS, 2 * DIRECTIONS)),  # the low words of `rays`, then the high
+        ("rays", BITBOARD, (MAX_CELLS, DIRECTIONS)),  # the union of a cell's windows
+        ("run_shifts", "<u8", (RUN_ROUNDS, DIRECTIONS)),
+        ("steps", "<i8", DIRECTIONS),  # from one cell of a window to the next; 0 with no window
+        ("starts", BITBOARD, DIRECTIONS),  # the first cells of the windows
+        ("starts_end", "<i8", DIRECTIONS),  # beyond the last of them
+        ("cells_of", BITBOARD, MAX_FACES),
+        ("cell_bit", BITBOARD, MAX_CELLS),  # quicker than a shift across two words
+        ("windows", BITBOARD, MAX_WINDOWS),
+        ("clashes", BITBOARD, MAX_WINDOWS),  # first cells of the windows sharing two cells with it
+        ("window_direction", "u1", MAX_WINDOWS),
+        ("window_cells", "u1", (MAX_WINDOWS, MAX_LINE)),
+        ("window_from", "<i2", (DIRECTIONS, MAX_CELLS)),
+        ("through", "<i2", (MAX_CELLS, DIRECTIONS * MAX_LINE)),  # the windows through a cell
+        ("through_bounds", "u1", (MAX_CELLS, DIRECTIONS + 1)),  # where each direction's begin
+        ("seal_keys", "<u8", STATE_BYTES // 8),
+        # For each action below `pass`: its kind, its cell or face, and the card that it takes.
+        ("plays", [("kind", "u1"), ("target", "u1"), ("face", "u1"), ("unused", "u1")], MAX_ACTIONS),
         ("team_of", "u1", MAX_PLAYERS),
         ("next_seat", "u1", MAX_PLAYERS),
         ("next_team", "u1", MAX_TEAMS),
@@ -120,64 +124,6 @@ TABLE = np.dtype(
         ("copies", "u1", MAX_FACES),
         ("rank", "u1", MAX_FACES),
         ("new_deck", "u1", MAX_CARDS),
-        (
-            "special",
-            "u1",
-            MAX_FACES,
-        ),  # the kind of play of the wild and the remove card; else 0
-        ("padding", "u1", 2),
-        (
-            "steps",
-            "<i8",
-            DIRECTIONS,
-        ),  # from one cell of a window to the next; 0 with no window
-        ("starts", BITBOARD, DIRECTIONS),  # the first cells of the windows
-        ("starts_end", "<i8", DIRECTIONS),  # beyond the last of them
-        ("cells_of", BITBOARD, MAX_FACES),
-        (
-            "face_bit",
-            BITBOARD,
-            MAX_FACES,
-        ),  # empty for the two cards that are never dead
-        (
-            "marks",
-            "<u8",
-            (MAX_FACES, 4),
-        ),  # those two side by side, to be read as one vector
-        ("cell_bit", BITBOARD, MAX_CELLS),  # quicker than a shift across two words
-        ("ones", "u1", 32),
-        (
-            "ray_words",
-            "<u8",
-            (MAX_CELLS, 2 * DIRECTIONS),
-        ),  # the low words of `rays`, then the high
-        ("run_shifts", "<u8", (RUN_ROUNDS, DIRECTIONS)),
-        (
-            "one_hot",
-            "u1",
-            128,
-        ),  # 1 at 64: read from 64 - face, it has its 1 in that face's place
-        ("rays", BITBOARD, (MAX_CELLS, DIRECTIONS)),  # the union of a cell's windows
-        ("windows", BITBOARD, MAX_WINDOWS),
-        (
-            "clashes",
-            BITBOARD,
-            MAX_WINDOWS,
-        ),  # first cells of the windows sharing two cells with it
-        ("window_direction", "u1", MAX_WINDOWS),
-        ("window_cells", "u1", (MAX_WINDOWS, MAX_LINE)),
-        ("window_from", "<i2", (DIRECTIONS, MAX_CELLS)),
-        (
-            "through",
-            "<i2",
-            (MAX_CELLS, DIRECTIONS * MAX_LINE),
-        ),  # the windows through a cell
-        ("seal_keys", "<u8", STATE_BYTES // 8),
-        (
-            "through_bounds",
-            "u1",
-            (MAX_CELLS, DIRECTIONS + 1),
-        ),  # where each direction's begin
     ]
 )
 

@@ -32,7 +32,7 @@ from sequence_env.core.layout import (
 from sequence_env.core.lines import claimable_starts
 from sequence_env.core.rng import below
 
-_load_marks, _splat_marks, _ = makers(np.uint64, 4)
+_load_sets, _splat_sets, _ = makers(np.uint64, 8)  # a set for each kind of play
 
 MAY_PASS = 1
 MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)
@@ -82,17 +82,14 @@ def routine_action(rules: Table, game: State) -> int:
 @inlined
 def split_action(rules: Table, action: int) -> tuple[int, int]:
     """The kind and the cell or face of an action below `pass`."""
-    cells = rules.cells
-    kind = (action >= cells) + (action >= 2 * cells) + (action >= 3 * cells)
-    return kind, action - kind * cells
+    return rules.plays[action].kind, rules.plays[action].target
 
 
 @inlined
 def refresh_dead(rules: Table, game: State, face: int) -> None:
     """Once a chip has come to, or gone from, a cell that shows `face`."""
-    is_dead = not rules.cells_of[face] & ~covered(game)
-    others = game.dead_faces & ~rules.face_bit[face]
-    game.dead_faces = others | only_if(is_dead, rules.face_bit[face])
+    is_dead, alone = not rules.cells_of[face] & ~covered(game), rules.reach[face][DEAD]
+    game.dead_faces = game.dead_faces & ~alone | only_if(is_dead, alone)
 
 
 @inlined
@@ -102,26 +99,21 @@ def refresh_legal(rules: Table, game: State) -> None:
         asked = MAY_LOCK if game.phase == LOCKING else MAY_DRAW_OR_WAIT
         game.legal_other = asked if game.status == RUNNING else 0
         return
-    seat = game.to_move
-    team = rules.team_of[seat]
+    seat, team = game.to_move, rules.team_of[game.to_move]
+    reach = _splat_sets(0)
+    for index in range(rules.hand_size):
+        if index < game.hand_sizes[seat]:  # A count that the rules fix can be unrolled.
+            reach |= _load_sets(rules.reach[game.hands[seat * rules.hand_size + index]], 0)
     chips = covered(game)
-    open_cells = rules.spaces & ~chips
-    marks, specials = _splat_marks(0), 0
-    first = seat * rules.hand_size
-    for slot in range(first, first + game.hand_sizes[seat]):
-        face = game.hands[slot]
-        marks |= _load_marks(rules.marks[face], 0)
-        specials |= rules.special[face]
-    shown, faces = board_in(marks, 0), board_in(marks, 1)
-    has_chips = game.chips_left[team] > 0
+    placeable = ~chips if game.chips_left[team] else EMPTY
     may_exchange = (game.exchanged < rules.exchanges) & (game.deck_size + rules.reshuffle > 0)
-    playable = only_if(has_chips, shown & open_cells)
-    wild = only_if(has_chips & (specials & WILD != 0), open_cells)
-    removable = only_if(specials & REMOVE != 0, chips & ~(game.chips[team] | game.locked))
+    playable = board_in(reach, CARD) & placeable
+    wild = board_in(reach, WILD) & placeable
+    removable = board_in(reach, REMOVE) & chips & ~(game.chips[team] | game.locked)
     game.legal[CARD] = playable
     game.legal[WILD] = wild
     game.legal[REMOVE] = removable
-    game.legal[DEAD] = only_if(may_exchange, faces & game.dead_faces)
+    game.legal[DEAD] = only_if(may_exchange, board_in(reach, DEAD) & game.dead_faces)
     game.legal_other = 0 if playable | wild | removable else MAY_PASS
 
 

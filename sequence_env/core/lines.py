@@ -11,7 +11,7 @@ from sequence_env.core.compiler.bitboard import (
     without_lowest,
 )
 from sequence_env.core.compiler.decorators import inlined, rare
-from sequence_env.core.compiler.vectors import is_zero, makers, shift_pair, word_of
+from sequence_env.core.compiler.vectors import lanes_in_use, makers, shift_pair, word_of
 from sequence_env.core.layout import (
     DIRECTIONS,
     LOCKING,
@@ -91,28 +91,26 @@ def _would_win(rules: Table, game: State, team: int, cell: int) -> bool:
 
 @rare
 def _claim_along(
-    rules: Table, game: State, team: int, cell: int, first: int, may_ask: bool
+    rules: Table, game: State, team: int, cell: int, directions: int, may_ask: bool
 ) -> None:
-    """Take the directions in turn from `first`, up to one in which the mover is to choose."""
-    for direction in range(first, DIRECTIONS):
+    """Take in turn the directions whose bits are set, up to one in which the mover is to choose."""
+    for direction in range(DIRECTIONS):
+        if not directions >> direction & 1:
+            continue
         starts = claimable_starts(rules, game, team, cell, direction)
         while starts:
             second = _left_by_first(rules, direction, starts)
             is_choice = may_ask and count(starts) > 1 and not second
             if is_choice and not _would_win(rules, game, team, cell):
-                game.phase, game.claim_cell, game.claim_direction = (
-                    LOCKING,
-                    cell,
-                    direction,
-                )
+                game.phase, game.claim_cell, game.claim_direction = LOCKING, cell, direction
                 return
             lock(rules, game, team, rules.window_from[direction][lowest(starts)])
             starts = second
 
 
 @inlined
-def _has_run(rules: Table, own: Bitboard, cell: int) -> bool:
-    """Whether `line` of `own` lie in a row through the cell; of a longer line, whether six do.
+def _directions_of_runs(rules: Table, own: Bitboard, cell: int) -> int:
+    """A bit for each in which `line` of `own` lie in a row through the cell, or six if it is longer.
 
     A lane for each direction keeps the cells that begin a run, of a length that grows each round.
     """
@@ -121,14 +119,15 @@ def _has_run(rules: Table, own: Bitboard, cell: int) -> bool:
     for index in range(RUN_ROUNDS):
         shifts = _load_words(rules.run_shifts[index], 0)
         low, high = low & shift_pair(high, low, shifts), high & high >> shifts
-    return not is_zero(low | high)
+    return lanes_in_use(low | high)
 
 
 @inlined
 def claim_or_ask(rules: Table, game: State, team: int, cell: int, may_ask: bool) -> None:
     """Lock what the team's new chip on `cell` makes, or begin the phase LOCKING."""
-    if _has_run(rules, game.chips[team] | rules.free, cell):
-        _claim_along(rules, game, team, cell, 0, may_ask)
+    directions = _directions_of_runs(rules, game.chips[team] | rules.free, cell)
+    if directions:
+        _claim_along(rules, game, team, cell, directions, may_ask)
 
 
 @inlined
@@ -140,11 +139,8 @@ def claim_sequences(rules: Table, game: State, team: int, cell: int) -> None:
 @rare
 def claim_chosen(rules: Table, game: State, start: int) -> None:
     """Lock the window that the mover chose, and go on with the later directions."""
-    team, cell, direction = (
-        rules.team_of[game.to_move],
-        game.claim_cell,
-        game.claim_direction,
-    )
+    team, cell, direction = rules.team_of[game.to_move], game.claim_cell, game.claim_direction
     lock(rules, game, team, rules.window_from[direction][start])
     game.phase, game.claim_cell, game.claim_direction = PLAYING, 0, 0
-    _claim_along(rules, game, team, cell, direction + 1, rules.chosen_claims != 0)
+    later = (1 << DIRECTIONS) - (2 << direction)
+    _claim_along(rules, game, team, cell, later, rules.chosen_claims != 0)

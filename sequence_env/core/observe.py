@@ -11,13 +11,14 @@ from sequence_env.core.compiler.byte_rows import (
 )
 from sequence_env.core.compiler.decorators import inlined, rare
 from sequence_env.core.compiler.records import Bytes
-from sequence_env.core.compiler.vectors import makers, store
+from sequence_env.core.compiler.vectors import makers, store, where_equal
 from sequence_env.core.layout import (
     CARD,
     DEAD,
     DRAW,
     DRAWING,
     DRAWING_LATE,
+    FACES_AT_ONCE,
     LOCKING,
     NOBODY,
     PASS,
@@ -31,8 +32,7 @@ from sequence_env.core.layout import (
 )
 from sequence_env.core.legal import covered, lock_action, lock_choices
 
-_FACES_AT_ONCE = 64
-_load_faces, _splat_faces, _ = makers(np.uint8, _FACES_AT_ONCE)
+_load_faces, _splat_faces, _ = makers(np.uint8, FACES_AT_ONCE)
 
 
 @rare
@@ -61,10 +61,11 @@ def _write_cards(rules: Table, game: State, seat: int, row: Bytes, held: int) ->
     faces = rules.board_faces + 2
     unseen = held + faces
     first = seat * rules.hand_size
-    if faces <= _FACES_AT_ONCE:
-        counts = _splat_faces(0)
-        for slot in range(first, first + game.hand_sizes[seat]):
-            counts += _load_faces(rules.one_hot, _FACES_AT_ONCE - game.hands[slot])
+    if faces <= FACES_AT_ONCE:
+        counts, numbers = _splat_faces(0), _load_faces(rules.face_numbers, 0)
+        for index in range(rules.hand_size):
+            if index < game.hand_sizes[seat]:
+                counts += where_equal(numbers, game.hands[first + index], 1, 0)
         store(row, held, counts)
         store(row, unseen, _load_faces(game.undiscarded, 0) - counts)
     else:
@@ -79,13 +80,13 @@ def write_observation(rules: Table, game: State, seat: int, target: Bytes) -> No
     row, at = with_room(target, rules.features), 0
     team = rules.team_of[seat]
     for _ in range(teams):
-        at = spread(rules.ones, row, at, game.chips[team], cells)
+        at = spread(row, at, game.chips[team], cells)
         team = rules.next_team[team]
-    at = spread(rules.ones, row, at, game.locked, cells)
-    at = spread(rules.ones, row, at, rules.free, cells)
+    at = spread(row, at, game.locked, cells)
+    at = spread(row, at, rules.free, cells)
     is_playing = seat == game.to_move and game.phase == PLAYING and game.status == RUNNING
     playable = game.legal[CARD] if is_playing else _playable_later(rules, game, seat)
-    at = spread(rules.ones, row, at, playable, cells)
+    at = spread(row, at, playable, cells)
     at = _write_cards(rules, game, seat, row, at)
     for index in range(at, at + teams):
         put(row, index, min(game.sequence_counts[team], rules.sequences_to_win))
@@ -112,17 +113,17 @@ def write_observation(rules: Table, game: State, seat: int, target: Bytes) -> No
 
 @rare
 def _write_locks(rules: Table, game: State, row: Bytes) -> None:
-    spread(rules.ones, row, lock_action(rules, 0), lock_choices(rules, game), rules.cells)
+    spread(row, lock_action(rules, 0), lock_choices(rules, game), rules.cells)
 
 
 @inlined
 def write_mask(rules: Table, game: State, target: Bytes) -> None:
     """The legal actions of the seat to move."""
     cells, row = rules.cells, with_room(target, rules.actions)
-    at = spread(rules.ones, row, 0, game.legal[CARD], cells)
-    at = spread(rules.ones, row, at, game.legal[WILD], cells)
-    at = spread(rules.ones, row, at, game.legal[REMOVE], cells)
-    at = spread(rules.ones, row, at, game.legal[DEAD], rules.board_faces)
+    at = spread(row, 0, game.legal[CARD], cells)
+    at = spread(row, at, game.legal[WILD], cells)
+    at = spread(row, at, game.legal[REMOVE], cells)
+    at = spread(row, at, game.legal[DEAD], rules.board_faces)
     put(row, at, game.legal_other & 1)
     if rules.manual_draw:
         put(row, at + DRAW - PASS, game.legal_other >> (DRAW - PASS) & 1)

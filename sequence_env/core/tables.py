@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sequence_env.core.compiler.constants import Constant
 from sequence_env.core.compiler.records import Bytes, aligned_bytes
-from sequence_env.core.layout import DIRECTIONS, NOBODY, REMOVE, TABLE, WILD
+from sequence_env.core.layout import CARD, DEAD, DIRECTIONS, NOBODY, REMOVE, TABLE, WILD
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from sequence_env.variants.rules import Rules
 
+MANY_GAMES = 512  # from which some seconds of compiling, once for each variant, are repaid
 STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # (rows, columns) of each direction
 
 
@@ -52,11 +54,17 @@ def build_table(rules: Rules) -> Bytes:
     table = row.view(TABLE)[0]
     _fill_settings(table[0], rules)
     _fill_cards(table[0], rules)
+    _fill_plays(table[0], rules)
     _fill_windows(table[0], rules)
     _fill_runs(table[0], rules)
     _fill_seal_keys(table)
     row.flags.writeable = False
     return row
+
+
+def table_for(rules: Rules, games: int) -> Bytes | Constant:
+    """The table for a loop over so many games. For many, the loop is compiled for these rules."""
+    return Constant(rules.table.tobytes()) if games >= MANY_GAMES else rules.table
 
 
 def _fill_seal_keys(table: Any) -> None:
@@ -75,7 +83,7 @@ def _fill_settings(table: Any, rules: Rules) -> None:
     for key in table.dtype.names:  # a rule that is a number needs only a field of its name
         if isinstance(getattr(rules, key, None), int):
             table[key] = getattr(rules, key)
-    table["ones"] = table["one_hot"][64] = 1
+    table["face_numbers"] = range(len(table["face_numbers"]))
     table["actions"] = rules.action_count
     planes, pairs = rules.teams + 3, len(rules.cards) + rules.teams + rules.players
     table["features"] = planes * len(rules.cells) + 2 * pairs + 7 + (rules.claims == "choose")
@@ -103,13 +111,21 @@ def _fill_cards(table: Any, rules: Rules) -> None:
     _fill(table["face_at"], (face or 0 for face in cell_faces))
     _fill(table["copies"], rules.copies)
     _fill(table["new_deck"], np.repeat(range(len(rules.cards)), rules.copies))
-    _fill(table["special"][len(rules.board_cards) :], (WILD, REMOVE))
     for face in range(len(rules.board_cards)):
         table["cells_of"][face] = pack(c for c, shown in enumerate(cell_faces) if shown == face)
-        table["face_bit"][face] = pack([face])
-        table["marks"][face] = (*table["cells_of"][face].item(), *pack([face]))
+        table["reach"][face, [CARD, DEAD]] = [table["cells_of"][face].item(), pack([face])]
+    wild = len(rules.board_cards)
+    table["reach"][wild, WILD] = table["reach"][wild + 1, REMOVE] = table["spaces"]
     for cell in range(len(cell_faces)):
         table["cell_bit"][cell] = pack([cell])
+
+
+def _fill_plays(table: Any, rules: Rules) -> None:
+    plays, cells, wild = table["plays"], len(rules.cells), len(rules.board_cards)
+    plays["kind"] = DEAD
+    for kind, faces in enumerate((table["face_at"][:cells], wild, wild + 1, range(cells))):
+        block = plays[kind * cells :][:cells]
+        block["kind"], block["target"], block["face"] = kind, range(cells), faces
 
 
 def _fill_windows(table: Any, rules: Rules) -> None:

@@ -1,10 +1,9 @@
 """What an action does."""
 
 from sequence_env.core.cards import can_draw, discard, draw
-from sequence_env.core.compiler.bitboard import either, has
+from sequence_env.core.compiler.bitboard import has
 from sequence_env.core.compiler.decorators import inlined, kernel
 from sequence_env.core.layout import (
-    CARD,
     DEAD,
     DRAW,
     DRAWING,
@@ -81,10 +80,9 @@ def _end_turn(rules: Table, game: State, played: bool) -> None:
 
 
 @inlined
-def _play_card(rules: Table, game: State, kind: int, cell: int) -> None:
-    seat = game.to_move
-    face = either(kind == CARD, rules.face_at[cell], rules.board_faces + kind - 1)
-    discard(rules, game, seat, face)
+def _play_card(rules: Table, game: State, action: int) -> None:
+    seat, (kind, cell) = game.to_move, split_action(rules, action)
+    discard(rules, game, seat, rules.plays[action].face)
     game.passes = 0
     if kind == REMOVE:
         owner = has(game.chips[1], cell) + 2 * has(game.chips[2], cell)
@@ -123,7 +121,7 @@ def make_move(rules: Table, game: State, action: int) -> None:
     else:
         game.turns += beyond <= 0  # a lock is no turn
         if beyond < 0:
-            _play_card(rules, game, kind, target)
+            _play_card(rules, game, action)
         elif beyond == 0:
             _pass(rules, game)
         else:

@@ -11,18 +11,14 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sequence_env.core.compiler.bitboard import (
-    I64,
-    Bitboard,
-    bitboard,
-)
+from sequence_env.core.compiler.bitboard import I64, Bitboard, bitboard
 from sequence_env.core.compiler.decorators import inlined
 from sequence_env.core.compiler.internals import cgutils, populate_array
 from sequence_env.core.compiler.records import Bytes, check_index
-from sequence_env.core.compiler.vectors import call_llvm, makers, pick, store
+from sequence_env.core.compiler.vectors import VectorType, call_llvm, pick, store
 
 CHUNK, SPILL, LONGEST_ROW = 32, 64, 1280
-load_chunk, fill_chunk, _ = makers(np.uint8, CHUNK)
+_CHUNK_TYPE = VectorType(types.uint8, CHUNK)
 
 
 @intrinsic
@@ -41,6 +37,34 @@ def rows_from(typing: Any, rows: Any, first: Any) -> Any:
         return flat._getvalue()
 
     return rows.copy(dtype=types.uint8, ndim=1)(rows, types.int64), build
+
+
+def _hidden(builder: Any, pointer: Any) -> Any:
+    """The same pointer, by way of no instructions, so that LLVM forgets where it came from."""
+    same = builder.asm(ir.FunctionType(pointer.type, [pointer.type]), "", "=r,0", [pointer], False)
+    same.attributes.add("readnone")
+    same.attributes.add("nounwind")
+    return same
+
+
+@intrinsic
+def _ones(typing: Any) -> Any:
+    """A chunk of 1s. If it knew that, LLVM would make two instructions of a minimum with it."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        ones = _hidden(builder, context.insert_const_bytes(builder.module, b"\1" * CHUNK, "ones"))
+        kind = context.get_value_type(_CHUNK_TYPE)
+        chunk = builder.load(builder.bitcast(ones, kind.as_pointer()), align=1)
+        chunk.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return chunk
+
+    return _CHUNK_TYPE(), build
+
+
+@intrinsic
+def _first_eight(typing: Any, chunk: Any) -> Any:
+    kind = VectorType(types.uint8, 8)
+    return kind(chunk), lambda context, builder, sig, args: pick(builder, args[0], range(8))
 
 
 def _bits_as_bytes(first: int) -> Any:
@@ -77,7 +101,9 @@ def with_room(typing: Any, row: Any, size: Any) -> Any:
             spare = builder.alloca(ir.IntType(8), LONGEST_ROW + SPILL)
         given, room = (context.make_array(row)(context, builder, *v) for v in ([args[0]], []))
         needed = builder.add(args[1], I64(SPILL))
-        data = builder.select(builder.icmp_signed(">=", given.nitems, needed), given.data, spare)
+        fits = builder.icmp_signed(">=", given.nitems, needed)
+        # Or LLVM would choose between the two again for every write.
+        data = _hidden(builder, builder.select(fits, given.data, spare))
         populate_array(room, data, [needed], [I64(1)], I64(1), meminfo=None)
         return room._getvalue()
 
@@ -100,14 +126,16 @@ def finish(typing: Any, row: Any, room: Any) -> Any:
 
 
 @inlined
-def spread(one_bytes: Any, row: Bytes, at: int, board: Bitboard, size: int) -> int:
+def spread(row: Bytes, at: int, board: Bitboard, size: int) -> int:
     """Write a set within `range(size)` to `row[at:at + size]`, and return where it ends."""
-    ones = load_chunk(one_bytes, 0)  # From a constant, LLVM would make two instructions of one.
+    ones = _ones()
     store(row, at, _from_0(board, ones))
     if size > 32:
         store(row, at + 32, _from_32(board, ones))
         if size > 64:
             store(row, at + 64, _from_64(board, ones))
-            if size > 96:
+            if size > 104:
                 store(row, at + 96, _from_96(board, ones))
+            elif size > 96:
+                store(row, at + 96, _first_eight(_from_96(board, ones)))
     return at + size

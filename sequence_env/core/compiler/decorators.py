@@ -52,7 +52,18 @@ class _RareLibrary(_CalleeLibrary):
             if not function.is_declaration and "alwaysinline" not in function.attributes:
                 function.attributes.add("noinline")
                 function.attributes.add("optsize")
+                function.attributes.add("cold")
         super().add_ir_module(module)
+
+
+class _EntryLibrary(JITCodeLibrary):
+    """Its callees become its own, so that a `Constant` reaches those that are not inlined."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._optimize_final_module()
 
 
 class _CalleeCompiler(Compiler):
@@ -69,6 +80,12 @@ class _RareCompiler(_CalleeCompiler):
 
 class _EntryCompiler(Compiler):
     """It runs only for code that is not in the cache."""
+
+    def define_pipelines(self) -> Any:
+        if IS_TESTED:
+            self.state.library = _EntryLibrary(self.state.targetctx.codegen(), "entry")
+            self.state.library.enable_object_caching()
+        return super().define_pipelines()
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         announce_compiling()

@@ -5,6 +5,7 @@ with signed ones turns into floats. Here every integer field but `uint64` reads 
 Indices do not wrap around, and `NUMBA_BOUNDSCHECK=1` checks them.
 """
 
+import hashlib
 import operator
 from typing import Any, TypeAlias
 
@@ -23,6 +24,7 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 from sequence_env.core.compiler.bitboard import BITBOARD, I64, bitboard
+from sequence_env.core.compiler.constants import ConstantType
 from sequence_env.core.compiler.internals import (
     AbstractTemplate,
     AttributeTemplate,
@@ -31,13 +33,16 @@ from sequence_env.core.compiler.internals import (
 )
 
 Bytes: TypeAlias = NDArray[np.uint8]
+Field: TypeAlias = tuple[np.dtype, str]  # a record's layout, and a name in it
 
 
 class Reference(types.Type):
-    """A pointer to a record, or to an array inside one."""
+    """A pointer to a record, or to an array inside one, which is then within `field`."""
 
-    def __init__(self, name: str, layout: np.dtype, is_constant: bool = False) -> None:
-        self.layout, self.is_constant = layout, is_constant
+    def __init__(
+        self, name: str, layout: np.dtype, is_constant: bool = False, field: Field | None = None
+    ) -> None:
+        self.layout, self.is_constant, self.field = layout, is_constant, field
         super().__init__(name=name)
 
     @property
@@ -49,7 +54,8 @@ class Reference(types.Type):
         if layout == BITBOARD:
             return bitboard
         if layout.kind == "V":
-            return Reference(f"{self.name}.{part}", layout, self.is_constant)
+            field = (self.layout, part) if self.layout.fields else self.field
+            return Reference(f"{self.name}.{part}", layout, self.is_constant, field)
         return types.int64 if layout.kind in "iu" and layout != np.uint64 else from_dtype(layout)
 
 
@@ -63,27 +69,34 @@ def _stored_type(layout: np.dtype) -> Any:
     return bitboard if layout == BITBOARD else from_dtype(layout)
 
 
-def _load(
-    context: Any,
-    builder: Any,
-    owner: Reference,
-    address: Any,
-    layout: np.dtype,
-    wanted: Any,
-) -> Any:
-    if isinstance(wanted, Reference):
+def _mark_field(builder: Any, access: Any, field: Field | None) -> None:
+    """Tell LLVM that a write to one field leaves a record's other fields as they were."""
+    if field:
+        describe = builder.module.add_metadata
+        record = describe([hashlib.sha256(repr(field[0]).encode()).hexdigest()[:16]])
+        kind = describe([field[1], record, I64(0)])
+        access.set_metadata("tbaa", describe([kind, kind, I64(0)]))
+
+
+def _load(context: Any, builder: Any, sig: Any, address: Any, layout: Any, field: Any) -> Any:
+    if isinstance(sig.return_type, Reference):
         return address
     stored = _stored_type(layout)
     pointer = builder.bitcast(address, context.get_value_type(stored).as_pointer())
     value = builder.load(pointer, align=1)
-    if owner.is_constant:  # Or every byte that a kernel writes might have changed it.
+    if sig.args[0].is_constant:  # Or every byte that a kernel writes might have changed it.
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
-    return context.cast(builder, value, stored, wanted)
+    else:
+        _mark_field(builder, value, field)
+    return context.cast(builder, value, stored, sig.return_type)
 
 
-def _store(context: Any, builder: Any, address: Any, layout: Any, value: Any, given: Any) -> None:
-    value = context.cast(builder, value, given, _stored_type(layout))
-    builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
+def _store(
+    context: Any, builder: Any, sig: Any, address: Any, layout: Any, field: Any, value: Any
+) -> None:
+    value = context.cast(builder, value, sig.args[-1], _stored_type(layout))
+    pointer = builder.bitcast(address, value.type.as_pointer())
+    _mark_field(builder, builder.store(value, pointer, align=1), field)
 
 
 def check_index(context: Any, builder: Any, index: Any, length: Any) -> None:
@@ -129,26 +142,27 @@ class _SetElement(AbstractTemplate):
 def _get_field(context: Any, builder: Any, record: Any, address: Any, name: str) -> Any:
     layout, offset = record.layout.fields[name]
     address = builder.gep(address, [I64(offset)], inbounds=True)
-    return _load(context, builder, record, address, layout, record.type_of(name, layout))
+    sig = record.type_of(name, layout)(record)
+    return _load(context, builder, sig, address, layout, (record.layout, name))
 
 
 @lower_setattr_generic(Reference)
 def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
     layout, offset = sig.args[0].layout.fields[name]
     address = builder.gep(args[0], [I64(offset)], inbounds=True)
-    _store(context, builder, address, layout, args[1], sig.args[1])
+    _store(context, builder, sig, address, layout, (sig.args[0].layout, name), args[1])
 
 
 @lower_builtin(operator.getitem, Reference, types.Integer)
 def _get_element(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     address = _element_address(context, builder, sig, args)
-    return _load(context, builder, sig.args[0], address, sig.args[0].element, sig.return_type)
+    return _load(context, builder, sig, address, sig.args[0].element, sig.args[0].field)
 
 
 @lower_builtin(operator.setitem, Reference, types.Integer, types.Any)
 def _set_element(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     address = _element_address(context, builder, sig, args)
-    _store(context, builder, address, sig.args[0].element, args[2], sig.args[2])
+    _store(context, builder, sig, address, sig.args[0].element, sig.args[0].field, args[2])
     return context.get_dummy_value()
 
 
@@ -162,7 +176,8 @@ def aligned_bytes(rows: int, columns: int) -> Bytes:
 def accessor(name: str, layout: np.dtype, *, is_constant: bool = False) -> Any:
     """Make `at(rows, index)`, which reads row `index` of a C-ordered byte array as `layout`.
 
-    With `is_constant`, nothing may write to the record while a kernel runs.
+    With `is_constant`, nothing may write to the record while a kernel runs, and a `Constant` may
+    stand in for its one row.
     """
     reference = Reference(name, layout, is_constant)
 
@@ -174,6 +189,8 @@ def accessor(name: str, layout: np.dtype, *, is_constant: bool = False) -> Any:
             check_index(context, builder, offset, array.nitems)
             return builder.gep(array.data, [offset], inbounds=True)
 
+        if is_constant and isinstance(rows, ConstantType):
+            return reference(rows, types.int64), lambda *code: rows.address(*code[:2])
         is_bytes = isinstance(rows, types.Array) and rows.dtype == types.uint8
         return (reference(rows, types.int64), build) if is_bytes and rows.layout == "C" else None
 

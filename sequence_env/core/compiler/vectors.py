@@ -18,7 +18,7 @@ from numba.extending import (
     type_callable,
 )
 
-from sequence_env.core.compiler.bitboard import I64, I128, bitboard
+from sequence_env.core.compiler.bitboard import I64, I128, as_board, as_number, bitboard
 from sequence_env.core.compiler.internals import cgutils
 from sequence_env.core.compiler.records import Reference, check_index
 
@@ -50,7 +50,7 @@ def address(context: Any, builder: Any, sig: Any, args: Any, kind: VectorType) -
     """Of a vector in the memory `args[0]`, from its element `args[1]`."""
     (start, first), memory = args[:2], sig.args[0]
     if isinstance(memory, Reference):
-        length = I64(memory.layout.shape[0])
+        length = I64(memory.layout.itemsize * 8 // kind.element.bitwidth)
     else:
         array = context.make_array(memory)(context, builder, start)
         start, length = array.data, array.nitems
@@ -130,7 +130,7 @@ def makers(element: Any, lanes: int) -> Makers:
     @intrinsic
     def where(typing: Any, board: Any, first: Any, inside: Any, outside: Any) -> Any:
         def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-            bits = builder.lshr(args[0], builder.zext(args[1], I128))
+            bits = builder.lshr(as_number(builder, args[0]), builder.zext(args[1], I128))
             flags = builder.bitcast(
                 builder.trunc(bits, ir.IntType(lanes)),
                 ir.VectorType(ir.IntType(1), lanes),
@@ -152,15 +152,14 @@ def store(typing: Any, memory: Any, first: Any, vector: Any) -> Any:
     return types.none(memory, types.int64, vector), build
 
 
-@intrinsic
+@intrinsic(prefer_literal=True)
 def board_in(typing: Any, words: Any, index: Any) -> Any:
-    """One of the bitboards that lie side by side in a vector of 64-bit words."""
+    """One of the bitboards that lie side by side in a vector of 64-bit words, by a constant."""
 
     def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        boards = builder.bitcast(args[0], ir.VectorType(I128, words.lanes // 2))
-        return builder.extract_element(boards, args[1])
+        return pick(builder, args[0], [2 * index.literal_value, 2 * index.literal_value + 1])
 
-    return bitboard(words, types.int64), build
+    return bitboard(words, index), build
 
 
 @intrinsic
@@ -172,7 +171,7 @@ def matches(typing: Any, vector: Any, number: Any, first: Any) -> Any:
             "==", args[0], _widen(context, builder, args[1], number, vector)
         )
         bits = builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), I128)
-        return builder.shl(bits, builder.zext(args[2], I128))
+        return as_board(builder, builder.shl(bits, builder.zext(args[2], I128)))
 
     return bitboard(vector, number, types.int64), build
 
@@ -235,20 +234,20 @@ def word_of(typing: Any, board: Any, index: Any) -> Any:
     """A bitboard's low word, 0, or its high one, 1."""
 
     def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        return builder.extract_element(builder.bitcast(args[0], ir.VectorType(I64, 2)), args[1])
+        return builder.extract_element(args[0], args[1])
 
     return types.uint64(bitboard, types.int64), build
 
 
 @intrinsic
-def is_zero(typing: Any, vector: Any) -> Any:
-    """Whether every lane of whole numbers is."""
+def lanes_in_use(typing: Any, vector: Any) -> Any:
+    """An integer with a bit for each lane of whole numbers that is not zero."""
 
     def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], ir.IntType(vector.lanes * vector.element.bitwidth))
-        return builder.icmp_unsigned("==", bits, bits.type(0))
+        flags = builder.icmp_unsigned("!=", args[0], args[0].type(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), I64)
 
-    return types.boolean(vector), build
+    return types.int64(vector), build
 
 
 @intrinsic

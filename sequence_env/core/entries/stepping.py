@@ -25,20 +25,14 @@ from sequence_env.core.turn import apply_action
 
 # A large batch does not fit in the cache, so each game fetches what a later one will need.
 _SOON, _LATER = 2 * STATE_BYTES, 12 * STATE_BYTES
-_BUSY_LINES = (0, 64, 128, 192, 320, 384)
+_BUSY_LINES = (0, 64, 128, 192, 320)
 _PILE, _DISCARDED_BY = offset_of("pile"), offset_of("discarded_by")
-
-
-@inlined
-def _prefetch_legal(game: State) -> None:
-    prefetch(game, _LATER)
-    prefetch(game, _LATER + 64)
 
 
 @inlined
 def _prefetch_moves(game: State, following: State) -> None:
     for line in _BUSY_LINES:
-        prefetch(game, 2 * _SOON + line)
+        prefetch(game, 3 * _SOON + line)
     prefetch(following, _PILE + following.deck_size - 1)
     prefetch(following, _PILE + MAX_CARDS - 1 - following.discard_count)
     prefetch(following, _DISCARDED_BY + MAX_CARDS - 1 - following.discard_count)
@@ -51,7 +45,7 @@ def _post_choice(
     rules = table_at(table, 0)
     for slot in range(start, stop):
         game = state_at(states, slot)
-        _prefetch_legal(game)
+        prefetch(game, _LATER)
         actions[np.uint64(slot)] = random_action(rules, game, stream(key, slot))
     return 0
 
@@ -70,7 +64,7 @@ def _post_check(start: int, stop: int, table: Bytes, states: Bytes, actions: Int
     rules = table_at(table, 0)
     for slot in range(start, stop):
         game = state_at(states, slot)
-        _prefetch_legal(game)
+        prefetch(game, _LATER)
         if not is_legal(rules, game, actions[np.uint64(slot)]) and game.status == RUNNING:
             return slot
     return len(actions)
@@ -94,20 +88,22 @@ def _post_step(
 ) -> int:
     rules = table_at(table, 0)
     observations, masks = observations[:stop], masks[:stop]  # no spill into another thread's rows
+    for slot in range(start, stop):  # in bulk, as few games end
+        terminated[np.uint64(slot)] = truncated[np.uint64(slot)] = False
+    for place in range(start * rules.players, stop * rules.players):
+        rewards.flat[np.uint64(place)] = 0
     for slot in range(start, stop):
         game, row = state_at(states, slot), np.uint64(slot)
-        _prefetch_moves(game, state_at(states, min(slot + 2, stop - 1)))
+        _prefetch_moves(game, state_at(states, min(slot + 3, stop - 1)))
         moved = game.status == RUNNING
         if moved:
             apply_action(rules, game, actions[row])
-        status = game.status
-        terminated[row] = status != RUNNING and status != TRUNCATED
-        truncated[row] = status == TRUNCATED
-        for seat in range(rules.players):
-            pays = moved and status != RUNNING
-            rewards[row, np.uint64(seat)] = reward(rules, game, seat) if pays else 0.0
-        if status != RUNNING and autoreset:
-            deal_next(rules, game, deals, slot)
+        if game.status != RUNNING:
+            terminated[row], truncated[row] = game.status != TRUNCATED, game.status == TRUNCATED
+            for seat in range(rules.players * moved):
+                rewards[row, np.uint64(seat)] = reward(rules, game, seat)
+            if autoreset:
+                deal_next(rules, game, deals, slot)
         to_move[row] = game.to_move
         write_observation(rules, game, game.to_move, rows_from(observations, slot))
         write_mask(rules, game, rows_from(masks, slot))
