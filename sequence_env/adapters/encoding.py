@@ -54,8 +54,8 @@ class Encoding:
         floats = np.empty((len(slots), self._features), np.float32)
         masks = np.empty((len(slots), self._actions), np.bool_)
         games = loop_table(batch), raw_states(batch), slots, seats
-        row = np.empty(self._features + SPARE_BYTES, np.uint8)
-        observe_scaled(*games, self._scale, row, floats, masks.view(np.uint8).ravel())
+        rows = np.empty((2, self._features + SPARE_BYTES), np.uint8)
+        observe_scaled(*games, self._scale, rows, floats, masks.view(np.uint8).ravel())
         return self._arrange(floats), masks
 
     def _arrange(self, flat: NDArray[Any]) -> NDArray[Any]:

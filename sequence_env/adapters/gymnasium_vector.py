@@ -26,7 +26,7 @@ from sequence_env.adapters.keywords import (
 )
 from sequence_env.adapters.learner_games import LearnerGames, Outcome
 from sequence_env.adapters.seating import Opponent
-from sequence_env.core.api import Flags
+from sequence_env.core.api import Flags, Integers
 from sequence_env.errors import InputError, suggest
 from sequence_env.game import Game
 from sequence_env.support.seeds import check_seed
@@ -92,6 +92,7 @@ class SequenceVectorEnv(VectorEnv):
         self._attributes = Attributes(self._games)
         self.rules, self.render_mode = keywords.rules, render_mode
         self.num_envs = len(self._games.slots)
+        self._all = np.ones(self.num_envs, np.bool_)
         self.single_observation_space: Box = keywords.encoding.space()
         self.single_action_space = Discrete(self.rules.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -249,22 +250,19 @@ class SequenceVectorEnv(VectorEnv):
         observations, masks = self._games.observe(self._games.slots)
         if self.render_mode == "human":
             self.render()
-        return observations, self._tables(np.ones(self.num_envs, np.bool_), masks)
-
-    def _tables(self, present: Flags, masks: Flags) -> Infos:
         seating = self._games.seating
-        seats, places = seating.seats * present, seating.places * present
-        return _infos(present, action_mask=masks.view(np.int8), seat=seats, opponent=places)
+        return observations, _tables(self._all, masks, seating.seats.copy(), seating.places.copy())
 
     def _final_infos(self, endings: Infos) -> Infos:
-        ended = self._games.ended
+        ended, seating = self._games.ended, self._games.seating
         slots = np.flatnonzero(ended)
         final_obs = np.full(self.num_envs, None, object)
         masks = np.zeros((self.num_envs, self.rules.action_count), np.bool_)
         observations, masks[slots] = self._games.observe(slots)
         for slot, observation in zip(slots.tolist(), observations, strict=True):
             final_obs[slot] = observation
-        return _infos(ended, final_obs=final_obs, final_info=self._tables(ended, masks) | endings)
+        tables = _tables(ended, masks, seating.seats * ended, seating.places * ended)
+        return _infos(ended, final_obs=final_obs, final_info=tables | endings)
 
 
 class RecordEpisodeStatistics(wrappers.RecordEpisodeStatistics):
@@ -299,9 +297,14 @@ def _infos(present: Flags, **values: Any) -> Infos:
     return values | {f"_{key}": present.copy() for key in values}
 
 
+def _tables(present: Flags, masks: Flags, seats: Integers, places: Integers) -> Infos:
+    return _infos(present, action_mask=masks.view(np.int8), seat=seats, opponent=places)
+
+
 def _endings(outcome: Outcome) -> Infos:
-    infos = _infos(outcome.over, is_success=outcome.results > 0) if outcome.over.any() else {}
-    if outcome.illegal.any():
+    any_over = np.count_nonzero(outcome.over)
+    infos = _infos(outcome.over, is_success=outcome.results > 0) if any_over else {}
+    if outcome.forfeits:
         infos |= _infos(outcome.illegal, illegal_action=outcome.illegal)
     return infos
 

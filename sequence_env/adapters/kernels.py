@@ -16,6 +16,10 @@ AS_OPPONENT = -1  # in place of the partner's
 NO_ACTION = -1
 SPARE_BYTES = 128  # after a row, with which the core can write it in whole vectors
 
+# Each part of a move waits on the last, so a group takes each in turn, and its games overlap.
+_GROUP = 16
+_new_group = core.scratch("Tables", np.dtype([("slots", "<i8", _GROUP), ("actions", "<i8", _GROUP)]))
+
 # A 64-bit linear congruential generator; the deal mixes its output again.
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
 _HALF = np.uint64(32)
@@ -70,6 +74,37 @@ def count_moves(
 
 
 @entry
+def screen_actions(
+    table: Bytes, states: Bytes, ended: Flags, given: Integers, actions: Integers, illegal: Flags
+) -> int:
+    """Copy the legal actions of episodes that go on, and mark and count the illegal ones."""
+    rules, forfeits = core.table_at(table, 0), 0
+    for slot, action in enumerate(given):
+        game = core.state_at(states, slot)
+        core.fetch_legal(game, 12)
+        plays = not ended[slot] and core.is_legal(rules, game, action)
+        actions[slot], illegal[slot] = action if plays else NO_ACTION, not (plays or ended[slot])
+        forfeits += illegal[slot]
+    return forfeits
+
+
+@entry
+def begin_episodes(
+    table: Bytes, states: Bytes, slots: Integers, seeds: Seeds, lengths: Integers, ended: Flags
+) -> None:
+    rules = core.table_at(table, 0)
+    for index, slot in enumerate(slots):
+        core.deal(rules, core.state_at(states, slot), seeds[index])
+        lengths[slot], ended[slot] = 0, False
+
+
+@inlined
+def _mover(rules: core.Table, game: core.State, seat: int, bots: Integers, slot: int) -> int:
+    bot = bots[np.uint64(slot), np.uint64(rules.team_of[game.to_move] == rules.team_of[seat])]
+    return NO_ONE if game.status != core.RUNNING else LEARNER if game.to_move == seat else bot
+
+
+@entry
 def play_on(
     table: Bytes,
     states: Bytes,
@@ -81,27 +116,60 @@ def play_on(
     seeds: Seeds,
     movers: Integers,
     results: Floats,
-) -> None:
+) -> int:
     """Play legal actions, then the core's bots as `choose_many` would, and say who is to move.
 
     `actions` has a row for each of `slots`, and the arrays after it one for each game.
-    A game that is followed on the side stops at every bot.
+    A game that is followed on the side stops at every bot. Returns how many wait for a bot.
     """
-    rules = core.table_at(table, 0)
-    for index, slot in enumerate(slots):
-        game, seat, action = core.state_at(states, slot), seats[slot], actions[index]
-        while True:
-            if action != NO_ACTION:
-                core.apply_action(rules, game, action)
-            bot = bots[slot, np.int64(rules.team_of[game.to_move] == rules.team_of[seat])]
-            bot = (
-                NO_ONE if game.status != core.RUNNING else LEARNER if game.to_move == seat else bot
-            )
-            if not 0 <= bot < CORE_BOTS or followed[slot]:
-                break
-            seeds[slot] += np.uint64(1)
-            action = core.bot_action(rules, game, bot, core.mix(seeds[slot]))
-        movers[slot], results[slot] = bot, core.reward(rules, game, seat)
+    rules, group, waiting = core.table_at(table, 0), _new_group(), 0
+    for first in range(0, len(slots), _GROUP):
+        size = min(_GROUP, len(slots) - first)
+        for index in range(size):
+            group.slots[index], group.actions[index] = slots[first + index], actions[first + index]
+            core.fetch_piles(core.state_at(states, group.slots[index]))
+        while size:
+            moved, size = size, 0
+            for index in range(moved):
+                slot = group.slots[size] = group.slots[index]
+                game, row = core.state_at(states, slot), np.uint64(slot)
+                core.fetch_position(game, _GROUP)
+                if group.actions[index] != NO_ACTION:
+                    core.apply_action(rules, game, group.actions[index])
+                bot = movers[row] = _mover(rules, game, seats[row], bots, slot)
+                results[row] = core.reward(rules, game, seats[row])
+                goes_on = (bot >= 0) & (bot < CORE_BOTS) & ~followed[row]
+                size, waiting = size + goes_on, waiting + (bot >= 0) - goes_on
+            for index in range(size):
+                game, row = core.state_at(states, group.slots[index]), np.uint64(group.slots[index])
+                seeds[row] += np.uint64(1)
+                group.actions[index] = core.bot_action(rules, game, movers[row], core.mix(seeds[row]))
+    return waiting
+
+
+@entry
+def end_step(
+    states: Bytes,
+    movers: Integers,
+    idle: Flags,
+    limit: float,
+    lengths: Integers,
+    ended: Flags,
+    terminated: Flags,
+    truncated: Flags,
+    over: Flags,
+) -> int:
+    """Count a step in each episode that was not `idle`, and say which have ended, and how many."""
+    endings = 0
+    for slot in range(len(movers)):
+        lengths[slot] += not idle[slot]
+        over[slot] = movers[slot] == NO_ONE
+        stopped = over[slot] and core.state_at(states, slot).status == core.TRUNCATED
+        terminated[slot] = over[slot] and not stopped
+        truncated[slot] = stopped or lengths[slot] >= limit
+        ended[slot] = terminated[slot] or truncated[slot]
+        endings += ended[slot]
+    return endings
 
 
 @entry
@@ -111,16 +179,21 @@ def observe_scaled(
     slots: Integers,
     seats: Integers,
     scale: Floats,
-    row: Bytes,
+    rows: Bytes,
     observations: Floats,
     masks: Bytes,
 ) -> None:
-    """The floats and flat masks of games that wait for their seats or are over, in one pass."""
+    """The floats and flat masks of games that wait for their seats or are over, in one pass.
+
+    Each game's bytes rest in one of two `rows` while the last game's are scaled, because a CPU
+    is slow to read what it has only just written in other pieces.
+    """
     rules = core.table_at(table, 0)
-    actions = len(masks) // max(len(slots), 1)
-    for index, slot in enumerate(slots):
-        game = core.state_at(states, slot)
-        core.write_observation(rules, game, seats[slot], row)
-        core.write_mask(rules, game, masks[index * actions :])
-        for feature in range(len(scale)):
-            observations[index, feature] = np.float32(row[feature]) * scale[feature]
+    for index in range(len(slots) + 1):
+        if index < len(slots):
+            game = core.state_at(states, slots[index])
+            core.fetch_position(game, 4)
+            core.write_observation(rules, game, seats[slots[index]], rows[index & 1])
+            core.write_mask(rules, game, masks[index * rules.actions :])
+        if index:
+            core.write_scaled(rows[~index & 1], scale, rules.features, observations[index - 1])

@@ -9,7 +9,8 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from sequence_env.adapters.kernels import NO_ACTION, NO_ONE, Floats, play_on
+from sequence_env.adapters import kernels
+from sequence_env.adapters.kernels import NO_ACTION, NO_ONE, Floats
 from sequence_env.adapters.keywords import Keywords, check_limit
 from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
 from sequence_env.batch import Batch, loop_table, raw_states
@@ -24,7 +25,7 @@ _PATIENCE = 5  # the games of one of Stable-Baselines3's evaluations
 
 
 class Outcome(NamedTuple):
-    """What one step did at each table. All are [size]."""
+    """What one step did at each table. The arrays are [size]."""
 
     rewards: Floats
     results: Floats  # the rewards without shaping
@@ -32,6 +33,7 @@ class Outcome(NamedTuple):
     truncated: Flags
     over: Flags  # the game itself ended, and not only the episode
     illegal: Flags
+    forfeits: int  # how many of those there are
 
 
 class LearnerGames:
@@ -110,34 +112,29 @@ class LearnerGames:
     def step(self, actions: ArrayLike) -> Outcome:
         """Play the learners' actions and the bots' answers. Ended episodes are dealt anew."""
         self.require_reset()
-        batch, checked = self._batch, as_actions(actions, len(self.slots))
-        running, restarting = ~self.ended, np.flatnonzero(self.ended)
-        legal = batch.is_legal(checked) & running
-        illegal = running & ~legal
-        forfeits = int(np.count_nonzero(illegal))
-        if forfeits:
+        size, idle = len(self.slots), self.ended.copy()
+        checked, legal = as_actions(actions, size), np.empty(size, np.int64)
+        # Few calls, since each finds NumPy's code pushed out of the cache by the games.
+        illegal, *endings = [np.empty(size, np.bool_) for _ in range(4)]
+        if forfeits := kernels.screen_actions(*self._games, idle, checked, legal, illegal):
             self._forfeit(illegal, actions, checked)
         self._ready = False
         # New games open in the same calls to the bots as the others go on.
-        self._deal_once(restarting)
-        self._play_on(self.slots, np.where(legal, checked, NO_ACTION))
+        self._deal_once(restarting := idle.nonzero()[0])
+        self._play_on(self.slots, legal)
         self.deal(restarting[self._movers[restarting] == NO_ONE])
-        self.lengths += running
-        over, stopped, cut_short = (
-            self._movers == NO_ONE,
-            batch.truncated,
-            self.lengths >= self._limit,
-        )
-        self.ended = over | cut_short
-        rewards = results = self._results.copy()
+        progress = self._movers, idle, float(self._limit), self.lengths
+        count = kernels.end_step(raw_states(self._batch), *progress, self.ended, *endings)
+        results = self._results.copy()
+        outcome = Outcome(results, results, *endings, illegal, forfeits)
         if self.settings.shaping:
-            flat, _ = batch.observe(None, self.seating.seats)
+            flat, _ = self._batch.observe(None, self.seating.seats)
             extra, self._potentials = self.settings.shaping.step(
-                self._potentials, flat, over | ~running
+                self._potentials, flat, outcome.over | idle
             )
-            rewards = (results + extra).astype(np.float32)
-        self.settings.count_endings(int(np.count_nonzero(self.ended)), forfeits, _PATIENCE)
-        return Outcome(rewards, results, over & ~stopped, stopped | cut_short, over, illegal)
+            outcome = outcome._replace(rewards=(results + extra).astype(np.float32))
+        self.settings.count_endings(count, forfeits, _PATIENCE)
+        return outcome
 
     def observe(self, slots: Slots) -> tuple[NDArray[Any], Flags]:
         """The learners' observations and masks in those slots, as new arrays."""
@@ -164,6 +161,10 @@ class LearnerGames:
         if not self._ready:
             raise ResetNeeded("no game has been dealt yet, or a bot has failed; call reset() first")
 
+    @property
+    def _games(self) -> tuple[Any, Any]:
+        return loop_table(self._batch), raw_states(self._batch)
+
     def _forfeit(self, illegal: Flags, actions: ArrayLike, checked: Integers) -> None:
         out_of_range = illegal & ((checked < 0) | (checked >= self._batch.rules.action_count))
         refused = out_of_range if self.settings.forfeits else illegal
@@ -174,21 +175,22 @@ class LearnerGames:
             self.seating.side[slot].forfeit()
 
     def _begin(self, slots: Slots, seat: int | None = None) -> NDArray[np.uint64]:
-        self._potentials[slots] = self.lengths[slots] = self.ended[slots] = False
-        return self.seating.next_games(slots, seat)
+        seeds = self.seating.next_games(slots, seat)
+        kernels.begin_episodes(*self._games, slots, seeds, self.lengths, self.ended)
+        if self.settings.shaping:
+            self._potentials[slots] = 0
+        return seeds
 
     def _deal_once(self, slots: Slots) -> None:
         if not len(slots):
             return
-        seeds, followed = self._begin(slots), self.seating.followed[slots]
-        self._batch.deal(seeds, slots)
-        for slot, seed in zip(slots[followed].tolist(), seeds[followed].tolist(), strict=True):
-            self.seating.side.begin(slot, Game(self._batch.rules, seed))
+        seeds = self._begin(slots)
+        for index in self.seating.followed[slots].nonzero()[0].tolist():
+            self.seating.side.begin(int(slots[index]), Game(self._batch.rules, int(seeds[index])))
 
     def _play_on(self, slots: Slots, actions: Integers | None = None) -> None:
         """Play legal actions in those slots, and then the bots until only learners are to move."""
-        batch, seating, movers = self._batch, self.seating, self._movers
-        games = loop_table(batch), raw_states(batch)
+        seating, movers = self.seating, self._movers
         cast = seating.seats, seating.bots, seating.followed, seating.bot_seeds
         by_game: list[Any] = [*cast, movers, self._results]
         actions = np.full(len(slots), NO_ACTION, np.int64) if actions is None else actions
@@ -196,7 +198,8 @@ class LearnerGames:
             if seating.side:
                 heard = seating.followed[slots] & (actions != NO_ACTION)
                 seating.side.watch(slots[heard], actions[heard])
-            play_on(*games, slots, actions, *by_game)
+            if not kernels.play_on(*self._games, slots, actions, *by_game):
+                break
             slots = slots[movers[slots] >= 0]
             actions = self._ask_bots(slots)
 

@@ -144,7 +144,7 @@ class SequenceVecEnv(VecEnv):
             infos = [{"opponent": place} for place in games.seating.places.tolist()]
         else:
             infos = [{} for _ in range(self.num_envs)]
-        dones, slots = games.ended.copy(), np.flatnonzero(games.ended)
+        dones, slots = games.ended.copy(), games.ended.nonzero()[0]
         if len(slots):
             self._describe_endings(slots, outcome, infos)
             games.deal(slots)
@@ -290,5 +290,5 @@ class SequenceVecEnv(VecEnv):
                 "is_success": result > 0,
                 **self.reset_infos[slot],
             }
-        for slot in np.flatnonzero(outcome.illegal).tolist():
+        for slot in outcome.illegal.nonzero()[0].tolist():
             infos[slot]["illegal_action"] = True

@@ -17,12 +17,14 @@ from sequence_env.core.compiler.bitboard import (
     lowest,
     without_lowest,
 )
+from sequence_env.core.compiler.byte_rows import write_scaled
 from sequence_env.core.compiler.decorators import entry, inlined, kernel
 from sequence_env.core.compiler.records import Bytes, accessor, clear, copy_record, scratch
 from sequence_env.core.compiler.vectors import Vector, makers, root, store, total, where_positive
 from sequence_env.core.deal import deal
 from sequence_env.core.entries.many_games import Flags, Integers, Seeds, bot_action
 from sequence_env.core.entries.one_game import mask_one, observe_one
+from sequence_env.core.fetching import fetch_legal, fetch_piles, fetch_position
 from sequence_env.core.greedy.choice import greedy_action
 from sequence_env.core.hidden import sample
 from sequence_env.core.layout import (
@@ -44,6 +46,7 @@ from sequence_env.core.layout import (
     RUNNING,
     STATE,
     STATE_BYTES,
+    TRUNCATED,
     WILD,
     State,
     Table,
@@ -56,6 +59,7 @@ from sequence_env.core.layout import (
 from sequence_env.core.legal import (
     action_number,
     covered,
+    is_legal,
     lock_action,
     lock_choices,
     pass_action,

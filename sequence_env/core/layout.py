@@ -91,11 +91,12 @@ TABLE = np.dtype(
                 "chosen_claims",
                 "features",  # of an observation
                 "actions",
+                "shares_free_cells",  # whether any window has two
             )
         ],
+        ("alignment", "u1", 8),  # The widest parts come first, on whole cache lines.
         ("free", BITBOARD),
         ("spaces", BITBOARD),  # the cells that can take a chip
-        ("alignment", "u1", 16),  # The widest parts come first, on whole cache lines.
         ("reach", BITBOARD, (MAX_FACES, 4)),  # all that holding a card could add to `legal`
         ("face_numbers", "u1", FACES_AT_ONCE),  # 0, 1, 2...
         ("ray_words", "<u8", (MAX_CELLS, 2 * DIRECTIONS)),  # the low words of `rays`, then the high

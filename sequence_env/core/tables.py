@@ -131,6 +131,8 @@ def _fill_plays(table: Any, rules: Rules) -> None:
 def _fill_windows(table: Any, rules: Rules) -> None:
     windows = list_windows(rules.rows, rules.columns, rules.line)
     table["window_count"] = len(windows)
+    free = {cell for cell, face in enumerate(rules.cell_faces) if face is None}
+    table["shares_free_cells"] = any(len(free & {*cells}) > 1 for _, cells in windows)
     for direction, (down, right) in enumerate(STEPS):
         if starts := [cells[0] for along, cells in windows if along == direction]:
             table["steps"][direction] = down * rules.columns + right

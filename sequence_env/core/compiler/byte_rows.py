@@ -10,14 +10,19 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from sequence_env.core.compiler.bitboard import I64, Bitboard, bitboard
 from sequence_env.core.compiler.decorators import inlined
 from sequence_env.core.compiler.internals import cgutils, populate_array
 from sequence_env.core.compiler.records import Bytes, check_index
-from sequence_env.core.compiler.vectors import VectorType, call_llvm, pick, store
+from sequence_env.core.compiler.vectors import VectorType, call_llvm, makers, pick, store
+
+Floats = NDArray[np.float32]
 
 CHUNK, SPILL, LONGEST_ROW = 32, 64, 1280
+_FLOATS = 16  # at a time
+_load_bytes, _load_floats = (makers(kind, _FLOATS).load for kind in (np.uint8, np.float32))
 _CHUNK_TYPE = VectorType(types.uint8, CHUNK)
 
 
@@ -123,6 +128,32 @@ def finish(typing: Any, row: Any, room: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(row, row), build
+
+
+@intrinsic
+def _as_floats(typing: Any, chunk: Any) -> Any:
+    kind = VectorType(types.float32, chunk.lanes)
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.uitofp(args[0], context.get_value_type(kind))
+
+    return kind(chunk), build
+
+
+@inlined
+def _scale_some(row: Bytes, scale: Floats, at: int, floats: Floats) -> None:
+    store(floats, at, _as_floats(_load_bytes(row, at)) * _load_floats(scale, at))
+
+
+@inlined
+def write_scaled(row: Bytes, scale: Floats, size: int, floats: Floats) -> None:
+    """`floats[:size] = row[:size] * scale`, for a size of 16 or more."""
+    # A write that straddles two vectors' places takes twice as long, so only the ends may.
+    first = -np.int64(floats.ctypes.data) // 4 % _FLOATS
+    _scale_some(row, scale, 0, floats)
+    for at in range(first, size - _FLOATS, _FLOATS):
+        _scale_some(row, scale, at, floats)
+    _scale_some(row, scale, size - _FLOATS, floats)
 
 
 @inlined

@@ -3,39 +3,17 @@
 import numpy as np
 
 from sequence_env.core.compiler.byte_rows import rows_from
-from sequence_env.core.compiler.decorators import entry, inlined
-from sequence_env.core.compiler.records import Bytes, prefetch
+from sequence_env.core.compiler.decorators import entry
+from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.threads import lead, mailbox_at, shareable
 from sequence_env.core.entries.many_games import Flags, Floats, Integers, Seeds, deal_next
-from sequence_env.core.layout import (
-    MAX_CARDS,
-    RUNNING,
-    STATE_BYTES,
-    TRUNCATED,
-    State,
-    offset_of,
-    state_at,
-    table_at,
-)
+from sequence_env.core.fetching import fetch_legal, fetch_piles, fetch_position
+from sequence_env.core.layout import RUNNING, TRUNCATED, state_at, table_at
 from sequence_env.core.legal import is_legal, random_action
 from sequence_env.core.observe import write_mask, write_observation
 from sequence_env.core.rng import mix, stream
 from sequence_env.core.score import reward
 from sequence_env.core.turn import apply_action
-
-# A large batch does not fit in the cache, so each game fetches what a later one will need.
-_SOON, _LATER = 2 * STATE_BYTES, 12 * STATE_BYTES
-_BUSY_LINES = (0, 64, 128, 192, 320)
-_PILE, _DISCARDED_BY = offset_of("pile"), offset_of("discarded_by")
-
-
-@inlined
-def _prefetch_moves(game: State, following: State) -> None:
-    for line in _BUSY_LINES:
-        prefetch(game, 3 * _SOON + line)
-    prefetch(following, _PILE + following.deck_size - 1)
-    prefetch(following, _PILE + MAX_CARDS - 1 - following.discard_count)
-    prefetch(following, _DISCARDED_BY + MAX_CARDS - 1 - following.discard_count)
 
 
 @shareable
@@ -45,7 +23,7 @@ def _post_choice(
     rules = table_at(table, 0)
     for slot in range(start, stop):
         game = state_at(states, slot)
-        prefetch(game, _LATER)
+        fetch_legal(game, 12)
         actions[np.uint64(slot)] = random_action(rules, game, stream(key, slot))
     return 0
 
@@ -64,7 +42,7 @@ def _post_check(start: int, stop: int, table: Bytes, states: Bytes, actions: Int
     rules = table_at(table, 0)
     for slot in range(start, stop):
         game = state_at(states, slot)
-        prefetch(game, _LATER)
+        fetch_legal(game, 12)
         if not is_legal(rules, game, actions[np.uint64(slot)]) and game.status == RUNNING:
             return slot
     return len(actions)
@@ -94,7 +72,8 @@ def _post_step(
         rewards.flat[np.uint64(place)] = 0
     for slot in range(start, stop):
         game, row = state_at(states, slot), np.uint64(slot)
-        _prefetch_moves(game, state_at(states, min(slot + 3, stop - 1)))
+        fetch_position(game, 6)
+        fetch_piles(state_at(states, min(slot + 3, stop - 1)))
         moved = game.status == RUNNING
         if moved:
             apply_action(rules, game, actions[row])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sequence_env.core.compiler.bitboard import EMPTY, Bitboard
+from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, lowest, without_lowest
 from sequence_env.core.compiler.decorators import inlined, kernel
 from sequence_env.core.compiler.records import scratch
 from sequence_env.core.compiler.vectors import (
@@ -20,11 +20,9 @@ from sequence_env.core.compiler.vectors import (
     maximum,
     saturating_add,
     store,
-    where_equal,
 )
 from sequence_env.core.layout import CARD, DIRECTIONS, MAX_CELLS, MAX_TEAMS, State, Table
 from sequence_env.core.legal import covered
-from sequence_env.core.lines import open_starts
 
 ATTACK, DEFENCE, COMPLETION = 4, 3, 8
 
@@ -35,8 +33,8 @@ _new_sheet = scratch(
     np.dtype(
         [
             # Each array has room for the windows that leave the board.
-            ("factors", "<u2", (MAX_TEAMS, 2 * MAX_CELLS)),
-            ("windows", "<u2", (DIRECTIONS, 2 * MAX_CELLS)),  # by MAX_CELLS + first cell
+            ("factors", "<u2", (MAX_TEAMS, 2 * MAX_CELLS)),  # the mover's team first
+            ("windows", "<u2", (DIRECTIONS, MAX_CELLS + 2 * _LANES)),  # by _LANES + first cell
             ("scores", "<u2", MAX_CELLS),
         ]
     ),
@@ -55,30 +53,42 @@ def _product(factors: Any, first: int, step: int, line: int) -> Vector:
 @inlined
 def _score_windows(rules: Table, game: State, sheet: Any, direction: int) -> None:
     windows, step, line = sheet.windows[direction], rules.steps[direction], rules.line
-    for first in range(0, 2 * MAX_CELLS, _LANES):
-        store(windows, first, _splat(0))
-    one_short = 1 << 2 * (line - 1)
-    for team in range(rules.teams):
-        is_mover = team == rules.team_of[game.to_move]
-        usual, completing = (ATTACK, ATTACK * COMPLETION) if is_mover else (DEFENCE, DEFENCE)
-        starts = open_starts(rules, game, team, direction)
-        for first in range(0, rules.starts_end[direction], _LANES):
-            worth = _product(sheet.factors[team], first, step, line)
-            score = where_equal(worth, one_short, completing * one_short, worth * usual)
-            at = MAX_CELLS + first
-            store(windows, at, _load(windows, at) + _where(starts, first, score, 0))
+    # A window that overlaps one team's sequence holds its chip, so the others have no use for it.
+    starts, sequences = rules.starts[direction], game.sequence_starts[direction]
+    while sequences:
+        starts &= ~rules.clashes[rules.window_from[direction][lowest(sequences)]]
+        sequences = without_lowest(sequences)
+    one_short, end = 1 << 2 * (line - 1), rules.starts_end[direction]
+    store(windows, 0, _splat(0))
+    for first in range(0, end, _LANES):
+        own = _product(sheet.factors[0], first, step, line)
+        others = _product(sheet.factors[1], first, step, line)
+        for team in range(2, rules.teams):
+            others += _product(sheet.factors[team], first, step, line)
+        own += (own & one_short) * (COMPLETION - 1)
+        store(windows, _LANES + first, _where(starts, first, ATTACK * own + DEFENCE * others, 0))
+    store(windows, _LANES + (end + _LANES - 1 & -_LANES), _splat(0))
+
+
+@inlined
+def _add_windows(rules: Table, sheet: Any, direction: int, first: int, scores: Vector) -> Vector:
+    for index in range(_LINE):
+        start = first - index * rules.steps[direction]
+        if index < rules.line and -_LANES < start < rules.starts_end[direction]:
+            scores = saturating_add(scores, _load(sheet.windows[direction], _LANES + start))
+    return scores
 
 
 @kernel
 def best_cells_at_once(rules: Table, game: State, cells: Bitboard, jack_cost: int) -> Bitboard:
     """Those of the playable `cells` that score best; none if the scores do not fit."""
-    if rules.line > _LINE:
+    if rules.line > _LINE or (rules.shares_free_cells and game.locked):
         return EMPTY
-    sheet, line = _new_sheet(), rules.line
-    for team in range(rules.teams):
-        own, taken = game.chips[team] | rules.free, covered(game)
-        for first in range(0, MAX_CELLS, _LANES):
-            store(sheet.factors[team], first, _where(own, first, 4, _where(taken, first, 0, 1)))
+    sheet, team, taken = _new_sheet(), rules.team_of[game.to_move], covered(game)
+    for place in range(rules.teams):
+        own, team = game.chips[team] | rules.free, rules.next_team[team]
+        for first in range(0, rules.cells, _LANES):
+            store(sheet.factors[place], first, _where(own, first, 4, _where(taken, first, 0, 1)))
     for direction in range(DIRECTIONS):
         _score_windows(rules, game, sheet, direction)
     top = _splat(0)
@@ -86,12 +96,7 @@ def best_cells_at_once(rules: Table, game: State, cells: Bitboard, jack_cost: in
         # Raised so that every play scores above 0, and a jack's cost is the others' bonus.
         scores = _where(game.legal[CARD], first, jack_cost + 1, 1)
         for direction in range(DIRECTIONS):
-            windows, step = sheet.windows[direction], rules.steps[direction]
-            for index in range(_LINE):
-                if index < line:
-                    scores = saturating_add(
-                        scores, _load(windows, MAX_CELLS + first - index * step)
-                    )
+            scores = _add_windows(rules, sheet, direction, first, scores)
         scores = _where(cells, first, scores, 0)
         store(sheet.scores, first, scores)
         top = maximum(top, scores)
