@@ -256,23 +256,27 @@ def root(typing: Any, vector: Any) -> Any:
     return vector(vector), lambda context, builder, sig, args: call_llvm(builder, "sqrt", *args)
 
 
-def _reduction(combine: Any) -> Any:
-    @intrinsic
-    def reduce(typing: Any, vector: Any) -> Any:
-        def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-            left = args[0]
-            while half := left.type.count // 2:
-                left = combine(
-                    builder,
-                    *(pick(builder, left, range(k, k + half)) for k in (0, half)),
-                )
-            return builder.extract_element(left, _I32(0))
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of floats, in an order that is the same on every CPU."""
 
-        return vector.element(vector), build
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        left = args[0]
+        while half := left.type.count // 2:
+            left = builder.fadd(*(pick(builder, left, range(k, k + half)) for k in (0, half)))
+        return builder.extract_element(left, _I32(0))
 
-    return reduce
+    return vector.element(vector), build
 
 
-# The sum of floats, in an order that is the same on every CPU, and the greatest unsigned integer.
-total = _reduction(ir.IRBuilder.fadd)
-largest = _reduction(lambda builder, a, b: call_llvm(builder, "umax", a, b))
+@intrinsic
+def largest(typing: Any, vector: Any) -> Any:
+    """The greatest of unsigned integers."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        kind = args[0].type
+        name = f"llvm.vector.reduce.umax.v{kind.count}{kind.element}"
+        signature = ir.FunctionType(kind.element, [kind])
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+    return vector.element(vector), build

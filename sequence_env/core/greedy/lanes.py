@@ -28,6 +28,7 @@ ATTACK, DEFENCE, COMPLETION = 4, 3, 8
 
 _LANES, _LINE, _TOO_HIGH = 16, 5, 0xFFFF  # a longer line's worth would overflow
 _load, _splat, _where = makers(np.uint16, _LANES)
+_load_all, _splat_all, _ = makers(np.uint16, MAX_CELLS)
 _new_sheet = scratch(
     "GreedySheet",
     np.dtype(
@@ -92,6 +93,7 @@ def best_cells_at_once(rules: Table, game: State, cells: Bitboard, jack_cost: in
     for direction in range(DIRECTIONS):
         _score_windows(rules, game, sheet, direction)
     top = _splat(0)
+    store(sheet.scores, 0, _splat_all(0))
     for first in range(0, rules.cells, _LANES):
         # Raised so that every play scores above 0, and a jack's cost is the others' bonus.
         scores = _where(game.legal[CARD], first, jack_cost + 1, 1)
@@ -100,8 +102,5 @@ def best_cells_at_once(rules: Table, game: State, cells: Bitboard, jack_cost: in
         scores = _where(cells, first, scores, 0)
         store(sheet.scores, first, scores)
         top = maximum(top, scores)
-    best, best_cells = largest(top), EMPTY
-    if best != _TOO_HIGH:
-        for first in range(0, rules.cells, _LANES):
-            best_cells |= matches(_load(sheet.scores, first), best, first)
-    return best_cells
+    best = largest(top)
+    return matches(_load_all(sheet.scores, 0), best, 0) if best != _TOO_HIGH else EMPTY
