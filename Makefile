@@ -7,7 +7,7 @@ PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # Make it empty to take the usual build of torch, which can use a GPU.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test pytest quick lint docs lowest frameworks bench constraints names
+.PHONY: demo test pytest quick lint docs lowest frameworks soak bench constraints names
 
 demo: $(VENV)/.train
 	$(BIN)/python train.py --variant kids --minutes 1 --seed 0 --out $(DEMO_RUN)
@@ -41,6 +41,13 @@ lowest: .venv-lowest/.installed
 # TorchRL and RLlib. Ray pins Gymnasium, so they get an environment of their own.
 frameworks: .venv-frameworks/.installed
 	.venv-frameworks/bin/python -m pytest -rs tests/test_env_frameworks.py
+
+# The kernels against the plain model. Those that it compiles for random variants are not kept.
+MINUTES ?= 10
+SEED ?= 0
+soak: $(VENV)/.dev
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && cd tests && NUMBA_CACHE_DIR=$$cache \
+		$(abspath $(BIN))/python -m reference.soak --minutes $(MINUTES) --seed $(SEED)
 
 bench: $(VENV)/.dev
 	$(BIN)/sequence bench

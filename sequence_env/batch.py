@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sequence_env.core.compiler.constants import Constant
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.thread_pool import ThreadPool
 from sequence_env.core.entries import many_games, stepping
@@ -424,12 +423,9 @@ class Batch:
         if not isinstance(player, CompiledBot) or player.rules != self._rules:
             raise InputError(f"play_out needs a compiled bot for the batch's rules, not {bot!r}")
         seeds = self._seeds("play out", seed)
-        if (
-            type(player) is RandomBot or type(player) is GreedyBot
-        ):  # a subclass may choose otherwise
-            self._pool.run(
-                many_games.play_out, self._table, self._states, player.number, seeds
-            )
+        if type(player) is RandomBot or type(player) is GreedyBot:  # not a subclass of either
+            games = self._table, self._states
+            self._pool.run(many_games.play_out, *games, player.number, seeds, steady=False)
         while len(slots := np.flatnonzero(~self.is_over)):
             seeds += np.uint64(1)
             self.advance(player.choose_many(self.views(slots), seeds[slots]), slots)
@@ -504,7 +500,7 @@ class Batch:
         return IllegalMove(f"slot {slot}: its action changed during the step")
 
 
-def loop_table(batch: Batch) -> Bytes | Constant:
+def loop_table(batch: Batch) -> Any:
     """The table to give a kernel that loops over the whole batch at every step."""
     return batch._table
 

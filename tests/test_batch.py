@@ -14,6 +14,7 @@ from reference.digests import digest, random_steps
 from reference.setups import BOARDS, SAMPLE, everything, label, made_up_rules, midgame
 
 import sequence_env as se
+from sequence_env.core.compiler.thread_pool import Ledger
 from sequence_env.core.layout import STATE_BYTES
 from sequence_env.support import memory
 
@@ -242,3 +243,25 @@ def test_a_containers_limit_counts_as_the_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_OWN_CGROUP", tmp_path / "cgroup")
     with pytest.raises(MemoryError):
         se.Batch(KIDS, 100_000)
+
+
+def shares_of(seconds_shared, calls=3000):
+    """Whether each call is shared, where one thread takes 200 microseconds."""
+    ledger, shared = Ledger(2), []
+    for call in range(calls):
+        shared.append(ledger.should_share)
+        ledger.enter("step", seconds_shared(call) if shared[-1] else 200e-6)
+    return np.array(shared)
+
+
+def test_threads_share_while_it_pays_through_an_odd_stall():
+    assert shares_of(lambda call: 5e-3 if call % 500 == 499 else 110e-6).mean() > 0.99
+
+
+@pytest.mark.parametrize("stall_every", [1, 10])
+def test_one_thread_works_alone_while_helpers_stall_and_no_longer(stall_every):
+    shared = shares_of(
+        lambda call: 4e-3 if call < 5000 and call % stall_every == 0 else 110e-6, calls=8000
+    )
+    assert shared[1000:5000].mean() < 0.05
+    assert shared[7000:].mean() > 0.99

@@ -9,9 +9,11 @@ from reference.greedy_model import greedy_moves, score
 from reference.observation_model import observation, observed_parts
 from reference.rules_model import RulesModel
 from reference.setups import BOARDS, SAMPLE, SETUPS, label, made_up_rules
+from reference.soak import FEW_GAMES, compare_variant
 from scipy.stats import chisquare
 
 import sequence_env as se
+from sequence_env.core.tables import MANY_GAMES
 from sequence_env.opponents import GreedyBot, RandomBot
 
 
@@ -101,6 +103,24 @@ def test_games_agree_move_by_move(variant, overrides, events):
 def test_games_agree_on_boards_at_the_limits(board):
     rules = made_up_rules(**BOARDS[board])
     assert sum((compare_one_game(rules, seed) for seed in range(3)), Counter())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_batch_agrees_on_a_random_variant(seed):
+    assert compare_variant(seed, FEW_GAMES, steps=60)["moves"] == FEW_GAMES * 60
+
+
+@pytest.mark.slow
+def test_kernels_that_are_compiled_for_one_variant_agree():
+    assert compare_variant(7, MANY_GAMES, steps=30)["greedy's moves"] > 50
+
+
+@pytest.mark.parametrize("method", ["exchanges", "locked", "claim"])
+def test_the_comparison_notices_a_rule_that_is_left_out(method, monkeypatch):
+    monkeypatch.setattr(RulesModel, method, lambda *_, **__: set())
+    with pytest.raises((AssertionError, KeyError, se.PositionError)):
+        for seed in range(6):
+            compare_variant(seed, FEW_GAMES, steps=60)
 
 
 @pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)

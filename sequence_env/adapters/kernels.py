@@ -18,7 +18,9 @@ SPARE_BYTES = 128  # after a row, with which the core can write it in whole vect
 
 # Each part of a move waits on the last, so a group takes each in turn, and its games overlap.
 _GROUP = 16
-_new_group = core.scratch("Tables", np.dtype([("slots", "<i8", _GROUP), ("actions", "<i8", _GROUP)]))
+_new_group = core.scratch(
+    "Tables", np.dtype([("slots", "<i8", _GROUP), ("actions", "<i8", _GROUP)])
+)
 
 # A 64-bit linear congruential generator; the deal mixes its output again.
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
@@ -143,7 +145,9 @@ def play_on(
             for index in range(size):
                 game, row = core.state_at(states, group.slots[index]), np.uint64(group.slots[index])
                 seeds[row] += np.uint64(1)
-                group.actions[index] = core.bot_action(rules, game, movers[row], core.mix(seeds[row]))
+                group.actions[index] = core.bot_action(
+                    rules, game, movers[row], core.mix(seeds[row])
+                )
     return waiting
 
 

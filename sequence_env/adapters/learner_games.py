@@ -115,7 +115,7 @@ class LearnerGames:
         size, idle = len(self.slots), self.ended.copy()
         checked, legal = as_actions(actions, size), np.empty(size, np.int64)
         # Few calls, since each finds NumPy's code pushed out of the cache by the games.
-        illegal, *endings = [np.empty(size, np.bool_) for _ in range(4)]
+        illegal, terminated, truncated, over = [np.empty(size, np.bool_) for _ in range(4)]
         if forfeits := kernels.screen_actions(*self._games, idle, checked, legal, illegal):
             self._forfeit(illegal, actions, checked)
         self._ready = False
@@ -124,13 +124,14 @@ class LearnerGames:
         self._play_on(self.slots, legal)
         self.deal(restarting[self._movers[restarting] == NO_ONE])
         progress = self._movers, idle, float(self._limit), self.lengths
+        endings = terminated, truncated, over
         count = kernels.end_step(raw_states(self._batch), *progress, self.ended, *endings)
         results = self._results.copy()
         outcome = Outcome(results, results, *endings, illegal, forfeits)
         if self.settings.shaping:
             flat, _ = self._batch.observe(None, self.seating.seats)
             extra, self._potentials = self.settings.shaping.step(
-                self._potentials, flat, outcome.over | idle
+                self._potentials, flat, over | idle
             )
             outcome = outcome._replace(rewards=(results + extra).astype(np.float32))
         self.settings.count_endings(count, forfeits, _PATIENCE)

@@ -116,7 +116,11 @@ TABLE = np.dtype(
         ("through_bounds", "u1", (MAX_CELLS, DIRECTIONS + 1)),  # where each direction's begin
         ("seal_keys", "<u8", STATE_BYTES // 8),
         # For each action below `pass`: its kind, its cell or face, and the card that it takes.
-        ("plays", [("kind", "u1"), ("target", "u1"), ("face", "u1"), ("unused", "u1")], MAX_ACTIONS),
+        (
+            "plays",
+            [("kind", "u1"), ("target", "u1"), ("face", "u1"), ("unused", "u1")],
+            MAX_ACTIONS,
+        ),
         ("team_of", "u1", MAX_PLAYERS),
         ("next_seat", "u1", MAX_PLAYERS),
         ("next_team", "u1", MAX_TEAMS),

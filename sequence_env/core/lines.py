@@ -110,7 +110,7 @@ def _claim_along(
 
 @inlined
 def _directions_of_runs(rules: Table, own: Bitboard, cell: int) -> int:
-    """A bit for each in which `line` of `own` lie in a row through the cell, or six if it is longer.
+    """A bit for each in which `line` of `own`, or else six, lie in a row through the cell.
 
     A lane for each direction keeps the cells that begin a run, of a length that grows each round.
     """

@@ -3,12 +3,7 @@
 import numpy as np
 
 from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, only_if
-from sequence_env.core.compiler.byte_rows import (
-    finish,
-    put,
-    spread,
-    with_room,
-)
+from sequence_env.core.compiler.byte_rows import finish, put, spread, with_room
 from sequence_env.core.compiler.decorators import inlined, rare
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.vectors import makers, store, where_equal

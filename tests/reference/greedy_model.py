@@ -13,7 +13,7 @@ def score(model, move):
     rules, mover = model.rules, model.to_move % model.rules.teams
     card, cell = move.split()
     total = -(4 ** (rules.line - 1)) / 2 if card in (rules.wild, rules.remove) else 0
-    for window in (window for direction in model.windows for window in direction if cell in window):
+    for window in (window for direction in model.windows_through(cell) for window in direction):
         if card == rules.remove:
             total += 0.75 * worth(model, model.chips[cell], window)
             continue

@@ -12,7 +12,7 @@ def observed_parts(model, seat):
     others = (held for other, held in enumerate(model.hands) if other != seat)
     unseen = Counter(card for cards in (model.deck, *others) for card in cards)
     locked = model.locked()
-    placeable = set(model.open_cells()) if model.chips_left(teams[0]) else set()
+    placeable = model.open_cells() if model.chips_left(teams[0]) else set()
     owners = [owner for owner, _ in model.sequences]
     return {
         "chips": [model.chips.get(cell) == team for team in teams for cell in model.shown],

@@ -6,6 +6,7 @@ from functools import cache
 FREE = "**"
 
 
+@cache
 def cell_name(row, column):
     return f"{'abcdefghijklmnopqrstuvwxyz'[column]}{row + 1}"
 
@@ -24,6 +25,12 @@ def windows_by_direction(rows, columns, line):
     ]
 
 
+@cache
+def windows_through(rows, columns, line, cell):
+    directions = windows_by_direction(rows, columns, line)
+    return [[window for window in direction if cell in window] for direction in directions]
+
+
 def shared(first, second):
     return len(set(first) & set(second))
 
@@ -38,8 +45,8 @@ class RulesModel:
             for row, cards in enumerate(rules.board)
             for column, card in enumerate(cards)
         }
+        self.spaces = {cell for cell, card in self.shown.items() if card != FREE}
         self.board_cards = [card for card in dict.fromkeys(self.shown.values()) if card != FREE]
-        self.windows = windows_by_direction(len(rules.board), len(rules.board[0]), rules.line)
         self.chips, self.sequences = game.chips, game.sequences
         self.hands, self.discards, self.deck = game.hands, game.discards, game.deck
         self.agenda = [("play", game.to_move)]  # the decisions to come; the last is a turn
@@ -72,7 +79,10 @@ class RulesModel:
         return {cell for _, cells in self.sequences for cell in cells if cell in self.chips}
 
     def open_cells(self):
-        return [c for c, card in self.shown.items() if card != FREE and c not in self.chips]
+        return self.spaces - self.chips.keys()
+
+    def windows_through(self, cell):
+        return windows_through(self.rules.rows, self.rules.columns, self.rules.line, cell)
 
     def can_draw(self):
         return bool(self.deck) or (self.rules.reshuffle and any(self.discards))
@@ -95,20 +105,19 @@ class RulesModel:
     def plays(self):
         rules, team = self.rules, self.to_move % self.rules.teams
         placeable = self.open_cells() if self.chips_left(team) else []
-        plays = set()
-        for card in self.hands[self.to_move]:
-            if card == rules.remove:
-                cells = {cell for cell, owner in self.chips.items() if owner != team}
-                cells -= self.locked()
-            else:
-                cells = [cell for cell in placeable if card in (rules.wild, self.shown[cell])]
-            plays |= {f"{card} {cell}" for cell in cells}
+        hand = set(self.hands[self.to_move])
+        plays = {f"{self.shown[cell]} {cell}" for cell in placeable if self.shown[cell] in hand}
+        if rules.wild in hand:
+            plays |= {f"{rules.wild} {cell}" for cell in placeable}
+        if rules.remove in hand:
+            theirs = {cell for cell, owner in self.chips.items() if owner != team}
+            plays |= {f"{rules.remove} {cell}" for cell in theirs - self.locked()}
         return plays
 
     def exchanges(self):
         if self.exchanged == self.rules.exchanges or not (self.deck or self.rules.reshuffle):
             return set()
-        alive = {self.shown[cell] for cell in self.open_cells()}
+        alive = set(map(self.shown.get, self.open_cells()))
         held = set(self.hands[self.to_move]) & set(self.board_cards)
         return {f"dead {card}" for card in held - alive}
 
@@ -163,14 +172,14 @@ class RulesModel:
                 del self.chips[cell]
             else:
                 self.chips[cell] = team
-                self.claim(team, cell, self.windows)
+                self.claim(team, cell, self.windows_through(cell))
         self.turns += 1
         self.judge(team)
         if self.is_over:
             return
         if self.rules.claims == "choose" and self.sequences != earlier:
             self.sequences = earlier  # Since the game goes on, they are the player's to choose.
-            self.claim(team, cell, self.windows, asks=True)
+            self.claim(team, cell, self.windows_through(cell), asks=True)
         self.end_turn(seat, move, shuffle)
 
     def lock_chosen(self, seat, move, shuffle):
@@ -199,8 +208,7 @@ class RulesModel:
             complete = [
                 window
                 for window in direction
-                if cell in window
-                and all(self.counts_for(team, other) for other in window)
+                if all(self.counts_for(team, other) for other in window)
                 and self.fits_beside_sequences(team, window)
             ]
             pairs = [[a, b] for a in complete for b in complete if shared(a, b) == 1]

@@ -37,6 +37,9 @@ def _batch_rows(figures: Figures) -> Iterator[Row]:
                 yield "", "", _times(rate, figures[f"fill/{size}"], "only filling the same bytes")
             else:
                 yield "", "", _times(rate, alone, "our one core")
+    if busy := figures.get("busy/2"):
+        against = _times(busy, figures["busy/1"], "one thread")
+        yield "Batch, two threads, one core taken", f"{busy:,.0f} steps/s", against
     if million := figures.get("batch1/1000000"):
         tenth = _times(million, figures["batch1/100000"], "100,000 games")
         yield "Batch, one core, 1,000,000 games", f"{million:,.0f} steps/s", tenth

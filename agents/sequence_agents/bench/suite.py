@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 
 from sequence_agents.bench import learning, ours, peers, startup
-from sequence_agents.bench.timing import Job, best_rates
+from sequence_agents.bench.timing import Job, best_rates, rates_beside_a_busy_process
 
 FORMAT = 1
 GROUPS = (
@@ -31,6 +31,7 @@ GROUPS = (
     "calls",
     "startup",
 )
+_BUSY_GAMES = 4096
 _LIBRARIES = ("sequence-env", "numba", "numpy", "pgx", "jax", "pettingzoo", "gymnasium", "torch")
 
 
@@ -113,6 +114,9 @@ def _measure(cores: int, groups: Collection[str], effort: Effort, answer: Connec
         label = "one core" if cores == 1 else f"{cores} cores"
         seconds = effort.seconds * cores  # the system takes a while to spread new threads
         figures = best_rates(_jobs(cores, groups, effort), effort.rounds, seconds, label)
+        if cores > 1:
+            jobs = {f"busy/{n}": ours.batch(_BUSY_GAMES, n) for n in (1, cores)}
+            figures |= rates_beside_a_busy_process(jobs, effort.rounds, seconds)
         if cores == 1 and "trainer" in groups and find_spec("sb3_contrib"):
             figures["trainer/ours"] = learning.trainer_rate(effort.trainer_steps)
         if cores == 1 and "startup" in groups:

@@ -82,8 +82,11 @@ for _function, _build in {
 
 
 def _compare(sign: str) -> Callable[..., Any]:
-    def build(builder: Any, first: Any, second: Any = WORDS(None)) -> Any:  # noqa: B008
-        return builder.icmp_unsigned(sign, as_number(builder, first), as_number(builder, second))
+    """Of two sets, or of one with the empty set."""
+
+    def build(builder: Any, *boards: Any) -> Any:
+        first, second, *_ = (as_number(builder, board) for board in (*boards, WORDS(None)))
+        return builder.icmp_unsigned(sign, first, second)
 
     return build
 

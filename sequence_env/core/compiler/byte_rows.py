@@ -165,7 +165,7 @@ def spread(row: Bytes, at: int, board: Bitboard, size: int) -> int:
         store(row, at + 32, _from_32(board, ones))
         if size > 64:
             store(row, at + 64, _from_64(board, ones))
-            if size > 104:
+            if size > 104:  # A wide write off its alignment takes twice as long as a narrow one.
                 store(row, at + 96, _from_96(board, ones))
             elif size > 96:
                 store(row, at + 96, _first_eight(_from_96(board, ones)))

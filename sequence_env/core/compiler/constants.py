@@ -6,17 +6,18 @@ from typing import Any
 from numba import types
 from numba.extending import NativeValue, models, register_model, unbox
 
+from sequence_env.core.compiler.internals import cgutils
+
 _CONTENTS: dict[str, bytes] = {}  # apart from their types, which the cache stores
 
 
 class ConstantType(types.Opaque):
     def address(self, context: Any, builder: Any) -> Any:
         """Of the bytes, in the code that is being built."""
-        start = context.insert_const_bytes(builder.module, _CONTENTS[self.name], self.name)
-        for variable in builder.module.global_values:
-            if self.name in variable.name and hasattr(variable, "align"):
-                variable.align = 64
-        return start
+        content = cgutils.make_bytearray(_CONTENTS[self.name])
+        variable = context.insert_unique_const(builder.module, self.name, content)
+        variable.align = 64
+        return builder.bitcast(variable, cgutils.voidptr_t)
 
 
 register_model(ConstantType)(models.OpaqueModel)

@@ -7,6 +7,7 @@ Indices do not wrap around, and `NUMBA_BOUNDSCHECK=1` checks them.
 
 import hashlib
 import operator
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -69,11 +70,16 @@ def _stored_type(layout: np.dtype) -> Any:
     return bitboard if layout == BITBOARD else from_dtype(layout)
 
 
+@cache
+def _name_of(layout: np.dtype) -> str:
+    return hashlib.sha256(repr(layout).encode()).hexdigest()[:16]
+
+
 def _mark_field(builder: Any, access: Any, field: Field | None) -> None:
     """Tell LLVM that a write to one field leaves a record's other fields as they were."""
     if field:
         describe = builder.module.add_metadata
-        record = describe([hashlib.sha256(repr(field[0]).encode()).hexdigest()[:16]])
+        record = describe([_name_of(field[0])])
         kind = describe([field[1], record, I64(0)])
         access.set_metadata("tbaa", describe([kind, kind, I64(0)]))
 

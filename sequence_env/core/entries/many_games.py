@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env.core.compiler.byte_rows import rows_from
+from sequence_env.core.compiler.byte_rows import Floats, rows_from
 from sequence_env.core.compiler.decorators import entry, inlined, kernel
 from sequence_env.core.compiler.records import Bytes, scratch
 from sequence_env.core.compiler.threads import lead, mailbox_at, shareable
@@ -20,7 +20,6 @@ from sequence_env.core.turn import apply_action, forfeit, make_move
 Integers = NDArray[np.int64]
 Seeds = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
-Floats = NDArray[np.float32]
 
 RANDOM_BOT, GREEDY_BOT = range(2)
 _GROUP = 32  # games that fit in the first cache together

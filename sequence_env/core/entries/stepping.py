@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sequence_env.core.compiler.byte_rows import rows_from
+from sequence_env.core.compiler.byte_rows import Floats, rows_from
 from sequence_env.core.compiler.decorators import entry
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.threads import lead, mailbox_at, shareable
-from sequence_env.core.entries.many_games import Flags, Floats, Integers, Seeds, deal_next
+from sequence_env.core.entries.many_games import Flags, Integers, Seeds, deal_next
 from sequence_env.core.fetching import fetch_legal, fetch_piles, fetch_position
 from sequence_env.core.layout import RUNNING, TRUNCATED, state_at, table_at
 from sequence_env.core.legal import is_legal, random_action

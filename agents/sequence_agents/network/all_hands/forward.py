@@ -95,7 +95,9 @@ def _window_row(tally: int) -> int:
 @inlined
 def _kind(rules: Table, game: State, face: int) -> int:
     """WILD, REMOVE, _DEAD, or NOBODY for a card that has an open cell."""
-    return core.NOBODY if rules.cells_of[face] & ~core.covered(game) else max(face - rules.board_faces + 1, 0)
+    if face >= rules.board_faces:
+        return core.WILD + face - rules.board_faces
+    return core.NOBODY if rules.cells_of[face] & ~core.covered(game) else _DEAD
 
 
 @kernel
