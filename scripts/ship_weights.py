@@ -3,7 +3,8 @@
     python scripts/ship_weights.py runs/kids expert/kids
     python scripts/ship_weights.py runs/one runs/two expert/classic  # two started from one
 
-The latest, and not the best, because the best is chosen by its score against `greedy`.
+The latest, and not the best, because the best is chosen by its score against `greedy`. If the first
+run started from the very weights that it replaces, the record keeps the runs that made those.
 """
 
 import argparse
@@ -17,6 +18,13 @@ from sequence_agents.training.folder import RunFolder, summarise
 from sequence_env.support.files import write_atomically
 
 _CURVE = ("steps", "seconds", "score", "ci95_low", "ci95_high")
+_STAGE = ("steps", "cpu_seconds", "settings")
+
+
+def _continues(start_from: str | None, shipped: Path) -> bool:
+    if not (start_from and Path(start_from).is_file() and shipped.is_file()):
+        return False
+    return Path(start_from).read_bytes() == shipped.read_bytes()
 
 
 def main() -> None:
@@ -35,12 +43,15 @@ def main() -> None:
         for command in stage.commands
     ]
     record["earlier_runs"] = [
-        {key: summarise(stage)[key] for key in ("steps", "cpu_seconds", "settings")}
-        for stage in states[:-1]
+        {key: summarise(stage)[key] for key in _STAGE} for stage in states[:-1]
     ]
+    target = FOLDER / arguments.name
+    if _continues(states[0].settings.start_from, target.with_suffix(".safetensors")):
+        earlier = json.loads(target.with_suffix(".json").read_text())
+        record["commands"][:0] = earlier["commands"]
+        record["earlier_runs"][:0] = [*earlier["earlier_runs"], {k: earlier[k] for k in _STAGE}]
     record["curve"] = {key: [round(row[key], 4) for row in state.history] for key in _CURVE}
     del record["best"], record["rules"]
-    target = FOLDER / arguments.name
     target.parent.mkdir(exist_ok=True)
     write_atomically(target.with_suffix(".safetensors"), (arguments.runs[-1] / LATEST).read_bytes())
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())

@@ -230,17 +230,32 @@ def test_a_bots_behaviour_names_the_weights_that_it_would_load():
 def test_halving_finds_the_best_move_within_its_budget_and_against_the_policy():
     worth, spent = np.array([0.50, 0.45, 0.52, 0.40, 0.60, 0.48]), []
 
-    def judge(deals, actions, totals):
-        spent.append(len(deals) * len(actions))
-        for deal in deals:
+    def judge(deals, actions, scores):
+        spent.append(scores.size)
+        for row, deal in enumerate(deals):
             luck = np.random.default_rng(deal).normal(0, 0.1, 7)
-            totals += worth[actions] + luck[actions] + 5 * luck[-1]  # most of it is shared
+            scores[row] = worth[actions] + luck[actions] + 5 * luck[-1]  # most of it is shared
 
     opinion = Opinion(np.arange(6), 0.01 * np.arange(6), 10.0)
     search = Search(lambda *_: opinion, lambda view, seed, numbers: numbers, judge, 300)
     assert search.choose(None, 0) == 4 and 100 < sum(spent) <= 300
     values = search.values(None, 0, np.arange(6))
     np.testing.assert_allclose(values - values[4], worth - worth[4], atol=0.04)
+
+
+def test_a_calm_position_gets_little_of_the_budget_and_a_tense_one_all():
+    def spent_on(spread):
+        spent = []
+
+        def judge(deals, actions, scores):
+            spent.append(scores.size)
+            scores[:] = np.random.default_rng(deals[0]).normal(0.5, spread, scores.shape)
+
+        opinion = Opinion(np.arange(4), np.zeros(4), 10.0)
+        Search(lambda *_: opinion, lambda view, seed, deals: deals, judge, 1000, 0.08).choose(0, 0)
+        return sum(spent)
+
+    assert spent_on(0.005) < 50 and 950 < spent_on(0.2) <= 1000
 
 
 def score(bot, against, rules, games):

@@ -15,11 +15,14 @@ from sequence_env import Rules
 from sequence_env.core.api import Bytes, Integers
 from sequence_env.errors import InputError
 
-_WORK, _MOST_BY_DEFAULT = 430_000, 2000  # a simulation's work is its turns times the windows
-_TURNS = 12  # Values any sooner after a move lean too hard on the network's own errors.
-_CANDIDATES = 6
-_MARGIN = 0.03  # a move that the network expects to lose more is not searched
-_TRUST = 80.0  # the deals that the network's opinion counts for
+# A simulation's work is its turns times the windows. A game of one sequence is tense throughout,
+# and so uses the whole budget far more often.
+_WORK, _WORK_FOR_ONE_SEQUENCE, _MOST_BY_DEFAULT = 1_700_000, 600_000, 4000
+# The mover's early values lean on the network's own errors, and its late ones on the cards' luck.
+_TURNS, _DECAY = 8, 0.7
+_CANDIDATES = 5
+_MARGIN = 0.08  # a move that the network expects to lose more is not searched
+_TRUST = 35.0  # the deals that the network's opinion counts for
 
 
 class ChampionBot(SearchBot):
@@ -28,13 +31,15 @@ class ChampionBot(SearchBot):
     Args:
         rules: Any that `expert` plays.
         seed: Decides the sampled hands.
-        simulations: The most for one move. By default fewer on a larger board or at a larger
-            table, where each takes longer.
+        simulations: The most for one move; a calm position gets far fewer. By default fewer on a
+            larger board or at a larger table, where each takes longer.
         weights: A training run's folder or a checkpoint of a window network.
 
     Raises:
         InputError: The weights are damaged, or of another kind, or were trained for other rules.
     """
+
+    _tense = 0.08  # Three quarters of what a search gains is in the tensest fifth of the positions.
 
     def __init__(
         self,
@@ -49,7 +54,8 @@ class ChampionBot(SearchBot):
         self.network = network
         if simulations is None:
             turns = rules.players * math.ceil(_TURNS / rules.players)
-            simulations = min(_WORK // (turns * len(rules.windows)), _MOST_BY_DEFAULT)
+            work = _WORK if rules.sequences_to_win > 1 else _WORK_FOR_ONE_SEQUENCE
+            simulations = min(work // (turns * len(rules.windows)), _MOST_BY_DEFAULT)
         super().__init__(rules, seed, simulations)
 
     def _policy(self, view: Bytes, seed: int) -> Opinion:
@@ -58,7 +64,7 @@ class ChampionBot(SearchBot):
         ranked = np.argsort(regrets, kind="stable")[: _CANDIDATES if is_open else 1]
         return Opinion(ranked[regrets[ranked] < _MARGIN], regrets, _TRUST)
 
-    def _judge(self, deals: Bytes, actions: Integers, totals: Scores) -> None:
+    def _judge(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
         weights = self.network.weights
         room = new_room(self.rules, weights)
-        try_actions(self.rules.table, weights, room, deals, actions, totals, _TURNS, 1.0)
+        try_actions(self.rules.table, weights, room, deals, actions, scores, _TURNS, _DECAY)

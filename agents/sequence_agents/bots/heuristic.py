@@ -45,9 +45,10 @@ class HeuristicBot(CompiledBot):
         scores[scores >= WINNING] = 2 * top + 1.0
         scores[3 * len(self.rules.cells) :] = top + 0.01 if view.phase == "play" else -1.0
         if view.phase != "play":
-            routine, total = self._rule_of_thumb(packed, np.zeros(1, np.uint64)), np.zeros(1)
-            self._roll_out(self._imagine(packed, 0, range(_DEALS)), routine, total)
-            scores[routine], chance = 0.0, float(total[0]) / _DEALS
+            routine = self._rule_of_thumb(packed, np.zeros(1, np.uint64))
+            outcomes = np.empty((_DEALS, 1))
+            self._roll_out(self._imagine(packed, 0, range(_DEALS)), routine, outcomes)
+            scores[routine], chance = 0.0, float(outcomes.mean())
         values = {move: float(scores[move.action]) * (move.kind != "pass") for move in moves}
         return Analysis(values, chance)
 
@@ -63,9 +64,9 @@ class HeuristicBot(CompiledBot):
         entries.imagine_deals(*tuned, blank_mind(), view, key, numbers.start, deals)
         return deals
 
-    def _roll_out(self, deals: Bytes, actions: Integers, totals: Scores) -> None:
+    def _roll_out(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
         tuned = self.rules.table, self._weights, self._model
-        entries.roll_out(*tuned, blank_mind(), deals, actions, totals)
+        entries.roll_out(*tuned, blank_mind(), deals, actions, scores)
 
     def _rule_of_thumb(self, views: Bytes, seeds: Seeds) -> Integers:
         actions, tuned = np.empty(len(views), np.int64), (self.rules.table, self._weights)

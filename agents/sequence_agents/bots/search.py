@@ -30,6 +30,8 @@ class SearchBot(HeuristicBot):
         InputError: `simulations` is not from 1 to 10,000,000.
     """
 
+    _tense = 0.0
+
     def __init__(self, rules: Rules, seed: int | None = 0, simulations: int = 1000) -> None:
         super().__init__(rules, seed)
         if check_count("simulations", simulations) > MAX_SIMULATIONS:
@@ -72,7 +74,7 @@ class SearchBot(HeuristicBot):
 
     @property
     def _search(self) -> Search:
-        return Search(self._policy, self._imagine, self._judge, self.simulations)
+        return Search(self._policy, self._imagine, self._judge, self.simulations, self._tense)
 
     def _policy(self, view: Bytes, seed: int) -> Opinion:
         scores, cells = self._score_plays(view)[0].astype(np.float32), len(self.rules.cells)
@@ -89,8 +91,8 @@ class SearchBot(HeuristicBot):
         kinds = ranked[:, None] // cells == np.arange(len(_QUOTAS))
         return Opinion(ranked[(kinds.cumsum(axis=0) <= _QUOTAS)[kinds]], gaps, _TRUST)
 
-    def _judge(self, deals: Bytes, actions: Integers, totals: Scores) -> None:
-        self._roll_out(deals, actions, totals)
+    def _judge(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
+        self._roll_out(deals, actions, scores)
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         pairs = zip(views[:, None], seeds.tolist(), strict=True)

@@ -15,7 +15,6 @@ from sequence_env import Rules, observation_layout
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, State, Table, entry, inlined, kernel
 
-TURNS = 6  # of a simulation in the search
 REWARD_PER_LOGIT = 0.005  # what the paired learner makes a move's lead over another mean
 _ROLLOUT, _TRIAL = range(2)
 EVERY_TEAM = -1
@@ -161,17 +160,17 @@ def try_actions(
     room: Room,
     deals: Bytes,
     actions: Integers,
-    totals: Scores,
+    scores: Scores,
     turns: int,
     decay: float,
 ) -> None:
-    """Add each legal action's expected scores in the deals."""
+    """Write the legal actions' expected scores, [deals, actions]."""
     rules, players = core.table_at(table, 0), Players(weights, EVERY_TEAM, weights, False)
     for row in range(len(deals)):
         deal = core.state_at(deals, row)
         for index, action in enumerate(actions):
             reward = play_on(rules, players, room, deal, action, turns, decay)
-            totals[index] += (reward * (rules.teams - 1) + 1) / rules.teams
+            scores[row, index] = (reward * (rules.teams - 1) + 1) / rules.teams
 
 
 @entry

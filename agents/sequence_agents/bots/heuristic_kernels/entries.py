@@ -96,11 +96,11 @@ def roll_out(
     mind: Bytes,
     deals: Bytes,
     actions: Integers,
-    totals: Scores,
+    scores: Scores,
 ) -> None:
-    """Add each action's expected scores, as the heuristic plays on from each seat's own hand."""
+    """Expected scores [deals, actions], as the heuristic plays on from each seat's own hand."""
     rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
     for row in range(len(deals)):
         deal = core.state_at(deals, row)
         for index, action in enumerate(actions):
-            totals[index] += _play_on(rules, tuned, model_at(model, 0), room, deal, action)
+            scores[row, index] = _play_on(rules, tuned, model_at(model, 0), room, deal, action)
