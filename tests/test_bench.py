@@ -5,6 +5,7 @@ import multiprocessing
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -36,7 +37,7 @@ def test_each_job_counts_the_work_that_it_does(monkeypatch):
         job = ours.gymnasium_vector(mode)
         moves = [job() for _ in range(40)]
         assert min(moves) < max(moves) == 8  # restarts are no moves
-    assert 960 < startup.bytes_per_game() < 1000
+    assert 960 < startup.bytes_per_game() < 968.5
 
 
 @pytest.mark.slow
@@ -65,6 +66,18 @@ def test_each_job_keeps_its_best_turn(monkeypatch):
     ticks, units = iter(range(100)), iter([0, 5, 9, 7])
     monkeypatch.setattr(timing.time, "perf_counter", lambda: next(ticks))
     assert timing.best_rates({"job": lambda: units.__next__}, 3, 1, "") == {"job": 9}
+
+
+def test_beside_a_busy_process_each_job_keeps_its_mean(monkeypatch):
+    ticks, units, before = iter(range(100)), iter([5, 9, 7, 3]), set(psutil.Process().children())
+
+    def job():
+        assert len(set(psutil.Process().children()) - before) == 1
+        return next(units)
+
+    monkeypatch.setattr(timing.time, "perf_counter", lambda: next(ticks))
+    assert timing.rates_beside_a_busy_process({"job": job}, 4, 1) == {"job": 6}
+    assert set(psutil.Process().children()) <= before
 
 
 def test_the_docs_give_the_published_figures():

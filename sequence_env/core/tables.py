@@ -64,7 +64,12 @@ def build_table(rules: Rules) -> Bytes:
 
 def table_for(rules: Rules, games: int) -> Bytes | Constant:
     """The table for a loop over so many games. For many, the loop is compiled for these rules."""
-    return Constant(rules.table.tobytes()) if games >= MANY_GAMES else rules.table
+    return _constant_table(rules) if games >= MANY_GAMES else rules.table
+
+
+@lru_cache(maxsize=64)
+def _constant_table(rules: Rules) -> Constant:
+    return Constant(rules.table.tobytes())
 
 
 def _fill_seal_keys(table: Any) -> None:

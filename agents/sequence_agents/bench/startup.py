@@ -35,7 +35,7 @@ def seconds_to_first_step(*, cold: bool) -> float:
 def bytes_per_game(size: int = 10_000) -> float:
     """All that a batch keeps between steps."""
     rules = se.load_rules("classic")
-    se.Batch(rules, 1)
+    se.Batch(rules, size)  # makes what all batches of these rules share
     tracemalloc.start()
     batch = se.Batch(rules, size)
     kept = tracemalloc.get_traced_memory()[0]

@@ -22,7 +22,7 @@ _WORK, _WORK_FOR_ONE_SEQUENCE, _MOST_BY_DEFAULT = 1_700_000, 600_000, 4000
 _TURNS, _DECAY = 8, 0.7
 _CANDIDATES = 5
 _MARGIN = 0.08  # a move that the network expects to lose more is not searched
-_TRUST = 35.0  # the deals that the network's opinion counts for
+_TRUST = 60.0  # the deals that the network's opinion counts for
 
 
 class ChampionBot(SearchBot):

@@ -16,7 +16,7 @@ EXPERT_FOLDERS = (FOLDER / "expert", FOLDER)  # ppo's serve a board that has non
 _PROFILES = FOLDER.with_name("heuristic_kernels") / "profiles.json"
 _BOARD = {"board", "deck"}
 # Raise a bot's number when a change of code changes its moves, so that leagues play it again.
-_REVISIONS = {"HeuristicBot": 1, "SearchBot": 1, "PpoBot": 1, "ExpertBot": 1, "ChampionBot": 2}
+_REVISIONS = {"HeuristicBot": 1, "SearchBot": 1, "PpoBot": 1, "ExpertBot": 1, "ChampionBot": 3}
 _FOLDERS = {"PpoBot": (FOLDER,), "ExpertBot": EXPERT_FOLDERS, "ChampionBot": EXPERT_FOLDERS}
 
 
