@@ -1,10 +1,10 @@
 """Play the matches behind docs/bots.md, and keep their results in docs/data/ladder.json.
 
-    python scripts/measure_ladder.py                # all of them: about an hour of CPU time
+    python scripts/measure_ladder.py                # all of them: about two hours of CPU time
     python scripts/measure_ladder.py "kids-2 ppo"   # those whose names match a pattern
 
-No tuning or training has used the seed. `champion`'s matches between two players have their luck
-taken out; for a quick bot, more games cost less than that does.
+No tuning or training has used the seed. `champion`'s matches have their luck taken out; for a quick
+bot, more games cost less than that does.
 """
 
 import argparse
@@ -21,8 +21,9 @@ from sequence_env.support.files import write_atomically
 
 RESULTS = Path(__file__).parents[1] / "docs" / "data" / "ladder.json"
 FORMAT, SEED = 1, 314_159
-CHAMPION_GAMES = {"classic": 900, "kids": 500, "travel": 300}
+CHAMPION_GAMES = {"classic": 3000, "kids": 5000, "travel": 3000}
 SEARCH_GAMES = {"classic": 1000, "kids": 2000, "travel": 1200}
+TABLE_GAMES = {"classic": 720, "kids": 1800}  # of champion, at each larger table
 LARGER_TABLES = {
     "kids": [(3, 3), (4, 4)],
     "classic": [(3, 3), (4, 2), (6, 2), (6, 3), (8, 2), (9, 3), (10, 2), (12, 2), (12, 3)],
@@ -45,8 +46,10 @@ def matches() -> Iterator[tuple[str, int, int, str, str, int]]:
             for bot in ("heuristic", "ppo", "expert"):
                 yield variant, players, teams, bot, "greedy", 6000
             yield variant, players, teams, "expert", "heuristic", 6000
-            for bot in ("search@simulations=200", "champion@simulations=48"):
-                yield variant, players, teams, bot, "greedy", 480
+            search, champion = "search@simulations=200", "champion@simulations=200"
+            yield variant, players, teams, search, "greedy", 480
+            for against in (search, "expert"):
+                yield variant, players, teams, champion, against, TABLE_GAMES[variant]
 
 
 def main() -> None:
@@ -59,7 +62,7 @@ def main() -> None:
         if not re.search(arguments.pattern, name := f"{table} {bot} {against}"):
             continue
         rules = load_rules(variant, players=players, teams=teams)
-        options = {"remove_luck": bot == "champion", "workers": arguments.workers}
+        options = {"remove_luck": bot.startswith("champion"), "workers": arguments.workers}
         match = evaluate([bot, against], rules, games=games, seed=SEED, **options).matches[0]
         judged = match.adjusted or match
         row = {

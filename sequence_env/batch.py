@@ -61,7 +61,7 @@ class Batch:
 
     Args:
         rules: From `load_rules`.
-        size: The number of games.
+        size: The number of games. From 512, the loops are compiled for these rules alone, once.
         seed: Decides every deal, and `random_actions`. `None` takes a fresh one from the system.
         threads: How many share `step`, `random_actions` and the core bots' `play_out`.
         autoreset: Whether a game that ends is dealt again within that step, which then pays the
