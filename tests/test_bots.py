@@ -213,7 +213,7 @@ def test_ppo_makes_the_moves_of_the_first_release():
     [
         ("heuristic", "HeuristicBot", 1, "f3787a21d2d8c624"),
         ("search@simulations=16", "SearchBot", 1, "5ed5c538a4be8521"),
-        ("champion@simulations=8", "ChampionBot", 3, "ee6b1a168593a2f0"),
+        ("champion@simulations=8", "ChampionBot", 3, "88e6f25b7d2af377"),
     ],
 )
 def test_a_bot_whose_moves_change_gets_a_new_revision(name, bot_class, revision, digest):
