@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,13 @@ from sequence_env.variants.rules import Rules, check_rules
 
 if TYPE_CHECKING:
     from sequence_env.game import Game
+
+
+@cache
+def _game_class() -> type[Game]:
+    """Its module imports this one, and importing it at each call would double a sample's time."""
+    game_class: type[Game] = import_module("sequence_env.game").Game
+    return game_class
 
 
 class View(PublicState):
@@ -267,5 +275,4 @@ class View(PublicState):
         """
         state = np.empty((1, STATE_BYTES), np.uint8)
         one_game.sample_one(self.rules.table, self._state, self.seat, kernel_seed(seed), state)
-        game_type = self._game_type or import_module("sequence_env.game").Game  # which imports this
-        return game_type._from_state(self.rules, state, self._log)
+        return (self._game_type or _game_class())._from_state(self.rules, state, self._log)
