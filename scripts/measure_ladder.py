@@ -23,7 +23,7 @@ RESULTS = Path(__file__).parents[1] / "docs" / "data" / "ladder.json"
 FORMAT, SEED = 1, 314_159
 CHAMPION_GAMES = {"classic": 3000, "kids": 5000, "travel": 3000}
 SEARCH_GAMES = {"classic": 1000, "kids": 2000, "travel": 1200}
-TABLE_GAMES = {"classic": 720, "kids": 1800}  # of champion, at each larger table
+TABLE_GAMES = {"classic": 480, "kids": 1800}  # of champion, at each larger table
 LARGER_TABLES = {
     "kids": [(3, 3), (4, 4)],
     "classic": [(3, 3), (4, 2), (6, 2), (6, 3), (8, 2), (9, 3), (10, 2), (12, 2), (12, 3)],
