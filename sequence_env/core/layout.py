@@ -19,7 +19,7 @@ MAX_ACTIONS = 5 * MAX_CELLS + 3
 DIRECTIONS = 4  # across, down, down to the right, down to the left
 MAX_WINDOWS = DIRECTIONS * MAX_CELLS
 
-FACES_AT_ONCE = 64  # that are counted in one vector
+FACES_AT_ONCE = 64  # that are counted on vectors
 RUN_ROUNDS = 3  # of the search for a run of chips
 NOBODY = -1
 # Kinds of action, in the order of their numbers. The first four index `legal`.

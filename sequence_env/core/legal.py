@@ -32,7 +32,7 @@ from sequence_env.core.layout import (
 from sequence_env.core.lines import claimable_starts
 from sequence_env.core.rng import below
 
-_load_sets, _splat_sets, _ = makers(np.uint64, 8)  # a set for each kind of play
+_load_sets, _splat_sets, _ = makers(np.uint64, 4)  # the sets for two kinds of play
 
 MAY_PASS = 1
 MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)
@@ -100,20 +100,22 @@ def refresh_legal(rules: Table, game: State) -> None:
         game.legal_other = asked if game.status == RUNNING else 0
         return
     seat, team = game.to_move, rules.team_of[game.to_move]
-    reach = _splat_sets(0)
+    placing, others = _splat_sets(0), _splat_sets(0)  # CARD and WILD; REMOVE and DEAD
     for index in range(rules.hand_size):
         if index < game.hand_sizes[seat]:  # A count that the rules fix can be unrolled.
-            reach |= _load_sets(rules.reach[game.hands[seat * rules.hand_size + index]], 0)
+            reach = rules.reach[game.hands[seat * rules.hand_size + index]]
+            placing |= _load_sets(reach, 0)
+            others |= _load_sets(reach, 2 * REMOVE)
     chips = covered(game)
     placeable = ~chips if game.chips_left[team] else EMPTY
     may_exchange = (game.exchanged < rules.exchanges) & (game.deck_size + rules.reshuffle > 0)
-    playable = board_in(reach, CARD) & placeable
-    wild = board_in(reach, WILD) & placeable
-    removable = board_in(reach, REMOVE) & chips & ~(game.chips[team] | game.locked)
+    playable = board_in(placing, 0) & placeable
+    wild = board_in(placing, 1) & placeable
+    removable = board_in(others, 0) & chips & ~(game.chips[team] | game.locked)
     game.legal[CARD] = playable
     game.legal[WILD] = wild
     game.legal[REMOVE] = removable
-    game.legal[DEAD] = only_if(may_exchange, board_in(reach, DEAD) & game.dead_faces)
+    game.legal[DEAD] = only_if(may_exchange, board_in(others, 1) & game.dead_faces)
     game.legal_other = 0 if playable | wild | removable else MAY_PASS
 
 

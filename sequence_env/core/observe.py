@@ -27,7 +27,8 @@ from sequence_env.core.layout import (
 )
 from sequence_env.core.legal import covered, lock_action, lock_choices
 
-_load_faces, _splat_faces, _ = makers(np.uint8, FACES_AT_ONCE)
+_HALF = FACES_AT_ONCE // 2
+_load_faces, _splat_faces, _ = makers(np.uint8, _HALF)
 
 
 @rare
@@ -57,12 +58,16 @@ def _write_cards(rules: Table, game: State, seat: int, row: Bytes, held: int) ->
     unseen = held + faces
     first = seat * rules.hand_size
     if faces <= FACES_AT_ONCE:
-        counts, numbers = _splat_faces(0), _load_faces(rules.face_numbers, 0)
+        low, high = _splat_faces(0), _splat_faces(0)
         for index in range(rules.hand_size):
             if index < game.hand_sizes[seat]:
-                counts += where_equal(numbers, game.hands[first + index], 1, 0)
-        store(row, held, counts)
-        store(row, unseen, _load_faces(game.undiscarded, 0) - counts)
+                face = game.hands[first + index]
+                low += where_equal(_load_faces(rules.face_numbers, 0), face, 1, 0)
+                high += where_equal(_load_faces(rules.face_numbers, _HALF), face, 1, 0)
+        store(row, held, low)
+        store(row, held + _HALF, high)
+        store(row, unseen, _load_faces(game.undiscarded, 0) - low)
+        store(row, unseen + _HALF, _load_faces(game.undiscarded, _HALF) - high)
     else:
         _write_many_cards(rules, game, seat, row, held)
     return unseen + faces

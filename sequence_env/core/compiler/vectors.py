@@ -2,6 +2,9 @@
 
 They lower to LLVM's portable vectors: any CPU runs them, and floats round as single ones do.
 Memory is a C-ordered array, or an array in a record, indexed by element.
+
+Keep those in a move or an observation to 32 bytes. For a wider one, a Xeon with AVX-512 slows the
+whole core by a fifth for a while, Python included.
 """
 
 import operator
