@@ -40,7 +40,7 @@ lowest: .venv-lowest/.installed
 
 # TorchRL and RLlib. Ray pins Gymnasium, so they get an environment of their own.
 frameworks: .venv-frameworks/.installed
-	.venv-frameworks/bin/python -m pytest -rs tests/test_env_frameworks.py
+	.venv-frameworks/bin/python -m pytest -rs tests/adapters/test_frameworks.py
 
 # The kernels against the plain model. Those that it compiles for random variants are not kept.
 MINUTES ?= 10

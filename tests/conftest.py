@@ -1,9 +1,13 @@
+import json
 import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
 
+import sequence_env as se
+from sequence_env.opponents import GreedyBot
 from sequence_env.support import extras
 
 # The tests already run side by side, and torch's and BLAS's threads would only spin.
@@ -16,7 +20,7 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 OF_EXTRAS = {
-    *("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "tomli_w", "tianshou"),
+    *("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "tianshou"),
     *("dask", "distributed", "dask_jobqueue", "pyspiel", "open_spiel", "pygame", "pgx", "jax"),
     *("playwright", "nbformat", "nbclient"),
 }
@@ -50,3 +54,46 @@ class WithoutExtras:
         if isinstance(error, ModuleNotFoundError) and error.name.partition(".")[0] in OF_EXTRAS:
             report.outcome, report.longrepr = "skipped", (str(node.path), 0, str(error))
         return report
+
+
+@pytest.fixture
+def played():
+    """A game that `greedy` plays to its end, or for so many moves."""
+
+    def play(variant, moves=10_000, seed=3, **overrides):
+        game = se.Game(se.load_rules(variant, **overrides), seed)
+        bot = GreedyBot(game.rules, seed)
+        while not game.is_over and len(game.history) < moves:
+            game.play(bot.choose(game.view()))
+        return game
+
+    return play
+
+
+@pytest.fixture
+def awkward_variant(tmp_path):
+    """26 columns, four teams, and names that are long, accented or look like markup."""
+    cards = ["<b>x&amp", "crème-brûlée", "a-very-long-name-for-a-card-indeed", "猫", "__proto__"]
+    cards += [f"card{number}" for number in range(47)]
+    rows = [" ".join((cards * 2)[start : start + 26]) for start in range(0, 104, 26)]
+    settings = {
+        "name": "<img src=x onerror=alert(1)>",
+        "base": "kids",
+        "board": "\n".join(rows),
+        "wild": "<i>étoile",
+        "remove": "gomme",
+        "players": [4],
+        "colours": ["</svg><u>", "white", "black", "Sea Green"],
+    }
+    path = tmp_path / "awkward.toml"
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """Work in an empty folder, with a cache and an import path of the test's own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(sys, "path", sys.path.copy())

@@ -8,7 +8,7 @@ from sequence_agents.training.settings import Settings
 from sequence_env.support.extras import require_extra
 
 if TYPE_CHECKING:
-    from sequence_agents.bots.loading.own_network import NetworkBot
+    from sequence_agents.bots.own_network import NetworkBot
     from sequence_agents.training.all_hands import train_value
     from sequence_agents.training.planes import Planes
     from sequence_agents.training.policy import WindowPolicy, save_policy
@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "NetworkBot": "bots.loading.own_network",
+    "NetworkBot": "bots.own_network",
     "Planes": "training.planes",
     "WindowPolicy": "training.policy",
     "save_policy": "training.policy",

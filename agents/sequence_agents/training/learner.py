@@ -71,7 +71,7 @@ def latest_bot(state: Checkpoint, code: NamedCode) -> CompiledBot:
         from sequence_agents.bots.ppo import PpoBot
 
         return PpoBot(rules, weights=weights)
-    from sequence_agents.bots.loading.own_network import NetworkBot
+    from sequence_agents.bots.own_network import NetworkBot
 
     player = NetworkBot(rules, weights=weights, policy=network, device=state.settings.device)
     return BatchBot(rules, 0, player)

@@ -29,8 +29,8 @@ class NamedCode:
 
     def find_all(self, settings: Settings) -> None:
         """Find whatever a run names, without loading it."""
-        for name in (*read_pool(settings.opponent or "greedy")[0], settings.partner):
-            if name and name not in self.entrants:
+        for name in settings.bots:
+            if name not in self.entrants:
                 self.entrants[name] = find_entrants([name])[0]
         name = settings.network
         if name not in (*BUILT_IN_POLICIES, *self.entrants):
@@ -66,20 +66,24 @@ class NamedCode:
         if (name := settings.network) in BUILT_IN_POLICIES:
             return None
         if name not in self._loaded:
-            from sequence_agents.bots.loading.own_network import import_network
+            from sequence_agents.bots.own_network import import_network
 
             recipe, packed = self.entrants[name].recipe, self.entrants[name].supplied
             # The pickle was made by `Entrant.packed`, in the process that started this run.
             self._loaded[name] = import_network(recipe) if recipe else pickle.loads(packed)
         return self._loaded[name]
 
+    def bot(self, name: str, rules: Rules) -> Any:
+        """One of `Settings.bots`."""
+        if name not in self._loaded:
+            self._loaded[name] = self.entrants[name].load(rules)
+        return self._loaded[name]
+
     def guests(self, rules: Rules, opponent: Any, partner: str | None) -> Guests:
         """The bots that sit at the learner's tables."""
 
         def load(role: str, name: str) -> Guest:
-            if name not in self._loaded:
-                self._loaded[name] = self.entrants[name].load(rules)
-            return Guest(f"the {role} {name}", self._loaded[name])
+            return Guest(f"the {role} {name}", self.bot(name, rules))
 
         names, chances = read_pool(opponent) if opponent else ([], None)
         opponents = [load("opponent", name) for name in names]

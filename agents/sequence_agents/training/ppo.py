@@ -14,7 +14,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.type_aliases import Schedule
 
-from sequence_agents.bots.loading import own_network
+from sequence_agents.bots import own_network
 from sequence_agents.bots.loading.arguments import bind_settings
 from sequence_agents.network.inference import NETWORKS, Tensors
 from sequence_agents.network.kernels.layers import Floats

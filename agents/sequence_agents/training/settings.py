@@ -151,6 +151,11 @@ class Settings:
         return split_name(self.policy)[0]
 
     @property
+    def bots(self) -> list[str]:
+        """The names of all the bots that the run needs."""
+        return [*read_pool(self.opponent or "greedy")[0], *filter(None, [self.partner])]
+
+    @property
     def yardstick(self) -> str:
         """The bot or bots that the run is scored against: its opponents, or else `greedy`."""
         names, chances = read_pool(self.opponent or "greedy")

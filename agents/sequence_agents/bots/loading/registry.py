@@ -180,9 +180,7 @@ def _built_in(name: str, kind: str, settings: dict[str, str]) -> Recipe:
             f"{policy!r}; a built-in network needs none"
         )
     settings |= options | {"policy": f"{code.place}:{code.attribute}"}
-    return Recipe(
-        name, "package", "sequence_agents.bots.loading.own_network", "NetworkBot", settings
-    )
+    return Recipe(name, "package", "sequence_agents.bots.own_network", "NetworkBot", settings)
 
 
 def _weights_recipe(path: str, settings: dict[str, str]) -> Recipe:

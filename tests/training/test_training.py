@@ -85,7 +85,7 @@ def test_credit_refuses_what_it_would_misread(arguments, cause):
 
 @pytest.mark.slow
 def test_the_bare_pytorch_example_learns(capsys, monkeypatch):
-    example = Path(__file__).parents[1] / "examples" / "torch_self_play.py"
+    example = Path(__file__).parents[2] / "examples" / "torch_self_play.py"
     rewards = []
     for updates in ("0", "40"):
         monkeypatch.setattr(sys, "argv", [example.name, "--updates", updates])
@@ -526,7 +526,7 @@ def test_a_settings_file_reads_as_people_save_it(tmp_path, encoding):
 
 @pytest.mark.slow
 def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
-    shutil.unpack_archive(Path(__file__).parent / "data" / "training-format-1.tar.xz", tmp_path)
+    shutil.unpack_archive(Path(__file__).parents[1] / "data" / "training-format-1.tar.xz", tmp_path)
     folder = tmp_path / "seed-0"
     state = RunFolder(folder).load()
     assert state.is_finished and state.league and state.optimizer

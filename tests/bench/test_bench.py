@@ -12,7 +12,7 @@ from PIL import Image
 from sequence_agents.bench import ours, report, startup, suite, timing
 from sequence_agents.cli import main
 
-PUBLISHED = Path(__file__).parents[1] / "docs" / "data" / "speed.json"
+PUBLISHED = Path(__file__).parents[2] / "docs" / "data" / "speed.json"
 
 
 @pytest.mark.slow

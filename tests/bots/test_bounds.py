@@ -60,7 +60,7 @@ def test_no_bot_or_network_indexes_out_of_bounds(pytestconfig):
     environment = os.environ | {
         "NUMBA_BOUNDSCHECK": "1",
         "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("checked-kernels")),
-        "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path]),
+        "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), *sys.path]),
     }
     child = subprocess.run(
         [sys.executable, __file__], env=environment, capture_output=True, text=True

@@ -17,7 +17,7 @@ from sequence_env import sequence_v0
 from sequence_env.render import to_svg
 from sequence_env.variants import rules_from_dict, rules_to_dict
 
-SAMPLE = Path(__file__).parent / "data" / "variant-format-1.toml"
+SAMPLE = Path(__file__).parents[1] / "data" / "variant-format-1.toml"
 TEXT = SAMPLE.read_text(encoding="utf-8")
 GRID = TEXT.split('"""')[1]
 RULES = se.load_rules(SAMPLE)

@@ -7,7 +7,7 @@ import pytest
 
 import sequence_env as se
 
-CASES = json.loads((Path(__file__).parent / "data" / "positions.json").read_text())
+CASES = json.loads((Path(__file__).parents[1] / "data" / "positions.json").read_text())
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])

@@ -14,7 +14,7 @@ import sequence_env as se
 from sequence_agents.cli import main
 from sequence_env.record import Record, RecordFile, Seat, dumps, load_games, loads, save_games
 
-SAMPLES = Path(__file__).parent / "data" / "records-version-1.jsonl"
+SAMPLES = Path(__file__).parents[1] / "data" / "records-version-1.jsonl"
 NAMED_SAMPLES = SAMPLES.with_name("records-version-2.jsonl")
 SEATS = (Seat("Zoë {", person=True), Seat("search@simulations=16"), Seat("mine.py:Bot"))
 

@@ -18,7 +18,7 @@ from sequence_env.record import Record, RecordFile, Seat, save_games
 
 KIDS = se.load_rules("kids")
 QUICK = "search@simulations=60"
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,8 @@
 """At a real table, in headless Chromium with a phone's screen."""
 
 import pytest
-from play.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells
 from playwright.sync_api import expect
+from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells
 
 import sequence_env as se
 from sequence_env.opponents import GreedyBot

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import threading
@@ -7,11 +6,9 @@ import pytest
 import uvicorn
 from starlette.testclient import TestClient
 
-import sequence_env as se
 from sequence_agents.play.menu import Menu
 from sequence_agents.web.lobby import Lobby
 from sequence_agents.web.server import listen, make_app
-from sequence_env.opponents import GreedyBot
 
 PATIENCE_MS = 60_000  # a bot may have to compile, on a busy machine
 
@@ -65,38 +62,3 @@ def page(browser, address):
         yield context.new_page()
     assert errors == []
     assert all(url.startswith(("http://127.0.0.1:", "data:")) for url in requests)
-
-
-@pytest.fixture
-def played():
-    """A game that `greedy` plays to its end, or for so many moves."""
-
-    def play(variant, moves=10_000, seed=3, **overrides):
-        game = se.Game(se.load_rules(variant, **overrides), seed)
-        bot = GreedyBot(game.rules, seed)
-        while not game.is_over and len(game.history) < moves:
-            game.play(bot.choose(game.view()))
-        return game
-
-    return play
-
-
-@pytest.fixture
-def awkward_variant(tmp_path):
-    """26 columns, four teams, and names that are long, accented or look like markup."""
-    cards = ["<b>x&amp", "crème-brûlée", "a-very-long-name-for-a-card-indeed", "猫", "__proto__"]
-    cards += [f"card{number}" for number in range(47)]
-    rows = [" ".join((cards * 2)[start : start + 26]) for start in range(0, 104, 26)]
-    settings = {
-        "name": "<img src=x onerror=alert(1)>",
-        "base": "kids",
-        "board": "\n".join(rows),
-        "wild": "<i>étoile",
-        "remove": "gomme",
-        "players": [4],
-        "colours": ["</svg><u>", "white", "black", "Sea Green"],
-    }
-    path = tmp_path / "awkward.toml"
-    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())
-    path.write_text("\n".join(lines), encoding="utf-8")
-    return path

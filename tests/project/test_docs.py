@@ -23,7 +23,7 @@ import uvicorn
 from sequence_agents import cli
 from sequence_agents.bench import suite
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SHORT_RUN = "--steps=200 --games=16 --evaluations=1 --evaluation-games=10 --workers=1"

@@ -12,6 +12,8 @@ from sequence_agents.network import tensor_files
 from sequence_env import Game, load_rules
 from sequence_env.opponents import GreedyBot
 
+pytestmark = pytest.mark.usefixtures("scratch")
+
 KIDS = load_rules("kids")
 BOT = """
 from pathlib import Path

@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from play.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells
 from playwright.sync_api import expect
+from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells
 
 import sequence_env as se
 from sequence_agents.play.menu import Menu

@@ -63,7 +63,7 @@ def test_no_kernel_indexes_out_of_bounds(pytestconfig):
     environment = os.environ | {
         "NUMBA_BOUNDSCHECK": "1",
         "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("checked-kernels")),
-        "PYTHONPATH": str(Path(__file__).parent),
+        "PYTHONPATH": str(Path(__file__).parents[1]),
     }
     child = subprocess.run(
         [sys.executable, __file__], env=environment, capture_output=True, text=True

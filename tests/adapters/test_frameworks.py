@@ -16,7 +16,7 @@ from sequence_env import sequence_v0
 for setting in ("ENABLE_AUTO_CONNECT", "ENABLE_WINDOWS_OR_OSX_CLUSTER", "USAGE_STATS_ENABLED"):
     os.environ[f"RAY_{setting}"] = "0"
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")]
 
 

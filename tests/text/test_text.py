@@ -198,7 +198,7 @@ def test_any_reply_gives_a_legal_move_or_a_reason(reply, view):
         assert 10 < len(str(reason)) < 400
 
 
-EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "language_model.py"))
+EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "language_model.py"))
 
 
 def test_the_example_bot_sends_an_illegal_move_back_with_the_reason():

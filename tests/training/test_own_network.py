@@ -257,7 +257,7 @@ def test_a_users_network_learns_by_self_play():
 
 
 def test_the_residual_cnn_trains_all_its_layers_at_any_table():
-    example = f"{Path(__file__).parents[1] / 'examples' / 'residual_cnn.py'}:ResidualCnn"
+    example = f"{Path(__file__).parents[2] / 'examples' / 'residual_cnn.py'}:ResidualCnn"
     rules = se.load_rules("kids", players=3, draw="manual", claims="choose")
     train(
         rules,
@@ -425,7 +425,7 @@ def test_losing_the_scheduler_is_said_in_a_line_and_loses_nothing(cluster, monke
 
 
 def test_a_sweep_of_format_1_opens_and_goes_on():
-    shutil.unpack_archive(Path(__file__).parent / "data" / "sweep-format-1.tar.xz", "old")
+    shutil.unpack_archive(Path(__file__).parents[1] / "data" / "sweep-format-1.tar.xz", "old")
     rules, policy = se.load_rules("tiny"), "old/sample.py:Sample"
     view = se.Game(rules, seed=0).view()
     assert make_bot(f"old/width=2@policy={policy}", rules).choose(view) in view.legal_moves()
