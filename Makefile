@@ -7,7 +7,7 @@ PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # Make it empty to take the usual build of torch, which can use a GPU.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test pytest quick lint docs lowest frameworks soak bench constraints names
+.PHONY: demo test pytest quick lint docs lowest frameworks soak bench constraints
 
 demo: $(VENV)/.train
 	$(BIN)/python train.py --variant kids --minutes 1 --seed 0 --out $(DEMO_RUN)
@@ -55,10 +55,6 @@ bench: $(VENV)/.dev
 # Lock the versions that are installed now.
 constraints:
 	$(BIN)/python scripts/lock.py > constraints.txt
-
-# Add today's public names and flags to those that the tests hold fixed.
-names: $(VENV)/.dev
-	cd tests && $(abspath $(BIN))/python -m project.public
 
 # On Linux, PyPI's torch brings CUDA. Take the CPU build first, into the environment $(1): from
 # where pip looks already, or else from PyTorch's index.

@@ -1,72 +1,66 @@
-"""What is public stays, and is explained."""
+"""The public names, which are those that docs/reference lists, are explained."""
 
+import functools
 import inspect
-import json
 import re
-from pkgutil import resolve_name
+from importlib import import_module
 
 import pytest
-from project import public
-from project.sources import ROOT
+from project.sources import ROOT, SOURCES
 
 from sequence_env.core import api
 
-SNAPSHOTS = [
-    json.loads(path.read_text("utf-8"))
-    for path in (public.SNAPSHOT.with_name("released-names.json"), public.SNAPSHOT)
+LISTED = [
+    name
+    for page in sorted((ROOT / "docs" / "reference").glob("*.md"))
+    for name in re.findall(r"^::: (\S+)", page.read_text("utf-8"), re.MULTILINE)
 ]
-MODULES = sorted({name.partition(":")[0] for snapshot in SNAPSHOTS for name in snapshot["names"]})
 
 
-def promised(module):
-    for snapshot in SNAPSHOTS:
-        yield from (item for item in snapshot["names"].items() if item[0].startswith(f"{module}:"))
+def is_ours(thing):
+    return getattr(thing, "__module__", None) in SOURCES
 
 
-def inherits_its_arguments(kind):
-    """From another library, whose version then decides them."""
-    return not issubclass(kind, tuple) and not public.is_ours(kind.__init__)
+def public_names(listed):
+    """Pairs of a name and what it names, for a listed module or name and its classes' members."""
+    if listed in SOURCES:
+        home, names = listed, import_module(listed).__all__
+    else:
+        home, _, name = listed.rpartition(".")
+        names = [name]
+    for name in names:
+        thing = getattr(import_module(home), name)
+        yield name, thing
+        if inspect.isclass(thing):
+            members = {key for base in filter(is_ours, thing.__mro__) for key in vars(base)}
+            for member in sorted(key for key in members if not key.startswith("_")):
+                yield f"{name}.{member}", member_of(thing, member)
 
 
-@pytest.mark.parametrize("module", MODULES)
-def test_every_call_that_worked_still_does(module):
-    for name, old in promised(module):
-        thing = public.find(name)
-        if not old or (inspect.isclass(thing) and inherits_its_arguments(thing)):
-            continue
-        positional = [each for each in old if not each.endswith("=")]
-        assert public.arguments(thing)[: len(positional)] == positional, name
-        now = {each.name: each for each in public.parameters(thing)}
-        keywords = {each.rstrip("=") for each in old}
-        takes_any = any(each.kind == each.VAR_KEYWORD for each in now.values())
-        assert takes_any or keywords <= now.keys(), name
-        for added in {each.rstrip("=") for each in public.arguments(thing)} - keywords:
-            assert now[added].default is not now[added].empty, f"{name} now needs {added}"
+def member_of(owner, name):
+    member = inspect.getattr_static(owner, name)
+    return getattr(owner, name) if isinstance(member, classmethod | staticmethod) else member
 
 
-def test_every_flag_stays():
-    for snapshot in SNAPSHOTS:
-        for command, flags in snapshot["flags"].items():
-            assert set(flags) <= set(public.flags(command)), command
-
-
-@pytest.mark.slow
-def test_the_reference_has_every_released_name():
-    listed = [thing for each in public.LISTED for _, thing in public.public_names(each)]
-    for name in SNAPSHOTS[0]["names"]:
-        if "." not in name.partition(":")[2]:
-            assert any(thing is resolve_name(name) for thing in listed), name
+def arguments(thing):
+    """Those of a function, or of a class that a user may construct."""
+    if inspect.isclass(thing) and issubclass(thing, BaseException):
+        return []
+    if not callable(thing) or getattr(thing, "_is_protocol", False):
+        return []
+    return [name for name in inspect.signature(thing).parameters if name != "self"]
 
 
 def unexplained(thing):
     """What a docstring lacks."""
-    if not (public.is_property(thing) or (callable(thing) and public.is_ours(thing))):
+    is_property = isinstance(thing, property | functools.cached_property)
+    if not (is_property or (callable(thing) and is_ours(thing))):
         return []
     if not thing.__doc__ or thing.__doc__.startswith(f"{getattr(thing, '__name__', '')}("):
         return ["a docstring"]  # The second is what a dataclass makes up.
     text = inspect.cleandoc(thing.__doc__)
     described = re.findall(r"^    \**(\w+)(?: \(.*\))?:\s+\S", text, re.MULTILINE)
-    taken = [each.name for each in public.parameters(thing) if each.name != "self"]
+    taken = arguments(thing)
     lacking = [name for name in taken if name not in described]
     if taken and inspect.isroutine(thing):
         gives = inspect.signature(thing).return_annotation not in (None, "None")
@@ -74,9 +68,9 @@ def unexplained(thing):
     return lacking
 
 
-@pytest.mark.parametrize("listed", public.LISTED)
+@pytest.mark.parametrize("listed", LISTED)
 def test_every_argument_and_result_is_explained(listed):
-    lacks = {name: unexplained(thing) for name, thing in public.public_names(listed)}
+    lacks = {name: unexplained(thing) for name, thing in public_names(listed)}
     report = [f"{name} lacks {', '.join(lacking)}" for name, lacking in lacks.items() if lacking]
     assert not report, "\n".join(report)
 

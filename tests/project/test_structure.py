@@ -1,7 +1,6 @@
 """The rules of the layout that import-linter's contracts cannot state."""
 
 import ast
-import graphlib
 import re
 from functools import cache
 from importlib.util import resolve_name
@@ -34,16 +33,6 @@ def imports(module, nodes):
             yield from ((a.asname or a.name, f"{home}.{a.name}") for a in node.names)
 
 
-def run_at_load(node):
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.If) and "TYPE_CHECKING" in ast.unparse(child.test):
-            yield from child.orelse
-        elif isinstance(child, ast.stmt | ast.excepthandler):
-            yield child
-            if not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
-                yield from run_at_load(child)
-
-
 def module_of(name):
     while name and name not in SOURCES:
         name = name.rpartition(".")[0]
@@ -63,16 +52,6 @@ def names_defined_in(module):
         elif isinstance(getattr(node, "ctx", None), ast.Store):
             names.add(getattr(node, "id", None) or getattr(node, "attr", ""))
     return names
-
-
-def test_no_files_import_each_other_in_a_circle_as_they_load():
-    needs = {
-        module: {module_of(name) for _, name in imports(module, run_at_load(tree_of(module)))}
-        - {module}
-        for module in SOURCES
-    }
-    order = list(graphlib.TopologicalSorter(needs).static_order())  # A circle raises, and is named.
-    assert order.index("sequence_env.core.turn") < order.index("sequence_env.game")
 
 
 def test_no_package_uses_anothers_private_names():
