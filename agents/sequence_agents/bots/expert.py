@@ -14,8 +14,9 @@ class ExpertBot(PpoBot):
 
     Args:
         rules: With the shipped weights, any table on a board of a built-in variant's size and line.
-        seed: Unused, since no choice is random.
+        seed: Decides the moves of `choose`, at a temperature above 0.
         weights: A training run's folder or a checkpoint, in place of the shipped weights.
+        temperature: Above 0, it draws its move from the softmax of its logits divided by this.
 
     Raises:
         InputError: The weights are damaged, or were trained for other rules.

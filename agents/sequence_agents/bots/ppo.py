@@ -7,6 +7,7 @@ import numpy as np
 
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.bots.loading import shipped
+from sequence_agents.bots.temperature import check_temperature, draw_actions
 from sequence_agents.network.inference import WindowNetwork
 from sequence_agents.network.kernels.choice import read_views
 from sequence_agents.network.kernels.layers import Floats
@@ -25,8 +26,9 @@ class PpoBot(CompiledBot):
 
     Args:
         rules: With the shipped weights, any table on a board of a built-in variant's size and line.
-        seed: Unused, since no choice is random.
+        seed: Decides the moves of `choose`, at a temperature above 0.
         weights: A training run's folder or a checkpoint, in place of the shipped weights.
+        temperature: Above 0, it draws its move from the softmax of its logits divided by this.
 
     Attributes:
         network: What it plays with.
@@ -42,8 +44,10 @@ class PpoBot(CompiledBot):
         rules: Rules,
         seed: int | None = 0,
         weights: str | os.PathLike[str] | Weights | None = None,
+        temperature: float = 0.0,
     ) -> None:
         super().__init__(rules, seed)
+        self._temperature = check_temperature(temperature)
         if weights is None:
             loaded = shipped.shipped_weights(rules, self.folders)
         else:
@@ -71,6 +75,13 @@ class PpoBot(CompiledBot):
         moves = {move: float(logs[move.action]) for move in view.legal_moves()}
         return Analysis(moves, float(chance), "log_probability")
 
+    def _logits_many(self, views: Bytes) -> tuple[Floats, Floats]:
+        """Logits, minus infinity for a move that it would never make, and expected scores."""
+        logits, chances, forced = self._evaluate(views)
+        logits[forced.any(axis=1)] = -np.inf
+        logits[forced] = 0
+        return logits, chances
+
     def _evaluate(self, views: Bytes) -> tuple[Floats, Floats, Flags]:
         """Logits, expected scores, and the wins or the routine move, which come before logits."""
         rules = self.rules
@@ -82,6 +93,8 @@ class PpoBot(CompiledBot):
         return logits, chances, find_wins(rules, views) | routine.view(np.bool_)
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
+        if self._temperature:
+            return draw_actions(self._logits_many(views)[0], seeds, self._temperature)
         if not isinstance(self.network, WindowNetwork):
             logits, _, forced = self._evaluate(views)
             return np.where(forced, np.inf, logits).argmax(axis=1)
