@@ -114,7 +114,7 @@ def test_a_file_saved_on_windows_in_an_odd_folder_reads_the_same():
 )
 def test_a_comma_or_an_at_in_a_path_is_no_setting(folder, form):
     Path(folder).mkdir()
-    for path in (folder, shutil.copy(FOLDER / "kids.safetensors", f"{folder}/best.safetensors")):
+    for path in (folder, shutil.copy(FOLDER / "kids.safetensors", f"{folder}/latest.safetensors")):
         recipe = find_recipe(form.format(path))
         assert Path(recipe.settings["weights"]).exists() and folder in recipe.settings["weights"]
         assert recipe.settings.keys() == {"weights", *re.findall("simulations", form)}

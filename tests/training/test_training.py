@@ -182,8 +182,8 @@ def test_a_run_holds_its_logs_and_both_checkpoints(unbroken):
     with (unbroken / "progress.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 4 and summary["finished"]
-    assert load_weights(unbroken / "latest.safetensors").steps == int(rows[-1]["steps"]) >= 3000
-    assert load_weights(unbroken).steps == summary["best"]["steps"]
+    assert load_weights(unbroken).steps == int(rows[-1]["steps"]) >= 3000
+    assert load_weights(unbroken / "best.safetensors").steps == summary["best"]["steps"]
     assert summary["best"]["score"] == pytest.approx(max(float(row["score"]) for row in rows))
     events = EventAccumulator(str(unbroken / "tensorboard")).Reload().Scalars("evaluation/score")
     assert [event.step for event in events] == [int(row["steps"]) for row in rows]

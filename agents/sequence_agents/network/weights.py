@@ -67,23 +67,23 @@ class Weights:
 
 
 def weights_files(path: str | os.PathLike[str]) -> list[Path]:
-    """The files that a path means: itself, a run's best weights, or each seed's in a folder."""
+    """The files that a path means: itself, a run's latest weights, or each seed's in a folder."""
     path = user_path(path)
     if not path.is_dir():
         if not path.is_file():
             raise InputError(f"there is no file or folder '{path}'")
         return [path]
-    if (path / BEST).is_file():
-        return [path / BEST]
-    if seeds := list(path.glob(f"seed-[0-9]*/{BEST}")):
+    if (path / LATEST).is_file():
+        return [path / LATEST]
+    if seeds := list(path.glob(f"seed-[0-9]*/{LATEST}")):
         return sorted(seeds, key=lambda file: (len(file.parent.name), file))
-    inside = sorted([*path.glob(f"*/{BEST}"), *path.glob("*/seed-[0-9]*")])
+    inside = sorted([*path.glob(f"*/{LATEST}"), *path.glob("*/seed-[0-9]*")])
     hint = f"; name one of the runs in it, such as '{inside[0].parent}'" if inside else ""
-    raise InputError(f"'{path}' is not a training run: it has no {BEST}{hint}")
+    raise InputError(f"'{path}' is not a training run: it has no {LATEST}{hint}")
 
 
 def resolve(path: str | os.PathLike[str]) -> Path:
-    """The one file that a path means: for a training run's folder, its best weights."""
+    """The one file that a path means: for a training run's folder, its latest weights."""
     first, *others = weights_files(path)
     if others:
         raise InputError(f"'{path}' holds several seeds; name one, such as '{first.parent}'")
@@ -91,7 +91,7 @@ def resolve(path: str | os.PathLike[str]) -> Path:
 
 
 def load_weights(path: str | os.PathLike[str]) -> Weights:
-    """Read a run's best weights, or one file. Raises InputError if they cannot be used."""
+    """Read a run's latest weights, or one file. Raises InputError if they cannot be used."""
     file = resolve(path)
     tensors, description = tensor_files.decode("network", file.read_bytes(), file)
     check_environment(description.get("environment_version"), file)
