@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from sequence_env.core.compiler.bitboard import lowest
+from sequence_env.core.compiler.byte_lists import find
 from sequence_env.core.compiler.decorators import inlined, kernel, rare
 from sequence_env.core.compiler.records import copy_record
-from sequence_env.core.compiler.vectors import makers, matches
 from sequence_env.core.layout import MAX_CARDS, State, Table
 from sequence_env.core.rng import below, next_bits
-
-_AT_ONCE = 8
-_load_cards = makers(np.uint8, _AT_ONCE).load
 
 
 @inlined
@@ -57,12 +53,7 @@ def discard(rules: Table, game: State, seat: int, face: int) -> None:
     """Move a card that `seat` holds to its pile. The hand's last card takes its place."""
     first = seat * rules.hand_size
     last = first + game.hand_sizes[seat] - 1
-    found = first  # compared many at a time: a loop's early exit would be mispredicted
-    copies = matches(_load_cards(game.hands, found), face, 0)
-    while not copies:
-        found += _AT_ONCE
-        copies = matches(_load_cards(game.hands, found), face, 0)
-    game.hands[found + lowest(copies)] = game.hands[last]
+    game.hands[find(game.hands, first, face)] = game.hands[last]
     game.hand_sizes[seat] -= 1
     game.undiscarded[face] -= 1
     game.discard_count += 1

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_env.core.compiler.bitboard import BITBOARD
+from sequence_env.core.compiler.four_sets import RUN_ROUNDS
 from sequence_env.core.compiler.records import Bytes, accessor, aligned_bytes
 
 MAX_CELLS = 128
@@ -19,8 +20,6 @@ MAX_ACTIONS = 5 * MAX_CELLS + 3
 DIRECTIONS = 4  # across, down, down to the right, down to the left
 MAX_WINDOWS = DIRECTIONS * MAX_CELLS
 
-FACES_AT_ONCE = 64  # that are counted on vectors
-RUN_ROUNDS = 3  # of the search for a run of chips
 NOBODY = -1
 # Kinds of action, in the order of their numbers. The first four index `legal`.
 CARD, WILD, REMOVE, DEAD, PASS, DRAW, WAIT = range(7)
@@ -98,7 +97,6 @@ TABLE = np.dtype(
         ("free", BITBOARD),
         ("spaces", BITBOARD),  # the cells that can take a chip
         ("reach", BITBOARD, (MAX_FACES, 4)),  # all that holding a card could add to `legal`
-        ("face_numbers", "u1", FACES_AT_ONCE),  # 0, 1, 2...
         ("ray_words", "<u8", (MAX_CELLS, 2 * DIRECTIONS)),  # the low words of `rays`, then the high
         ("rays", BITBOARD, (MAX_CELLS, DIRECTIONS)),  # the union of a cell's windows
         ("run_shifts", "<u8", (RUN_ROUNDS, DIRECTIONS)),

@@ -2,19 +2,11 @@
 
 import numpy as np
 
-from sequence_env.core.compiler.bitboard import (
-    EMPTY,
-    Bitboard,
-    count,
-    either,
-    has,
-    lowest,
-    nth,
-    only_if,
-)
+from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, count, has, lowest, nth, only_if
+from sequence_env.core.compiler.byte_lists import unions
 from sequence_env.core.compiler.decorators import inlined
+from sequence_env.core.compiler.four_sets import nth_among
 from sequence_env.core.compiler.records import clear
-from sequence_env.core.compiler.vectors import board_in, makers
 from sequence_env.core.layout import (
     CARD,
     DEAD,
@@ -31,8 +23,6 @@ from sequence_env.core.layout import (
 )
 from sequence_env.core.lines import claimable_starts
 from sequence_env.core.rng import below
-
-_load_sets, _splat_sets, _ = makers(np.uint64, 4)  # the sets for two kinds of play
 
 MAY_PASS = 1
 MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)
@@ -100,22 +90,20 @@ def refresh_legal(rules: Table, game: State) -> None:
         game.legal_other = asked if game.status == RUNNING else 0
         return
     seat, team = game.to_move, rules.team_of[game.to_move]
-    placing, others = _splat_sets(0), _splat_sets(0)  # CARD and WILD; REMOVE and DEAD
-    for index in range(rules.hand_size):
-        if index < game.hand_sizes[seat]:  # A count that the rules fix can be unrolled.
-            reach = rules.reach[game.hands[seat * rules.hand_size + index]]
-            placing |= _load_sets(reach, 0)
-            others |= _load_sets(reach, 2 * REMOVE)
+    # What the hand could do on any board: its cards' cells, its jacks' cells, and its faces.
+    shown, wild, removable, held = unions(
+        rules.reach, game.hands, seat * rules.hand_size, game.hand_sizes[seat], rules.hand_size
+    )
     chips = covered(game)
     placeable = ~chips if game.chips_left[team] else EMPTY
     may_exchange = (game.exchanged < rules.exchanges) & (game.deck_size + rules.reshuffle > 0)
-    playable = board_in(placing, 0) & placeable
-    wild = board_in(placing, 1) & placeable
-    removable = board_in(others, 0) & chips & ~(game.chips[team] | game.locked)
+    playable = shown & placeable
+    wild &= placeable
+    removable &= chips & ~(game.chips[team] | game.locked)
     game.legal[CARD] = playable
     game.legal[WILD] = wild
     game.legal[REMOVE] = removable
-    game.legal[DEAD] = only_if(may_exchange, board_in(others, 1) & game.dead_faces)
+    game.legal[DEAD] = only_if(may_exchange, held & game.dead_faces)
     game.legal_other = 0 if playable | wild | removable else MAY_PASS
 
 
@@ -137,9 +125,7 @@ def is_legal(rules: Table, game: State, action: int) -> bool:
 @inlined
 def random_action(rules: Table, game: State, bits: np.uint64) -> int:
     """A uniformly random legal action; `pass` once the game is over."""
-    cards = count(game.legal[CARD])
-    wilds = cards + count(game.legal[WILD])
-    plays = wilds + count(game.legal[REMOVE])
+    plays = count(game.legal[CARD]) + count(game.legal[WILD]) + count(game.legal[REMOVE])
     total = plays + count(game.legal[DEAD])
     if plays == 0:
         if game.legal_other == MAY_DRAW_OR_WAIT:
@@ -152,8 +138,5 @@ def random_action(rules: Table, game: State, bits: np.uint64) -> int:
             return pass_action(rules)
     else:
         rank = below(bits, total)
-    kind = (rank >= cards) + (rank >= wilds) + (rank >= plays)
-    before = either(
-        rank >= wilds, either(rank >= plays, plays, wilds), either(rank >= cards, cards, 0)
-    )
-    return action_number(rules, kind, nth(game.legal[kind], rank - before))
+    kind, target = nth_among(game.legal, rank)
+    return action_number(rules, kind, target)

@@ -1,7 +1,5 @@
 """Finding and locking sequences."""
 
-import numpy as np
-
 from sequence_env.core.compiler.bitboard import (
     EMPTY,
     Bitboard,
@@ -11,17 +9,8 @@ from sequence_env.core.compiler.bitboard import (
     without_lowest,
 )
 from sequence_env.core.compiler.decorators import inlined, rare
-from sequence_env.core.compiler.vectors import lanes_in_use, makers, shift_pair, word_of
-from sequence_env.core.layout import (
-    DIRECTIONS,
-    LOCKING,
-    PLAYING,
-    RUN_ROUNDS,
-    State,
-    Table,
-)
-
-_load_words = makers(np.uint64, DIRECTIONS).load
+from sequence_env.core.compiler.four_sets import rays_with_run
+from sequence_env.core.layout import DIRECTIONS, LOCKING, PLAYING, State, Table
 
 
 @inlined
@@ -109,23 +98,11 @@ def _claim_along(
 
 
 @inlined
-def _directions_of_runs(rules: Table, own: Bitboard, cell: int) -> int:
-    """A bit for each in which `line` of `own`, or else six, lie in a row through the cell.
-
-    A lane for each direction keeps the cells that begin a run, of a length that grows each round.
-    """
-    low = _load_words(rules.ray_words[cell], 0) & word_of(own, 0)
-    high = _load_words(rules.ray_words[cell], DIRECTIONS) & word_of(own, 1)
-    for index in range(RUN_ROUNDS):
-        shifts = _load_words(rules.run_shifts[index], 0)
-        low, high = low & shift_pair(high, low, shifts), high & high >> shifts
-    return lanes_in_use(low | high)
-
-
-@inlined
 def claim_or_ask(rules: Table, game: State, team: int, cell: int, may_ask: bool) -> None:
     """Lock what the team's new chip on `cell` makes, or begin the phase LOCKING."""
-    directions = _directions_of_runs(rules, game.chips[team] | rules.free, cell)
+    # A quick sieve: the directions in which `line` chips, or else six, lie in a row through it.
+    own = game.chips[team] | rules.free
+    directions = rays_with_run(own, rules.ray_words[cell], rules.run_shifts)
     if directions:
         _claim_along(rules, game, team, cell, directions, may_ask)
 

@@ -1,19 +1,16 @@
 """Writing a seat's observation and action mask. `sequence_env.observation` names the bytes."""
 
-import numpy as np
-
 from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, only_if
+from sequence_env.core.compiler.byte_lists import write_counts_and_rest
 from sequence_env.core.compiler.byte_rows import finish, put, spread, with_room
 from sequence_env.core.compiler.decorators import inlined, rare
 from sequence_env.core.compiler.records import Bytes
-from sequence_env.core.compiler.vectors import makers, store, where_equal
 from sequence_env.core.layout import (
     CARD,
     DEAD,
     DRAW,
     DRAWING,
     DRAWING_LATE,
-    FACES_AT_ONCE,
     LOCKING,
     NOBODY,
     PASS,
@@ -27,9 +24,6 @@ from sequence_env.core.layout import (
 )
 from sequence_env.core.legal import covered, lock_action, lock_choices
 
-_HALF = FACES_AT_ONCE // 2
-_load_faces, _splat_faces, _ = makers(np.uint8, _HALF)
-
 
 @rare
 def _playable_later(rules: Table, game: State, seat: int) -> Bitboard:
@@ -40,37 +34,13 @@ def _playable_later(rules: Table, game: State, seat: int) -> Bitboard:
     return only_if(game.chips_left[rules.team_of[seat]] > 0, shown & ~covered(game))
 
 
-@rare
-def _write_many_cards(rules: Table, game: State, seat: int, row: Bytes, held: int) -> None:
-    faces, first = rules.board_faces + 2, seat * rules.hand_size
-    for face in range(faces):
-        copies = 0
-        for slot in range(first, first + game.hand_sizes[seat]):
-            copies += game.hands[slot] == face
-        put(row, held + face, copies)
-        put(row, held + faces + face, game.undiscarded[face] - copies)
-
-
 @inlined
-def _write_cards(rules: Table, game: State, seat: int, row: Bytes, held: int) -> int:
+def _write_cards(rules: Table, game: State, seat: int, row: Bytes, at: int) -> int:
     """The copies of each face that are held, then those that are unseen."""
-    faces = rules.board_faces + 2
-    unseen = held + faces
-    first = seat * rules.hand_size
-    if faces <= FACES_AT_ONCE:
-        low, high = _splat_faces(0), _splat_faces(0)
-        for index in range(rules.hand_size):
-            if index < game.hand_sizes[seat]:
-                face = game.hands[first + index]
-                low += where_equal(_load_faces(rules.face_numbers, 0), face, 1, 0)
-                high += where_equal(_load_faces(rules.face_numbers, _HALF), face, 1, 0)
-        store(row, held, low)
-        store(row, held + _HALF, high)
-        store(row, unseen, _load_faces(game.undiscarded, 0) - low)
-        store(row, unseen + _HALF, _load_faces(game.undiscarded, _HALF) - high)
-    else:
-        _write_many_cards(rules, game, seat, row, held)
-    return unseen + faces
+    faces, first, held = rules.board_faces + 2, seat * rules.hand_size, game.hand_sizes[seat]
+    return write_counts_and_rest(
+        row, at, game.undiscarded, faces, game.hands, first, held, rules.hand_size
+    )
 
 
 @inlined

@@ -88,7 +88,6 @@ def _fill_settings(table: Any, rules: Rules) -> None:
     for key in table.dtype.names:  # a rule that is a number needs only a field of its name
         if isinstance(getattr(rules, key, None), int):
             table[key] = getattr(rules, key)
-    table["face_numbers"] = range(len(table["face_numbers"]))
     table["actions"] = rules.action_count
     planes, pairs = rules.teams + 3, len(rules.cards) + rules.teams + rules.players
     table["features"] = planes * len(rules.cells) + 2 * pairs + 7 + (rules.claims == "choose")

@@ -1,8 +1,8 @@
 """What an action does."""
 
 from sequence_env.core.cards import can_draw, discard, draw
-from sequence_env.core.compiler.bitboard import has
 from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.four_sets import which_has
 from sequence_env.core.layout import (
     DEAD,
     DRAW,
@@ -85,8 +85,7 @@ def _play_card(rules: Table, game: State, action: int) -> None:
     discard(rules, game, seat, rules.plays[action].face)
     game.passes = 0
     if kind == REMOVE:
-        owner = has(game.chips[1], cell) + 2 * has(game.chips[2], cell)
-        owner += 3 * has(game.chips[3], cell)
+        owner = which_has(game.chips, cell)
         game.chips[owner] ^= rules.cell_bit[cell]
         game.chips_left[owner] += 1
     else:

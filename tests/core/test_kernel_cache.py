@@ -74,6 +74,15 @@ def test_an_upgrade_to_a_callee_in_another_folder_takes_effect(installed):
     assert run_in(installed) == (changed, 0)
 
 
+def test_two_kinds_of_cpu_that_compile_at_once_share_no_file(installed):
+    def compile_alone(**environment):  # as if the other had yet to write anything
+        run_in(installed, **environment)
+        return {file.unlink() or file.name for file in list(installed.rglob("*.nb?"))}
+
+    native, generic = compile_alone(), compile_alone(NUMBA_CPU_NAME="generic")
+    assert native and generic and not native & generic
+
+
 def test_it_runs_with_nowhere_to_write(installed, tmp_path):
     # Files stand where the folders would go, since permissions do not stop root.
     for folder in [installed, *filter(Path.is_dir, installed.rglob("*"))]:

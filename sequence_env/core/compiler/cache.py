@@ -48,6 +48,28 @@ def source_digest(module: str) -> str:
     return digest.hexdigest()[:16]
 
 
+class _FileForEachKey:
+    """Numba numbers a function's files without a lock, so processes that compile at once, for
+    different CPUs or signatures, can swap their code. Here each key has files of its own name.
+    """
+
+    def __init__(self, folder: str, name: str, digest: str) -> None:
+        self._folder, self._name, self._digest = folder, name, digest
+
+    def _files(self, key: Any) -> Any:
+        # A key is the signature, the CPU with its features, and a hash of the bytecode.
+        mark = hashlib.sha256(f"{self._digest} {key}".encode()).hexdigest()[:20]
+        return IndexDataCacheFile(self._folder, f"{self._name}.{mark}", self._digest)
+
+    def load(self, key: Any) -> Any:
+        return self._files(key).load(key)
+
+    def save(self, key: Any, data: Any) -> None:
+        files = self._files(key)
+        files.flush()  # Its index may be damaged.
+        files.save(key, data)
+
+
 class SourceKeyedCache(FunctionCache):
     """Numba's own cache looks at one file, and so misses a change in a callee elsewhere."""
 
@@ -58,23 +80,15 @@ class SourceKeyedCache(FunctionCache):
         if not isinstance(self._cache_file, IndexDataCacheFile):
             raise TypeError("this Numba would keep to its own index, which can go stale")
         digest = source_digest(function.__module__)
-        self._cache_file = IndexDataCacheFile(
-            cache_path=self._cache_path,
-            filename_base=f"{self._impl.filename_base}.{digest}",
-            source_stamp=digest,
-        )
+        self._cache_file = _FileForEachKey(self._cache_path, self._impl.filename_base, digest)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba's own first imports all that it can compile, which finished code never needs.
         load = self._load_overload if IS_TESTED else super().load_overload
         try:
-            compiled = load(sig, target_context)
+            return load(sig, target_context)
         except Exception:  # A damaged cache file costs one compilation.
-            with contextlib.suppress(OSError):
-                self.flush()
             return None
-        # Two processes that compile different signatures at once can swap their files.
-        return compiled if compiled and tuple(compiled.signature.args) == tuple(sig) else None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):

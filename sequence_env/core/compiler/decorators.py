@@ -15,7 +15,6 @@ from sequence_env.core.compiler.internals import (
     JITCodeLibrary,
 )
 from sequence_env.core.compiler.notice import announce_compiling
-from sequence_env.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -146,6 +145,9 @@ def entry(function: Function) -> Function:
 
 
 def _refuse_to_interpret() -> NoReturn:
+    # At the top, it would make an edit to any error message recompile every kernel.
+    from sequence_env.errors import InputError
+
     raise InputError(
         "NUMBA_DISABLE_JIT is set, but the kernels of sequence-env only run compiled. Unset it; "
         "to look for a bad index, set NUMBA_BOUNDSCHECK=1"
