@@ -18,10 +18,11 @@ from sequence_env.observation import (
     plane_names,
     split_observation,
 )
+from sequence_env.support.software import VERSION
 from sequence_env.variants import Rules, builtin_variants, load_rules
 from sequence_env.view import View
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "Batch",
