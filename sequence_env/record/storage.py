@@ -12,7 +12,7 @@ from sequence_env.errors import RecordError
 from sequence_env.game import Game
 from sequence_env.record.document import Record
 from sequence_env.record.text import dumps, read_record
-from sequence_env.support.files import text_encoding, user_path, write_atomically
+from sequence_env.support.files import check_decoded, open_text, user_path, write_atomically
 
 MAX_RECORD = 2**24  # characters, about half a million moves
 _TOO_LONG = f"one record holds at most {MAX_RECORD:,} characters"
@@ -96,8 +96,7 @@ class RecordFile:
         """Each record's first line and its text. A damaged one leaves the others their numbers."""
         source, first, text = self._source, 0, ""
         raw = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(str(source))
-        binary = io.BufferedReader(raw)
-        with io.TextIOWrapper(binary, text_encoding(binary.peek(4)), errors="replace") as file:
+        with open_text(io.BufferedReader(raw)) as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_RECORD + 1), ""), 1):
                 if text and _OPENS.match(line) and not text.rstrip().endswith(":"):
                     yield first, text
@@ -114,6 +113,7 @@ class RecordFile:
 
 
 def _replay(place: str, text: str) -> Record:
+    check_decoded(text, place, RecordError)
     try:
         return read_record(text)
     except RecordError as error:

@@ -7,7 +7,7 @@ from typing import Any
 from sequence_env.errors import RecordError, brief
 from sequence_env.game import Game
 from sequence_env.record.document import Record, from_document, to_document
-from sequence_env.support.files import text_encoding
+from sequence_env.support.files import decode_text
 
 _WIDTH = 100
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
@@ -53,8 +53,7 @@ def loads(text: str | bytes) -> Game:
         RecordError: If the record is cut off, edited or of a newer version. It names the move.
     """
     if isinstance(text, bytes | bytearray):
-        # Damaged bytes are kept as U+FFFD, so that the checks can name the move that they hit.
-        text = text.decode(text_encoding(bytes(text[:4])), errors="replace")
+        text = decode_text(bytes(text), "the record", RecordError)
     if not isinstance(text, str):
         raise TypeError(f"a record's text is str or bytes, not {type(text).__name__}")
     return read_record(text).game

@@ -1,18 +1,23 @@
-"""Users' paths and files: writing so that a crash never leaves half of one, and encodings."""
+"""Users' paths and files: writing so that a crash never leaves half of one, and decoding."""
 
 import codecs
 import contextlib
 import errno
+import io
 import os
 import secrets
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
+
+from sequence_env.errors import InputError
 
 # Seconds between tries. Windows replaces no file that is open, as it is to a virus scanner.
 _WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if os.name == "nt" else ()
 _MARK = secrets.token_hex(3)  # in the names of our spare files, so that they are nobody else's
+_AS_NUL = "sequence_env.nul"  # No text has a NUL, so one can stand for bytes that do not decode.
+codecs.register_error(_AS_NUL, lambda error: ("\0", error.end))  # type: ignore[attr-defined]
 
 
 class FileInUse(PermissionError):
@@ -82,8 +87,31 @@ def _replace(partial: Path, path: Path) -> None:
         spare.unlink()
 
 
-def text_encoding(start: bytes) -> str:
-    """The codec of a file that begins so: UTF-8, unless a byte-order mark says otherwise."""
+def decode_text(content: bytes, source: object, error: type[Exception] = InputError) -> str:
+    """A user's text: UTF-8, or what its byte-order mark says. Nothing else is guessed.
+
+    Args:
+        content: The whole of a file or an upload.
+        source: What a refusal calls it, such as its path.
+        error: What a refusal raises.
+    """
+    return check_decoded(content.decode(_encoding(content), _AS_NUL), source, error)
+
+
+def open_text(binary: io.BufferedReader) -> TextIO:
+    """As `decode_text`, for a file that is read in parts. Pass each through `check_decoded`."""
+    return io.TextIOWrapper(binary, _encoding(binary.peek(4)), _AS_NUL)
+
+
+def check_decoded(text: str, source: object, error: type[Exception] = InputError) -> str:
+    """The text, unless some of its bytes did not decode."""
+    if (index := text.find("\0")) >= 0:
+        line = f", line {text.count(chr(10), 0, index) + 1}" if "\n" in text.rstrip() else ""
+        raise error(f"{source}{line}: this is not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def _encoding(start: bytes) -> str:
     if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
     return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"

@@ -2,12 +2,11 @@
 
 import re
 import tomllib
-import warnings
 from pathlib import Path
 from typing import Any
 
 from sequence_env.errors import RulesError, brief
-from sequence_env.support.files import text_encoding
+from sequence_env.support.files import decode_text
 
 MAX_BYTES = 1_000_000
 
@@ -80,15 +79,4 @@ def _decode(path: Path) -> str:
         raise RulesError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise RulesError(f"{path} is too large: a variant file holds at most 1 MB")
-    try:
-        text = content.decode(text_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        fault = f"{path}, line {line}: the text is not UTF-8"
-        text = content.decode("cp1252", errors="replace")
-        if text != content.decode("cp1252", errors="ignore") or re.search("\0|^ï»¿|Ã[¡-¿]", text):
-            raise RulesError(f"{fault}; save the file as UTF-8") from None
-        warnings.warn(f"{fault}, and was read as Windows-1252", UnicodeWarning, stacklevel=2)
-    if "\0" in text:
-        raise RulesError(f"{path} is not a text file; save it as plain UTF-8 text")
-    return text
+    return decode_text(content, path, RulesError)

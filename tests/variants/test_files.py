@@ -120,6 +120,9 @@ WIDE = 'board = """\n' + "a b c d e f g h i j k l m\n" * 10 + '"""\nbase = "kids
         (WIDE, "130 cells; the limit is 128"),
         (TEXT + "#" * 1_000_000, "at most 1 MB"),
         (b"\x89PNG\0\0", "not UTF-8"),
+        (TEXT.encode("cp1252", "replace"), "line \\d+: .*save it as UTF-8"),
+        ('name = "кот"\nbase = "kids"'.encode("cp1251"), "line 1: .*save it as UTF-8"),
+        (TEXT.encode("utf-16-le"), "save it as UTF-8"),
         ("", "'board' is missing"),
     ],
     ids=lambda value: "" if len(value) > 70 else None,
@@ -129,7 +132,7 @@ def test_a_fault_is_refused_with_its_place_and_cause(content, cause, load):
         load(content)
 
 
-@pytest.mark.filterwarnings("ignore::UnicodeWarning", "ignore::UserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(max_examples=400)
 @given(damaged(TEXT.encode()))
 def test_a_damaged_file_is_refused_or_can_be_played(load, content):

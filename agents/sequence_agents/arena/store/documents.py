@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sequence_env.errors import InputError, brief
-from sequence_env.support.files import text_encoding
+from sequence_env.support.files import decode_text
 
 Document = TypeVar("Document")
 
 
 def read_document(path: Path, kind: type[Document], form: str, version: int) -> Document:
     """The dataclass `kind`, from a file of that format. Keys that it does not know are left out."""
-    content = path.read_bytes()
+    text = decode_text(path.read_bytes(), path)
     try:
-        data = json.loads(content.decode(text_encoding(content)))
+        data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not the JSON of a {form}: {error}") from None
     if not isinstance(data, dict) or data.get("format") != form:
