@@ -10,8 +10,6 @@ import pytest
 import sequence_env as se
 from sequence_agents.cli import main
 from sequence_agents.play.adviser import Adviser
-from sequence_agents.play.boards import saved_boards
-from sequence_agents.play.menu import Menu
 from sequence_agents.play.set_up import SetUp, read_cards
 from sequence_env.errors import InputError
 
@@ -155,22 +153,3 @@ def test_a_game_is_followed_in_the_terminal(monkeypatch, capsys):
 def test_what_cannot_be_true_is_refused(words, cause, capsys):
     assert main(["advise", *words.split()]) == 2
     assert cause in capsys.readouterr().err
-
-
-def test_a_printed_board_is_checked_and_kept_beside_the_others(client, lobby, capsys):
-    cards = [card for row in TRAVEL.board for card in row][::-1]
-    wrong = [{"cards": cards[:-1]}, {"cards": [*cards, '"""']}, {"cards": [1]}]
-    for change in [*wrong, {"variant": "../travel"}]:
-        answer = client.post(
-            "/api/table/board", json={"variant": "travel", "cards": cards} | change
-        )
-        assert answer.status_code == 400
-    assert not lobby.save_folder.exists()
-    for order in (cards, sorted(cards)):
-        client.post("/api/table/board", json={"variant": "travel", "cards": order})
-    (lobby.save_folder / "my-damaged.toml").write_text("board =")
-    menu = Menu()
-    menu.add_boards(saved_boards(lobby.save_folder))
-    assert menu.variants["my-travel"][0].board[0] == tuple(cards[:8])
-    assert menu.variants["my-travel-2"][0].board[0] == tuple(sorted(cards)[:8])
-    assert "my-damaged.toml" in capsys.readouterr().err

@@ -6,6 +6,7 @@ import pytest
 import sequence_env as se
 from sequence_agents.cli import main
 from sequence_agents.play.card_table import CardTable
+from sequence_agents.play.menu import Menu
 from sequence_agents.play.terminal import Terminal
 from sequence_env.opponents import GreedyBot
 from sequence_env.record import Record, RecordFile, Seat, save_game, save_games
@@ -29,17 +30,18 @@ def typing(monkeypatch, tmp_path, capsys):
 
 
 @pytest.mark.parametrize(("variant", "draw"), [("classic", "auto"), ("travel", "manual")])
-def test_a_whole_game_and_its_review(variant, draw, lobby, monkeypatch, capsys, tmp_path):
+def test_a_whole_game_and_its_review(variant, draw, monkeypatch, capsys, tmp_path):
     game = se.Game(se.load_rules(variant, first="cut", draw=draw), 5)
     helper, afterwards = GreedyBot(game.rules), iter(["review heuristic", "save", ""])
-    monkeypatch.setattr(lobby.menu, "add_installed_bots", lambda: None)
+    menu = Menu()
+    for name in ("random", "heuristic"):
+        menu.add_bot(name)
+    monkeypatch.setattr(menu, "add_installed_bots", lambda: None)
     monkeypatch.setattr(
         "builtins.input",
         lambda: next(afterwards) if game.is_over else str(helper.choose(game.view())).swapcase(),
     )
-    Terminal(
-        CardTable(game, ["person", "random"], lobby.menu.factories, 0), lobby.menu, tmp_path
-    ).run()
+    Terminal(CardTable(game, ["person", "random"], menu.factories, 0), menu, tmp_path).run()
     said = capsys.readouterr().out
     assert f"Cut for deal: You {game.cut[0][0]}, random {game.cut[0][1]}" in said
     assert "You won, playing blue!" in said and "the chance to win before each move" in said

@@ -8,12 +8,14 @@ import sequence_env as se
 from sequence_agents import make_bot
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.play import coach
+from sequence_agents.play.boards import saved_boards
+from sequence_agents.play.menu import Menu
 from sequence_agents.web.guard import MAX_UPLOAD
 from sequence_agents.web.lobby import MAX_OPEN, Lobby
 from sequence_agents.web.server import listen
 from sequence_env.record import Record, Seat, dumps, loads
 
-KIDS = se.load_rules("kids")
+KIDS, TRAVEL = se.load_rules("kids"), se.load_rules("travel")
 SET_UP = {"variant": "kids", "players": 2, "teams": 2, "manualDraw": False}
 
 
@@ -303,3 +305,22 @@ def test_only_bots_that_can_play_the_rules_are_offered(client, lobby, tmp_path):
     assert "Picky" in client.post("/api/offers", json=SET_UP).json()["bots"]
     travel = client.post("/api/offers", json={**SET_UP, "variant": "travel"}).json()
     assert travel["bots"] == ["heuristic", "random", "greedy"]
+
+
+def test_a_printed_board_is_checked_and_kept_beside_the_others(client, lobby, capsys):
+    cards = [card for row in TRAVEL.board for card in row][::-1]
+    wrong = [{"cards": cards[:-1]}, {"cards": [*cards, '"""']}, {"cards": [1]}]
+    for change in [*wrong, {"variant": "../travel"}]:
+        answer = client.post(
+            "/api/table/board", json={"variant": "travel", "cards": cards} | change
+        )
+        assert answer.status_code == 400
+    assert not lobby.save_folder.exists()
+    for order in (cards, sorted(cards)):
+        client.post("/api/table/board", json={"variant": "travel", "cards": order})
+    (lobby.save_folder / "my-damaged.toml").write_text("board =")
+    menu = Menu()
+    menu.add_boards(saved_boards(lobby.save_folder))
+    assert menu.variants["my-travel"][0].board[0] == tuple(cards[:8])
+    assert menu.variants["my-travel-2"][0].board[0] == tuple(sorted(cards)[:8])
+    assert "my-damaged.toml" in capsys.readouterr().err
