@@ -10,7 +10,7 @@ from sequence_env.errors import (
     RulesError,
     UnreadableMove,
 )
-from sequence_env.game import Game
+from sequence_env.game import Game, View
 from sequence_env.moves import Move
 from sequence_env.observation import (
     observation_layout,
@@ -20,7 +20,6 @@ from sequence_env.observation import (
 )
 from sequence_env.support.software import VERSION
 from sequence_env.variants import Rules, builtin_variants, load_rules
-from sequence_env.view import View
 
 __version__ = VERSION
 

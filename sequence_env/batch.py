@@ -15,7 +15,7 @@ from sequence_env.core.entries import many_games, stepping
 from sequence_env.core.layout import RUNNING, STATE_BYTES, TRUNCATED, fields, new_states
 from sequence_env.core.tables import table_for
 from sequence_env.errors import IllegalMove, InputError
-from sequence_env.game import Game
+from sequence_env.game import Game, View, game_from_state
 from sequence_env.observation import observation_layout
 from sequence_env.opponents import CompiledBot, GreedyBot, RandomBot, as_bot, find_bot
 from sequence_env.support.arguments import (
@@ -30,7 +30,6 @@ from sequence_env.support.arguments import (
 from sequence_env.support.memory import require_memory
 from sequence_env.support.seeds import check_seed, derive_seed
 from sequence_env.variants.rules import Rules, check_rules
-from sequence_env.view import View
 
 
 class Step(NamedTuple):
@@ -203,7 +202,7 @@ class Batch:
             A copy, with no history.
         """
         slot = check_index("slot", slot, self._size)
-        return Game._from_state(self._rules, self._states[slot : slot + 1].copy())
+        return game_from_state(self._rules, self._states[slot : slot + 1].copy())
 
     # What each slot holds now, as new arrays.
 

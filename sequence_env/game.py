@@ -1,28 +1,33 @@
-"""One game, with every input checked."""
+"""`Game` and `View`. Each makes the other, and both gather what the layers below them can do."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import one_game
-from sequence_env.core.layout import STATE_BYTES, fields
-from sequence_env.errors import IllegalMove
-from sequence_env.moves import MoveLike
+from sequence_env.core.layout import STATE_BYTES
+from sequence_env.errors import IllegalMove, InputError
+from sequence_env.moves import Move, MoveLike
 from sequence_env.position.building import Piles, Sequences, build_position
 from sequence_env.position.illegal_moves import explain_illegal
-from sequence_env.position.shared_facts import TO_MOVE, PublicState, name_move
+from sequence_env.position.one_seat import Follower, build_from_hand
+from sequence_env.position.seat_state import SeatState
+from sequence_env.position.shared_facts import TO_MOVE, name_move
+from sequence_env.position.whole_state import WholeState, from_state
+from sequence_env.record_format.text import read_record, split_records, write_record
 from sequence_env.support.arguments import check_index
+from sequence_env.support.files import user_path, write_atomically
 from sequence_env.support.seeds import kernel_seed
+from sequence_env.text import describe_view, read_move
 from sequence_env.variants.rules import Rules, check_rules
-from sequence_env.view import View
 
 
-class Game(PublicState):
+class Game(WholeState):
     """A whole game, hidden cards included. Give a bot `game.view()`, never the game.
 
     Args:
@@ -38,18 +43,7 @@ class Game(PublicState):
         [-1.0, 1.0]
     """
 
-    __slots__ = ("_seed", "_start", "_start_log")
-
-    _seed: int | None  # of the deal, if the game began with one
-    _start: bytes  # the state from which `replay` and records start
-    _start_log: bytes  # the history before that, which only a sampled game has
-
-    def __init__(self, rules: Rules, seed: int | None = None) -> None:
-        self.rules = check_rules(rules)
-        self._seed = kernel_seed(seed)
-        self._state = np.empty((1, STATE_BYTES), np.uint8)
-        one_game.deal_one(rules.table, self._state, self._seed)
-        self._start, self._start_log, self._log = self._state.tobytes(), b"", b""
+    __slots__ = ()
 
     @classmethod
     def from_position(
@@ -100,78 +94,11 @@ class Game(PublicState):
             to_move=to_move,
             seed=kernel_seed(seed),
         )
-        return cls._from_state(rules, state)
-
-    @classmethod
-    def _from_state(cls, rules: Rules, state: Bytes, log: bytes = b"") -> Game:
-        game = object.__new__(cls)
-        game.rules, game._state, game._log, game._seed = rules, state, log, None
-        game._start, game._start_log = state.tobytes(), log
-        return game
+        return from_state(cls, rules, state)
 
     def __repr__(self) -> str:
         status = "over" if self.is_over else f"seat {self.to_move} to move"
         return f"<Game of {self.rules.name} after {self.turns} turns, {status}>"
-
-    @property
-    def seed(self) -> int | None:
-        """The seed that deals this game; `None` if it did not begin with a deal."""
-        return self._seed
-
-    @property
-    def hands(self) -> list[list[str]]:
-        """Each seat's cards."""
-        return [self._hand_of(seat) for seat in range(self.rules.players)]
-
-    @property
-    def deck(self) -> list[str]:
-        """The cards left to draw, the top one first."""
-        faces = self._fields["pile"][: self.deck_size].tolist()
-        return [self.rules.cards[face] for face in reversed(faces)]
-
-    @property
-    def cut(self) -> list[dict[int, str]]:
-        """Each round of the cut for deal, as {seat: card}. Empty if there was none, or a lot."""
-        rules = self.rules
-        if self._seed is None or rules.first != "cut" or rules.ranks is None:
-            return []
-        state = np.empty_like(self._state)
-        one_game.open_one(rules.table, state, self._seed)
-        rounds, cutting = [], (1 << rules.players) - 1
-        while cutting.bit_count() > 1:
-            seats = [seat for seat in range(rules.players) if cutting >> seat & 1]
-            cutting = one_game.cut_one(rules.table, state, cutting)
-            rounds.append({seat: rules.cards[fields(state)[0]["pile"][seat]] for seat in seats})
-        return rounds
-
-    def play(self, move: MoveLike) -> None:
-        """Make the next move.
-
-        Args:
-            move: A `Move`, its text or its number.
-
-        Raises:
-            IllegalMove: It may not be made now. This says why, and the game is unchanged.
-            UnreadableMove: It is no move of this variant at all.
-        """
-        known = name_move(self, move)
-        if not (entry := self._play(self._state, known)):
-            raise IllegalMove(explain_illegal(self.view(), known))
-        self._log += entry
-
-    def forfeit(self, seat: int | None = None) -> None:
-        """End the game against a seat's team.
-
-        Args:
-            seat: By default, the seat to move.
-
-        Raises:
-            IllegalMove: The game is over.
-        """
-        seat = self.to_move if seat is None else check_index("seat", seat, self.rules.players)
-        if self.is_over:
-            raise IllegalMove("cannot forfeit: the game is over")
-        one_game.forfeit_one(self.rules.table, self._state, seat)
 
     def view(self, seat: int | None = None) -> View:
         """All that a seat may know, and nothing else.
@@ -186,23 +113,7 @@ class Game(PublicState):
             seat = self._state.item(TO_MOVE)
         else:
             seat = check_index("seat", seat, self.rules.players)
-        return View._of(self.rules, self._state, self._log, seat)
-
-    def clone(self) -> Game:
-        """Copy the game, as `copy.copy`, `copy.deepcopy` and `pickle` also do.
-
-        Returns:
-            An independent game that goes on identically.
-        """
-        twin = object.__new__(type(self))
-        twin.rules, twin._state, twin._log = self.rules, self._state.copy(), self._log
-        twin._seed, twin._start, twin._start_log = self._seed, self._start, self._start_log
-        return twin
-
-    __copy__ = clone
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Game:
-        return self.clone()
+        return self._seen_by(seat, View)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON record, from which `Game.load` goes on identically.
@@ -213,9 +124,7 @@ class Game(PublicState):
         Raises:
             OSError: It cannot be written.
         """
-        from sequence_env.record.storage import save_game  # which imports this module
-
-        save_game(path, self)
+        write_atomically(path, write_record(self, pretty=True))
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Game:
@@ -231,33 +140,205 @@ class Game(PublicState):
             RecordError: The record is damaged, edited or of a newer version.
             OSError: It cannot be read.
         """
-        from sequence_env.record.storage import load_game
+        first_two = islice(split_records(user_path(path), str(path)), 2)  # enough to refuse many
+        return read_record(Game, "".join(text for _, text in first_two), str(path))[0]
 
-        return load_game(path)
+    def _repr_svg_(self) -> str:
+        return _picture(self)
 
-    def replay(self) -> Iterator[Game]:
-        """Go through the game again.
 
-        Yields:
-            A copy as it began, and then one after each move, and after a forfeit.
+class View(SeatState):
+    """All that one seat may know. The hidden cards and the generator are not in it at all.
+
+    A view comes from `Game.view` or `View.from_position`, and never changes. Views compare with
+    `==`, hash and pickle.
+
+    Args:
+        rules: The rules of the game.
+        state: Another view's `packed` bytes.
+        log: The history, two bytes a move; empty if it is not known.
+        seat: Whose view that is.
+
+    Attributes:
+        seat: The seat whose hand it holds.
+
+    Raises:
+        InputError: `state` is not that seat's view under these rules.
+
+    Example:
+        >>> from sequence_env import Game, load_rules
+        >>> view = Game(load_rules("kids"), seed=7).view()
+        >>> view.seat, len(view.hand), view.sample(seed=1).view() == view
+        (0, 3, True)
+    """
+
+    __slots__ = ()
+
+    def __init__(self, rules: Rules, state: Bytes, log: bytes, seat: int) -> None:
+        self.rules, self._state, self._log = check_rules(rules), np.array(state, order="C"), log
+        self.seat = check_index("seat", seat, rules.players)
+        self._guesses = ()
+        is_row = self._state.dtype == np.uint8 and self._state.shape == (1, STATE_BYTES)
+        if not is_row or one_game.seat_of_view(rules.table, self._state) != seat:
+            raise InputError(f"state is not the packed view of seat {seat} under {rules!r}")
+
+    @classmethod
+    def from_position(
+        cls,
+        rules: Rules,
+        seat: int = 0,
+        hand: Sequence[str] | None = None,
+        chips: Mapping[str, int] | None = None,
+        sequences: Sequences | None = None,
+        discards: Piles | None = None,
+        hand_sizes: Sequence[int] | None = None,
+        to_move: int = 0,
+    ) -> View:
+        """What one player sees at the start of a turn, with no need to invent the other hands.
+
+        Args:
+            rules: The rules of the game.
+            seat: The player's seat.
+            hand: The player's cards. Only this and `rules` are required.
+            chips: The team on each covered cell.
+            sequences: The locked ones, as (team, cells).
+            discards: Each seat's pile, the oldest card first. Without it, each chip's own card
+                counts as played, while a copy is left. `after` takes back such a guess if the
+                card turns up.
+            hand_sizes: How many cards each seat holds. By default, the other hands are full.
+            to_move: The seat whose turn it is.
+
+        Returns:
+            A view with no history.
+
+        Raises:
+            PositionError: The position cannot be, as with a third copy of a card.
+
+        Example:
+            >>> from sequence_env import load_rules
+            >>> view = View.from_position(load_rules("classic"), hand=["7H", "J2"], chips={"b2": 1})
+            >>> view.discards
+            [[], ['5C']]
         """
-        game = rewound(self)
-        yield game.clone()
-        for _, move in self.history[len(game.history) :]:
-            game.play(move)
-            yield game.clone()
-        if self.forfeiter is not None and not game.is_over:
-            yield self.clone()
+        chips, sequences = {} if chips is None else chips, [] if sequences is None else sequences
+        state, guesses = build_from_hand(
+            check_rules(rules), seat, hand, chips, sequences, discards, hand_sizes, to_move
+        )
+        return cls._of(rules, state, b"", int(seat), guesses)
+
+    def after(self, move: MoveLike, drew: str | None = None) -> View:
+        """Follow the game by one move, of whichever seat is to move.
+
+        Args:
+            move: A `Move`, its text or its number.
+            drew: The card that this view's seat drew with that move, if it drew one.
+
+        Returns:
+            A new view, equal to the one that the real game would give.
+
+        Raises:
+            IllegalMove: No hand that fits this view allows the move, or `drew` is missing or
+                not wanted.
+            PositionError: That card cannot have been drawn.
+
+        Example:
+            >>> from sequence_env import load_rules
+            >>> view = View.from_position(load_rules("classic"), hand=["7H", "J2"])
+            >>> view = view.after("7H d6", drew="QS").after("2S b1")
+            >>> view.hand, view.chips
+            (['J2', 'QS'], {'b1': 1, 'd6': 0})
+        """
+        follower, entry = self._follow(move)
+        follower.finish(drew)
+        return self._of(self.rules, follower.state, self._log + entry, self.seat, follower.guesses)
+
+    def would_draw(self, move: MoveLike) -> bool:
+        """Whether `after` needs `drew` for a move.
+
+        Args:
+            move: A `Move`, its text or its number.
+
+        Returns:
+            True if this view's seat takes a card with it.
+
+        Raises:
+            IllegalMove: No hand that fits this view allows the move.
+        """
+        return self._follow(move)[0].has_drawn
+
+    def _follow(self, move: MoveLike) -> tuple[Follower, bytes]:
+        known = name_move(self, move)
+        follower = Follower(self.rules, self._state, self.seat, self._guesses)
+        follower.prepare(known)
+        if entry := self._play(follower.state, known):
+            return follower, entry
+        as_imagined = self._of(self.rules, follower.state, b"", self.to_move)
+        raise IllegalMove(explain_illegal(as_imagined, known))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        return f"<View of {self.rules.name} from seat {self.seat} after {self.turns} turns>"
+
+    def _key(self) -> tuple[int, bytes, bytes, Rules]:
+        return self.seat, self._log, self._state.tobytes(), self.rules
+
+    def describe(self) -> str:
+        """The position in plain English, for a language model.
+
+        Returns:
+            The board, the hand, the recent moves and the legal ones: no more than the view holds.
+        """
+        return describe_view(self)
+
+    def read_move(self, reply: str) -> Move:
+        """Find the move in a piece of prose.
+
+        Args:
+            reply: Any text. The last move that it names counts.
+
+        Returns:
+            That move, which is legal.
+
+        Raises:
+            IllegalMove: It is illegal, or there is none. The reason can be sent back.
+
+        Example:
+            >>> from sequence_env import load_rules
+            >>> view = View.from_position(load_rules("classic"), hand=["7H", "J2"])
+            >>> view.read_move("J2 e5 is tempting, but I play 7H d6.")
+            <Move 7H d6>
+        """
+        return read_move(self, reply)
+
+    def sample(self, seed: int | None = None) -> Game:
+        """Guess the hidden cards.
+
+        Args:
+            seed: Decides the guess. By default, a fresh one is taken from the system.
+
+        Returns:
+            A game that fits this view, with the unseen cards dealt uniformly at random.
+        """
+        state = np.empty((1, STATE_BYTES), np.uint8)
+        one_game.sample_one(self.rules.table, self._state, self.seat, kernel_seed(seed), state)
+        return from_state(Game, self.rules, state, self._log)
+
+    def _repr_svg_(self) -> str:
+        return _picture(self)
+
+
+def _picture(position: Game | View) -> str:
+    """How a notebook shows it: with a view's own hand, or that of a game's seat to move."""
+    from sequence_env.render import to_svg  # whose libraries are slow to import
+
+    return to_svg(position)
 
 
 def game_from_state(rules: Rules, state: Bytes, log: bytes = b"") -> Game:
     """A game that owns `state`, [1, STATE_BYTES], and starts from it. Nothing is checked."""
-    return Game._from_state(rules, state, log)
-
-
-def rewound(game: Game) -> Game:
-    """A copy of the game as it began."""
-    game = game.clone()
-    game._state = np.frombuffer(bytearray(game._start), np.uint8).reshape(1, STATE_BYTES)
-    game._log = game._start_log
-    return game
+    return from_state(Game, rules, state, log)

@@ -16,13 +16,13 @@ from sequence_env.core.entries import many_games
 from sequence_env.core.entries.many_games import Flags, Integers, Seeds
 from sequence_env.core.layout import RUNNING, STATE_BYTES, fields
 from sequence_env.errors import IllegalMove, InputError, UnreadableMove
+from sequence_env.game import View
 from sequence_env.moves import Move, MoveLike, notation
 from sequence_env.observation import observation_layout
 from sequence_env.position.shared_facts import name_move
 from sequence_env.support.arguments import as_actions, as_seeds, for_kernel
 from sequence_env.support.seeds import derive_seed, kernel_seed
 from sequence_env.variants.rules import Rules, check_rules
-from sequence_env.view import View
 
 
 @runtime_checkable

@@ -1,1 +1,1 @@
-"""What stands behind `Game` and `View`: reading, building, storing and explaining a position."""
+"""What stands behind `Game` and `View`: reading, building, following and explaining a position."""

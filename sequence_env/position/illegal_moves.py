@@ -1,22 +1,16 @@
 """Saying why a move that the kernels refused is illegal."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from sequence_env.moves import Move, notation
 from sequence_env.observation import split_observation
-
-if TYPE_CHECKING:
-    from sequence_env.view import View
+from sequence_env.position.seat_state import SeatState
 
 
-def explain_illegal(view: View, move: Move) -> str:
+def explain_illegal(view: SeatState, move: Move) -> str:
     """A sentence for the mover, which tells nothing that the mover cannot know."""
     return f"{move} (action {move.action}) is illegal: {_reason(view, move)}"
 
 
-def _reason(view: View, move: Move) -> str:
+def _reason(view: SeatState, move: Move) -> str:
     rules = view.rules
     if view.is_over:
         return "the game is over"
@@ -45,7 +39,7 @@ def _reason(view: View, move: Move) -> str:
     return f"the chip on {move.cell} is " + ("your team's" if owner == view.team else "locked")
 
 
-def _exchange_reason(view: View, move: Move) -> str:
+def _exchange_reason(view: SeatState, move: Move) -> str:
     homes = (m.cell for m in notation(view.rules).moves if m.card == move.card and m.cell)
     open_cells = [cell for cell in homes if cell not in view.chips]
     if open_cells:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -165,10 +164,6 @@ class PublicState:
             return b""
         seat = one_game.play_one(self.rules.table, state, move.action)
         return b"" if seat == NOBODY else notation(self.rules).log_entry(seat, move)
-
-    def _repr_svg_(self) -> str:
-        """How a notebook shows it: with a view's own hand, or that of a game's seat to move."""
-        return import_module("sequence_env.render").to_svg(self)
 
     def _hand_of(self, seat: int) -> list[str]:
         state, first = self._fields, seat * self.rules.hand_size

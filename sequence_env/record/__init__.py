@@ -1,8 +1,8 @@
 """Versioned JSON records of games; docs/records.md describes the format."""
 
-from sequence_env.record.document import Record, Seat
+from sequence_env.record.one_record import Record, dumps, loads
 from sequence_env.record.storage import RecordFile, iter_games, load_games, save_game, save_games
-from sequence_env.record.text import dumps, loads
+from sequence_env.record_format.document import Seat
 
 __all__ = [
     "Record",

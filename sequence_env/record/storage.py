@@ -1,22 +1,14 @@
 """Records in files: one as JSON, or many as JSON Lines."""
 
-import io
 import os
-import re
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from sequence_env.errors import RecordError
 from sequence_env.game import Game
-from sequence_env.record.document import Record
-from sequence_env.record.text import dumps, read_record
-from sequence_env.support.files import check_decoded, open_text, user_path, write_atomically
-
-MAX_RECORD = 2**24  # characters, about half a million moves
-_TOO_LONG = f"one record holds at most {MAX_RECORD:,} characters"
-_OPENS = re.compile("\ufeff?{")  # only a record's own brace stands at the start of a line
+from sequence_env.record.one_record import Record, dumps
+from sequence_env.record_format.text import read_record, split_records
+from sequence_env.support.files import user_path, write_atomically
 
 
 class RecordFile:
@@ -93,31 +85,11 @@ class RecordFile:
         raise RecordError(f"{self._place}: {cause}")
 
     def _texts(self) -> Iterator[tuple[int, str]]:
-        """Each record's first line and its text. A damaged one leaves the others their numbers."""
-        source, first, text = self._source, 0, ""
-        raw = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(str(source))
-        with open_text(io.BufferedReader(raw)) as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_RECORD + 1), ""), 1):
-                if text and _OPENS.match(line) and not text.rstrip().endswith(":"):
-                    yield first, text
-                    text = ""
-                first = first if text else number
-                text += line if text or line.strip() else ""
-                if len(text) > MAX_RECORD:
-                    raise RecordError(f"{self._place}, line {first}: {_TOO_LONG}")
-                if first == number and line.rstrip().endswith("}"):
-                    yield first, text
-                    text = ""
-        if text:
-            yield first, text
+        return split_records(self._source, self._place)
 
 
 def _replay(place: str, text: str) -> Record:
-    check_decoded(text, place, RecordError)
-    try:
-        return read_record(text)
-    except RecordError as error:
-        raise RecordError(f"{place}: {error}") from None
+    return Record(*read_record(Game, text, place))
 
 
 def save_game(path: str | os.PathLike[str], game: Game | Record) -> None:
@@ -131,11 +103,6 @@ def save_game(path: str | os.PathLike[str], game: Game | Record) -> None:
         OSError: If the file cannot be written.
     """
     write_atomically(path, dumps(game, pretty=True))
-
-
-def load_game(path: str | os.PathLike[str]) -> Game:
-    first_two = islice(RecordFile(path)._texts(), 2)  # enough to refuse a file of many
-    return _replay(str(path), "".join(text for _, text in first_two)).game
 
 
 def save_games(path: str | os.PathLike[str], games: Iterable[Game | Record]) -> None:

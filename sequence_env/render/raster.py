@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image, ImageChops
 
 from sequence_env.errors import InputError
-from sequence_env.game import Game
 from sequence_env.position.shared_facts import PublicState
+from sequence_env.position.whole_state import WholeState
 from sequence_env.render.lettering import document, font_file
 from sequence_env.render.picture import PIXELS_PER_UNIT, TABLE, Picture, Stamp, to_svg
 from sequence_env.render.scene import Shown
@@ -78,7 +78,7 @@ def save_picture(
         elif suffix == ".png":
             _image(state, seat).save(file, "PNG")
         else:
-            states = state.replay() if isinstance(state, Game) else [state]
+            states = state.replay() if isinstance(state, WholeState) else [state]
             _write_gif(file, (_image(each, seat) for each in states), seconds_per_move)
 
 

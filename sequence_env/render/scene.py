@@ -6,22 +6,22 @@ import unicodedata
 from typing import Literal, TypeAlias
 
 from sequence_env.errors import InputError
-from sequence_env.game import Game
 from sequence_env.moves import Move
+from sequence_env.position.seat_state import SeatState
 from sequence_env.position.shared_facts import PublicState
+from sequence_env.position.whole_state import WholeState
 from sequence_env.support.arguments import check_index
-from sequence_env.view import View
 
 # Whose cards to show. `None` is a view's own seat, or in a game the seat to move.
 Shown: TypeAlias = int | Literal["all", "none"] | None
 
 
 def shown_hands(state: PublicState, seat: Shown) -> dict[int, list[str]]:
-    if not isinstance(state, Game | View):
+    if not isinstance(state, WholeState | SeatState):
         raise TypeError(f"only a Game or a View can be drawn, not {type(state).__name__}")
     if seat == "none":
         return {}
-    if isinstance(state, View):
+    if isinstance(state, SeatState):
         if seat not in (None, state.seat):
             raise InputError(f"this view holds only the hand of seat {state.seat}")
         return {state.seat: state.hand}

@@ -1,22 +1,17 @@
 """Finding the move in a piece of prose."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 from sequence_env.errors import IllegalMove, UnreadableMove
 from sequence_env.moves import Move, notation
 from sequence_env.position.illegal_moves import explain_illegal
+from sequence_env.position.seat_state import SeatState
 from sequence_env.variants.names import JACKS, fold_card, read_playing_card
 from sequence_env.variants.rules import Rules
-
-if TYPE_CHECKING:
-    from sequence_env.view import View
 
 # A word, or one sign. Chinese and Japanese put no spaces around their words.
 _TOKEN = re.compile(r"[^\W_\u3040-\u9fff]+|[^\s\ufe0e\ufe0f]|\n")
@@ -43,7 +38,7 @@ class _Counts(IntEnum):
 _Mention = tuple[str, _Counts]  # a move's text, in our notation
 
 
-def read_move(view: View, reply: str) -> Move:
+def read_move(view: SeatState, reply: str) -> Move:
     """The move of `View.read_move`."""
     if not isinstance(reply, str):
         raise TypeError(f"a reply is text, not {type(reply).__name__}")
@@ -64,7 +59,7 @@ def read_move(view: View, reply: str) -> Move:
     return _legal_move(view, legal, last)
 
 
-def _legal_move(view: View, legal: list[Move], text: str) -> Move:
+def _legal_move(view: SeatState, legal: list[Move], text: str) -> Move:
     move = notation(view.rules).read(text)
     for choice in legal:
         if choice.action == move.action and move.last_cell in (None, choice.last_cell):

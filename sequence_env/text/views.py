@@ -1,14 +1,9 @@
 """What one seat sees, in words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from sequence_env.text.wording import board_lines, counted
-
-if TYPE_CHECKING:
-    from sequence_env.view import View
+from sequence_env.position.seat_state import SeatState
+from sequence_env.variants.wording import board_lines, counted
 
 _FEWEST_RECENT = 6
 _TASKS = {
@@ -19,19 +14,19 @@ _TASKS = {
 }
 
 
-def describe_view(view: View) -> str:
+def describe_view(view: SeatState) -> str:
     """The text of `View.describe`."""
     parts = (_board(view), _table(view), _recent_moves(view), _decision(view))
     return "\n\n".join(filter(None, map("\n".join, parts)))
 
 
-def _seat(view: View, seat: int) -> str:
+def _seat(view: SeatState, seat: int) -> str:
     team = view.rules.team_of(seat)
     whose = ", you" if seat == view.seat else ", your team-mate" if team == view.team else ""
     return f"seat {seat} ({view.rules.colours[team]}{whose})"
 
 
-def _board(view: View) -> Iterator[str]:
+def _board(view: SeatState) -> Iterator[str]:
     rules = view.rules
     locked = {cell for _, cells in view.sequences for cell in cells}
     yield f"You are seat {view.seat}, and your chips are {rules.colours[view.team]}."
@@ -40,10 +35,10 @@ def _board(view: View) -> Iterator[str]:
         cell: f" [{rules.colours[team]}{', locked' * (cell in locked)}]"
         for cell, team in view.chips.items()
     }
-    yield from board_lines(rules, notes)
+    yield from board_lines(rules.board, notes)
 
 
-def _table(view: View) -> Iterator[str]:
+def _table(view: SeatState) -> Iterator[str]:
     rules = view.rules
     for team, colour in enumerate(rules.colours):
         made = [f"{cells[0]} to {cells[-1]}" for owner, cells in view.sequences if owner == team]
@@ -56,13 +51,13 @@ def _table(view: View) -> Iterator[str]:
     yield f"The deck has {counted(view.deck_size, 'card')}."
 
 
-def _recent_moves(view: View) -> Iterator[str]:
+def _recent_moves(view: SeatState) -> Iterator[str]:
     if recent := view.history[-max(_FEWEST_RECENT, 2 * view.rules.players) :]:
         yield "Recent moves, the latest last:"
         yield from (f"- {_seat(view, seat)}: {move}" for seat, move in recent)
 
 
-def _decision(view: View) -> Iterator[str]:
+def _decision(view: SeatState) -> Iterator[str]:
     rules = view.rules
     kinds = {rules.wild: " (wild)", rules.remove: " (removes a chip)"}
     yield f"Your hand: {', '.join(card + kinds.get(card, '') for card in view.hand) or 'empty'}."

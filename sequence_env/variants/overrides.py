@@ -10,6 +10,7 @@ from sequence_env.core.layout import MAX_PLAYERS
 from sequence_env.errors import brief
 from sequence_env.variants.checks import BY_TEAM, SettingError, check_value
 from sequence_env.variants.rules import RULES
+from sequence_env.variants.wording import listed
 
 SETTINGS = tuple(RULES)
 DEFAULTS = {key: usual for key in RULES if (usual := RULES[key].metadata["usual"]) is not None}
@@ -33,12 +34,12 @@ def tidy(value: Any, depth: int = 1) -> Any:
 def resolve(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     """The fields of `Rules` from `players` down. `Rules` itself checks the values."""
     chosen = DEFAULTS | settings | overrides
-    listed = _counts("players", settings["players"])
-    players = overrides.get("players", listed[0])
+    allowed = _counts("players", settings["players"])
+    players = overrides.get("players", allowed[0])
     if type(players) is not int:
         raise SettingError(f"players must be a whole number, not {brief(players)}", "players")
-    if players not in listed:
-        raise SettingError(f"it is for {_either(listed)} players, not {brief(players)}", "players")
+    if players not in allowed:
+        raise SettingError(f"it is for {_either(allowed)} players, not {brief(players)}", "players")
     teams = _choose_teams(chosen["teams"], players)
     return {key: chosen[key] for key in SETTINGS} | {
         "players": players,
@@ -51,8 +52,7 @@ def resolve(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, An
 
 
 def _either(counts: list[int]) -> str:
-    *most, last = map(str, dict.fromkeys(counts))
-    return f"{', '.join(most)} or {last}" if most else last
+    return listed(dict.fromkeys(counts), "or")
 
 
 def _counts(key: str, value: Any) -> list[int]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from importlib import import_module
 from typing import Any, Literal
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.layout import MAX_CELLS, MAX_HELD, MAX_LINE, MAX_PLAYERS, MAX_TEAMS
 from sequence_env.core.tables import build_table, list_windows
 from sequence_env.variants.checks import Allowed, check_whole
+from sequence_env.variants.description import describe_rules
 from sequence_env.variants.names import FREE, PLAYING_CARD, list_board_cards, name_cell
 
 _RANKS = "23456789TJQKA"
@@ -157,7 +157,7 @@ class Rules:
         Returns:
             Plain English, with how to write each kind of move.
         """
-        return str(import_module("sequence_env.text").describe_rules(self))  # which imports this
+        return describe_rules(self)
 
     def team_of(self, seat: int) -> int:
         """The team that a seat plays for.

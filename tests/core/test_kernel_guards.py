@@ -39,7 +39,7 @@ def test_a_view_with_any_byte_changed_or_of_a_waiting_seat_is_refused():
 
 def test_a_view_is_made_only_from_its_own_bytes():
     view = se.Game(KIDS, 0).view()
-    assert se.View(KIDS, view.packed, b"", 0, se.Game) == view
+    assert se.View(KIDS, view.packed, b"", 0) == view
     for rules, state, seat in [
         (KIDS, view.packed, 1),
         (KIDS, view.packed[0], 0),
@@ -47,7 +47,7 @@ def test_a_view_is_made_only_from_its_own_bytes():
         (se.load_rules("classic"), view.packed, 0),
     ]:
         with pytest.raises(se.InputError, match="not the packed view"):
-            se.View(rules, state, b"", seat, se.Game)
+            se.View(rules, state, b"", seat)
 
 
 def test_the_rules_table_is_read_only():

@@ -16,9 +16,9 @@ from sequence_env.adapters.openspiel.playthrough import Playthrough
 from sequence_env.adapters.openspiel.state import SequenceState
 from sequence_env.core.api import MAX_PLAYERS
 from sequence_env.errors import InputError, RulesError
+from sequence_env.game import View
 from sequence_env.variants import Rules, load_rules, rules_from_dict, rules_to_dict
 from sequence_env.variants.rules import RULES
-from sequence_env.view import View
 
 _NAME = "python_sequence"
 _MOST_DECISIONS = 1_000_000  # the information-state tensor has a row for each

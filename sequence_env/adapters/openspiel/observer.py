@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyspiel
@@ -16,9 +16,6 @@ from sequence_env.observation import observation_layout
 from sequence_env.position.shared_facts import raw_state
 from sequence_env.support.arguments import check_index
 from sequence_env.variants import Rules
-
-if TYPE_CHECKING:
-    from sequence_env.adapters.openspiel.state import SequenceState
 
 _MOST_ONE_HOT = 8192  # features; a longer history is written in binary
 
@@ -82,7 +79,7 @@ class Observer:
         for (name, shape), part in zip(shapes.items(), np.split(self.tensor, ends), strict=False):
             self.dict[name] = part.reshape(shape)
 
-    def set_from(self, state: SequenceState, player: int) -> None:
+    def set_from(self, state: pyspiel.State, player: int) -> None:
         if self.tensor is None:
             return
         playthrough, parts = self._read(state), self.dict
@@ -100,7 +97,7 @@ class Observer:
         parts["moves"][: len(moves)] = self._codes[0][moves]
         parts["own_draws"][: len(draws)] = self._codes[1][draws]
 
-    def string_from(self, state: SequenceState, player: int) -> str:
+    def string_from(self, state: pyspiel.State, player: int) -> str:
         player = check_index("player", player, self._rules.players)
         playthrough, cards = self._read(state), self._rules.cards
         seen, lines = self._seats_seen(player), []
@@ -119,7 +116,7 @@ class Observer:
                 lines.append(f"{event.seat} {'starts' if type(event) is Cut else 'gets a card'}")
         return "\n".join(lines)
 
-    def _read(self, state: SequenceState) -> Playthrough:
+    def _read(self, state: pyspiel.State) -> Playthrough:
         rules = state._playthrough.game.rules
         if rules is not self._rules and rules != self._rules:
             raise InputError(f"this observer was made for other rules than the state's {rules!r}")

@@ -12,11 +12,10 @@ from sequence_env.adapters.openspiel.observer import describe_table
 from sequence_env.adapters.openspiel.playthrough import CUT, Playthrough
 from sequence_env.adapters.openspiel.resampling import resample_history
 from sequence_env.errors import InputError
-from sequence_env.game import Game, game_from_state
+from sequence_env.game import Game, View, game_from_state
 from sequence_env.position.shared_facts import raw_log, raw_state
 from sequence_env.support.arguments import check_index
 from sequence_env.support.seeds import kernel_seed
-from sequence_env.view import View
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 

@@ -1,72 +1,68 @@
-"""One record as JSON text."""
+"""Records as JSON text, one or many to a file."""
 
+import io
 import json
 import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sequence_env.errors import RecordError, brief
-from sequence_env.game import Game
-from sequence_env.record.document import Record, from_document, to_document
-from sequence_env.support.files import decode_text
+from sequence_env.position.whole_state import Whole, WholeState
+from sequence_env.record_format.document import Seat, from_document, to_document
+from sequence_env.support.files import check_decoded, open_text
 
+MAX_RECORD = 2**24  # characters, about half a million moves
+_TOO_LONG = f"one record holds at most {MAX_RECORD:,} characters"
+_OPENS = re.compile("\ufeff?{")  # only a record's own brace stands at the start of a line
 _WIDTH = 100
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _MOVES = re.compile(rf'"moves"\s*:\s*\[((?:\s*{_STRING}\s*,?)*+)')
 _HISTORY = re.compile(rf'"history"\s*:\s*\[((?:\s*\[\s*\d+\s*,\s*{_STRING}\s*\]\s*,?)*+)')
 
 
-def dumps(game: Game | Record, *, pretty: bool = False) -> str:
-    """The record of a game, as JSON text. It shows every hand.
-
-    Args:
-        game: A game, or a `Record`, which also names who sat where.
-        pretty: Lay it out over many lines, as `Game.save` does.
-
-    Returns:
-        One line without its end, unless `pretty`.
-
-    Raises:
-        TypeError: If `game` is neither. A `View` has no record.
-
-    Example:
-        >>> from sequence_env import Game, load_rules
-        >>> game = Game(load_rules("kids"), seed=7)
-        >>> loads(dumps(game)).hands == game.hands
-        True
-    """
-    document = to_document(game if isinstance(game, Record) else Record(game))
+def write_record(
+    game: WholeState, seats: Sequence[Seat] | None = None, *, pretty: bool = False
+) -> str:
+    document = to_document(game, seats)
     if pretty:
         return _lay_out(document, "") + "\n"
     return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
 
 
-def loads(text: str | bytes) -> Game:
-    """The game in one record's text, replayed move by move.
-
-    Args:
-        text: What `dumps` gave. Bytes are UTF-8, or UTF-16 or UTF-32 with a byte-order mark.
-
-    Returns:
-        A game that goes on as the saved one would. `RecordFile` also gives its seats.
-
-    Raises:
-        RecordError: If the record is cut off, edited or of a newer version. It names the move.
-    """
-    if isinstance(text, bytes | bytearray):
-        text = decode_text(bytes(text), "the record", RecordError)
-    if not isinstance(text, str):
-        raise TypeError(f"a record's text is str or bytes, not {type(text).__name__}")
-    return read_record(text).game
-
-
-def read_record(text: str) -> Record:
-    text = text.lstrip("\ufeff").rstrip()
-    if not text:
-        raise RecordError("the record is empty")
+def read_record(
+    kind: type[Whole], text: str, place: str = ""
+) -> tuple[Whole, Sequence[Seat] | None]:
+    """The game, of that class, and who sat where. A `RecordError` begins with `place`."""
+    text = check_decoded(text, place or "the record", RecordError).lstrip("\ufeff").rstrip()
     try:
-        return from_document(_parse(text))
+        return from_document(kind, _parse(text))
     except RecursionError:
-        raise RecordError("this is not a game record: it is nested too deeply") from None
+        cause = "this is not a game record: it is nested too deeply"
+    except RecordError as error:
+        cause = str(error) if text else "the record is empty"
+    raise RecordError(f"{place}: {cause}" if place else cause)
+
+
+def split_records(source: Path | bytes, place: str) -> Iterator[tuple[int, str]]:
+    """Each record's first line and its text. A damaged one leaves the others their numbers."""
+    first, text = 0, ""
+    raw = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(str(source))
+    with open_text(io.BufferedReader(raw)) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_RECORD + 1), ""), 1):
+            if text and _OPENS.match(line) and not text.rstrip().endswith(":"):
+                yield first, text
+                text = ""
+            first = first if text else number
+            text += line if text or line.strip() else ""
+            if len(text) > MAX_RECORD:
+                raise RecordError(f"{place}, line {first}: {_TOO_LONG}")
+            if first == number and line.rstrip().endswith("}"):
+                yield first, text
+                text = ""
+    if text:
+        yield first, text
 
 
 def _parse(text: str) -> Any:

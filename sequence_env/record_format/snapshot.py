@@ -1,9 +1,7 @@
 """A game's whole state as plain data, and back. What comes back is safe for the kernels."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +21,9 @@ from sequence_env.moves import notation
 from sequence_env.observation import PHASES
 from sequence_env.position.building import build_position
 from sequence_env.position.shared_facts import raw_state
+from sequence_env.position.whole_state import WholeState
 from sequence_env.support.arguments import check_index
 from sequence_env.variants.rules import Rules
-
-if TYPE_CHECKING:
-    from sequence_env.game import Game
 
 _KEYS = (
     *("chips", "sequences", "hands", "discards", "deck", "generator", "turns", "turn_seat"),
@@ -35,7 +31,7 @@ _KEYS = (
 )
 
 
-def describe(game: Game) -> dict[str, Any]:
+def describe(game: WholeState) -> dict[str, Any]:
     state = fields(raw_state(game))[0]
     oldest_first = slice(None, -int(state["discard_count"]) - 1, -1)
     seats, faces = state["discarded_by"][oldest_first], state["pile"][oldest_first]

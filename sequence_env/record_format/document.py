@@ -10,9 +10,9 @@ from functools import lru_cache
 from typing import Any
 
 from sequence_env.errors import InputError, RecordError, brief, key_fault
-from sequence_env.game import Game, game_from_state, rewound
 from sequence_env.moves import Move, notation
-from sequence_env.position.snapshot import describe, read_pairs, restore
+from sequence_env.position.whole_state import Whole, WholeState, from_state, rewound
+from sequence_env.record_format.snapshot import describe, read_pairs, restore
 from sequence_env.variants import Rules, rules_from_dict, rules_to_dict
 
 FORMAT, VERSION = "sequence-env record", 2  # which adds the seats; without them, 1 is written
@@ -35,45 +35,20 @@ class Seat:
     person: bool = False
 
 
-@dataclass(frozen=True)
-class Record:
-    """A game, and who played it.
-
-    Attributes:
-        game: The game as far as it was played.
-        seats: One `Seat` for each player, from seat 0. `None` if the record names nobody.
-
-    Raises:
-        InputError: If there is not one seat for each player.
-        TypeError: If `game` is no `Game`, or a seat is no `Seat` with a name.
-
-    Example:
-        >>> from sequence_env import Game, load_rules
-        >>> Record(Game(load_rules("kids"), 7), [Seat("Ada", person=True), Seat("ppo")]).seats[1]
-        Seat(name='ppo', person=False)
-    """
-
-    game: Game
-    seats: Sequence[Seat] | None = None
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.game, Game):
-            raise TypeError(f"a record is made of a Game, not of {type(self.game).__name__}")
-        if self.seats is None:
-            return
-        object.__setattr__(self, "seats", tuple(self.seats))
-        for seat in self.seats:
-            if not isinstance(seat, Seat) or not isinstance(seat.name, str):
-                raise TypeError(f"each seat must be a Seat with a name, not {brief(seat)}")
-        if len(self.seats) != (players := self.game.rules.players):
-            raise InputError(f"the game has {players} seats, not {len(self.seats)}")
+def check_seats(seats: Sequence[Seat], rules: Rules) -> tuple[Seat, ...]:
+    seats = tuple(seats)
+    for seat in seats:
+        if not isinstance(seat, Seat) or not isinstance(seat.name, str):
+            raise TypeError(f"each seat must be a Seat with a name, not {brief(seat)}")
+    if len(seats) != rules.players:
+        raise InputError(f"the game has {rules.players} seats, not {len(seats)}")
+    return seats
 
 
-def to_document(record: Record) -> dict[str, Any]:
-    game = record.game
+def to_document(game: WholeState, seating: Sequence[Seat] | None) -> dict[str, Any]:
     start, history = rewound(game), game.history
     rules, earlier = rules_to_dict(game.rules), len(start.history)
-    seats = {} if record.seats is None else {"seats": _describe_seats(record.seats)}
+    seats = {} if seating is None else {"seats": _describe_seats(seating)}
     return {
         "format": FORMAT,
         "version": VERSION if seats else 1,
@@ -92,7 +67,8 @@ def to_document(record: Record) -> dict[str, Any]:
     }
 
 
-def from_document(record: Any) -> Record:
+def from_document(kind: type[Whole], record: Any) -> tuple[Whole, Sequence[Seat] | None]:
+    """The game, of that class, and who sat where."""
     _check_outline(record)
     checks = record["checks"]
     with _blaming("the rules"):
@@ -101,7 +77,7 @@ def from_document(record: Any) -> Record:
         # Of the rules as they were written, so that the check outlives a new key of `Rules`.
         _confirm(_digest(record["rules"]) == checks["rules"], "they were edited")
     move_checks = checks["moves"].split()
-    game = _read_start(rules, record["start"], move_checks)
+    game = _read_start(kind, rules, record["start"], move_checks)
     with _blaming("the start, before the first move"):
         unchanged = _digest([game.seed, describe(game)]) == checks["start"]
         _confirm(unchanged, "its seed or position was edited")
@@ -118,10 +94,10 @@ def from_document(record: Any) -> Record:
     with _blaming(f"the result, after move {number}"):
         _finish(game, record["result"], checks["end"])
     if "seats" not in record:
-        return Record(game)
+        return game, None
     with _blaming("the seats"):
         _confirm(_digest(record["seats"]) == checks["seats"], "they were edited")
-        return Record(game, _read_seats(record["seats"]))
+        return game, check_seats(_read_seats(record["seats"]), rules)
 
 
 def _digest(value: Any) -> str:
@@ -145,14 +121,14 @@ def _read_seats(seats: Any) -> list[Seat]:
     return [Seat(name, number in seats["people"]) for number, name in enumerate(seats["names"])]
 
 
-def _describe_start(start: Game) -> dict[str, Any]:
+def _describe_start(start: WholeState) -> dict[str, Any]:
     if start.seed is not None:
         return {"seed": start.seed if start.seed < _EXACT_IN_JSON else str(start.seed)}
     history = [[seat, str(move)] for seat, move in start.history]
     return {"position": describe(start), "history": history}
 
 
-def _result(game: Game) -> dict[str, Any]:
+def _result(game: WholeState) -> dict[str, Any]:
     if game.forfeiter is not None:
         status = "forfeited"
     elif game.is_over:
@@ -216,7 +192,7 @@ def _confirm_move(move_checks: list[str], number: int, seat: int, move: Move) ->
         raise InputError(f"{move} does not match its check; the record was edited")
 
 
-def _read_start(rules: Rules, start: Any, move_checks: list[str]) -> Game:
+def _read_start(kind: type[Whole], rules: Rules, start: Any, move_checks: list[str]) -> Whole:
     with _blaming("the start, before the first move"):
         dealt = isinstance(start, dict) and "seed" in start
         if fault := key_fault(start, ("seed",) if dealt else ("position", "history")):
@@ -226,7 +202,7 @@ def _read_start(rules: Rules, start: Any, move_checks: list[str]) -> Game:
             if isinstance(seed, str) and re.fullmatch("[0-9]{1,19}", seed):
                 seed = int(seed)
             _confirm(type(seed) is int, f"the seed must be a whole number, not {brief(seed)}")
-            return Game(rules, seed)
+            return kind(rules, seed)
         state = restore(rules, start["position"])
         history = read_pairs("history", start["history"], rules)
     log = bytearray()
@@ -235,10 +211,10 @@ def _read_start(rules: Rules, start: Any, move_checks: list[str]) -> Game:
             move = _read_move(rules, text)
             _confirm_move(move_checks, number, seat, move)
         log += notation(rules).log_entry(seat, move)
-    return game_from_state(rules, state, bytes(log))
+    return from_state(kind, rules, state, bytes(log))
 
 
-def _finish(game: Game, result: Any, check: str) -> None:
+def _finish(game: WholeState, result: Any, check: str) -> None:
     if fault := key_fault(result, _RESULT_KEYS):
         raise InputError(f"its fields {fault}")
     if result["forfeiter"] is not None and game.forfeiter is None:

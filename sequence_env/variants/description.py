@@ -1,12 +1,16 @@
 """The rules of one variant, in words. What a variant lacks goes unmentioned."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from sequence_env.moves import notation
-from sequence_env.text.wording import board_lines, counted, listed
 from sequence_env.variants.names import PLAYING_CARD
-from sequence_env.variants.rules import Rules
+from sequence_env.variants.wording import board_lines, counted, listed
+
+if TYPE_CHECKING:
+    from sequence_env.variants.rules import Rules
 
 _JACKS = {"J1": " (a one-eyed jack)", "J2": " (a two-eyed jack)"}
 
@@ -47,7 +51,7 @@ def _board(rules: Rules) -> Iterator[str]:
         f"named by its column's letter and its row's number, from a1 at the top left to "
         f"{rules.cells[-1]} at the bottom right. The cells show these cards:"
     )
-    yield from board_lines(rules, {})
+    yield from board_lines(rules.board, {})
     if None in rules.cell_faces:
         yield "A free space takes no chip, and counts as a chip of every team at once."
 
@@ -130,14 +134,14 @@ def _end(rules: Rules) -> Iterator[str]:
 
 def _notation(rules: Rules) -> Iterator[str]:
     place = next(cell for cell, face in enumerate(rules.cell_faces) if face is not None)
-    move = notation(rules).moves[place]
-    yield f'- To play a card, write the card and then the cell, such as "{move}".'
+    card, cell = rules.board[place // rules.columns][place % rules.columns], rules.cells[place]
+    yield f'- To play a card, write the card and then the cell, such as "{card} {cell}".'
     if rules.deck[rules.wild]:
-        yield f'- To play the wild card: "{rules.wild} {move.cell}".'
+        yield f'- To play the wild card: "{rules.wild} {cell}".'
     if rules.deck[rules.remove]:
-        yield f'- To take off the chip on {move.cell}: "{rules.remove} {move.cell}".'
+        yield f'- To take off the chip on {cell}: "{rules.remove} {cell}".'
     if rules.exchanges:
-        yield f'- To turn in a dead card: "dead {move.card}".'
+        yield f'- To turn in a dead card: "dead {card}".'
     if rules.claims == "choose":
         first, *_, last = (rules.cells[cell] for cell in rules.windows[0])
         yield f'- To choose a sequence, name its two ends: "lock {first} {last}".'
