@@ -17,7 +17,7 @@ from sequence_env.errors import InputError
 _WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if os.name == "nt" else ()
 _MARK = secrets.token_hex(3)  # in the names of our spare files, so that they are nobody else's
 _AS_NUL = "sequence_env.nul"  # No text has a NUL, so one can stand for bytes that do not decode.
-codecs.register_error(_AS_NUL, lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_AS_NUL, lambda error: ("\0", error.end))
 
 
 class FileInUse(PermissionError):
