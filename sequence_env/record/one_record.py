@@ -24,8 +24,9 @@ class Record:
 
     Example:
         >>> from sequence_env import Game, load_rules
-        >>> Record(Game(load_rules("kids"), 7), [Seat("Ada", person=True), Seat("ppo")]).seats[1]
-        Seat(name='ppo', person=False)
+        >>> seats = [Seat("Ada", person=True), Seat("ppo")]
+        >>> Record(Game(load_rules("kids"), 7), seats).seats[1].name
+        'ppo'
     """
 
     game: Game

@@ -45,6 +45,18 @@ class RecordFile:
     def __iter__(self) -> Iterator[Record]:
         return (_replay(f"{self._place}, line {line}", text) for line, text in self._texts())
 
+    def each(self) -> Iterator[Record | RecordError]:
+        """Go through the file, past any damaged games.
+
+        Yields:
+            For each game in turn its `Record`, or the error that says why it cannot be replayed.
+        """
+        for number, (_, text) in enumerate(self._texts()):
+            try:
+                yield _replay(f"{self._place}, game {number}", text)
+            except RecordError as error:
+                yield error
+
     def game(self, number: int) -> Game:
         """The game of `record(number)`.
 

@@ -1,5 +1,7 @@
 """A record as plain data: writing one, and replaying one with every part checked."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import re
@@ -7,7 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
+
+import msgspec
 
 from sequence_env.errors import InputError, RecordError, brief, key_fault
 from sequence_env.moves import Move, notation
@@ -15,7 +20,8 @@ from sequence_env.position.whole_state import Whole, WholeState, from_state, rew
 from sequence_env.record_format.snapshot import describe, read_pairs, restore
 from sequence_env.variants import Rules, rules_from_dict, rules_to_dict
 
-FORMAT, VERSION = "sequence-env record", 2  # which adds the seats; without them, 1 is written
+# Version 2 adds the seats, and 3 their takeovers. The lowest that will do is written.
+FORMAT, VERSION = "sequence-env record", 3
 _KEYS = ("format", "version", "rules", "start", "moves", "result", "checks")
 _CHECK_KEYS = ("rules", "start", "moves", "end")
 _RESULT_KEYS = ("status", "winner", "forfeiter", "moves")
@@ -24,15 +30,47 @@ _EXACT_IN_JSON = 2**53  # JavaScript and jq round larger numbers
 
 @dataclass(frozen=True)
 class Seat:
-    """Who sat in one seat.
+    """Who sat in one seat, at the record's end.
 
     Attributes:
         name: A bot's or a person's name. It is only text: no bot is ever loaded from it.
         person: Whether a person played the seat.
+        since: How many of the record's moves had been made when this player took the seat.
+        earlier: Those who had it before, in order, as when `greedy` took over from a failed bot.
+
+    Example:
+        >>> seat = Seat("greedy", since=3, earlier=(Seat("mine.py:Bot"),))
+        >>> seat.at(2).name, seat.at(3).name
+        ('mine.py:Bot', 'greedy')
     """
 
     name: str
     person: bool = False
+    since: int = 0
+    earlier: tuple[Seat, ...] = ()
+
+    @property
+    def players(self) -> list[Seat]:
+        """All who had the seat, from the first to this one, each without `earlier`."""
+        return [*self.earlier, Seat(self.name, self.person, self.since)]
+
+    def at(self, step: int) -> Seat:
+        """Who had the seat at one moment.
+
+        Args:
+            step: How many of the record's moves had been made.
+
+        Returns:
+            One of `players`.
+        """
+        return [player for player in self.players if player.since <= max(step, 0)][-1]
+
+
+class _Seats(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    names: list[str]
+    people: list[int]
+    # The seat, the moves made until then, the name of whoever left it, and if that was a person.
+    takeovers: list[tuple[int, int, str, bool]] = []
 
 
 def check_seats(seats: Sequence[Seat], rules: Rules) -> tuple[Seat, ...]:
@@ -40,6 +78,9 @@ def check_seats(seats: Sequence[Seat], rules: Rules) -> tuple[Seat, ...]:
     for seat in seats:
         if not isinstance(seat, Seat) or not isinstance(seat.name, str):
             raise TypeError(f"each seat must be a Seat with a name, not {brief(seat)}")
+        starts = [player.since for player in seat.players]
+        if starts[0] != 0 or any(later <= start for start, later in pairwise(starts)):
+            raise InputError(f"a seat's players must begin at move 0 and in order, not {starts}")
     if len(seats) != rules.players:
         raise InputError(f"the game has {rules.players} seats, not {len(seats)}")
     return seats
@@ -51,7 +92,7 @@ def to_document(game: WholeState, seating: Sequence[Seat] | None) -> dict[str, A
     seats = {} if seating is None else {"seats": _describe_seats(seating)}
     return {
         "format": FORMAT,
-        "version": VERSION if seats else 1,
+        "version": 1 if seating is None else 3 if "takeovers" in seats["seats"] else 2,
         **seats,
         "rules": rules,
         "start": _describe_start(start),
@@ -97,7 +138,7 @@ def from_document(kind: type[Whole], record: Any) -> tuple[Whole, Sequence[Seat]
         return game, None
     with _blaming("the seats"):
         _confirm(_digest(record["seats"]) == checks["seats"], "they were edited")
-        return game, check_seats(_read_seats(record["seats"]), rules)
+        return game, check_seats(list(_read_seats(record["seats"])), rules)
 
 
 def _digest(value: Any) -> str:
@@ -108,17 +149,30 @@ def _move_check(number: int, seat: int, move: Move) -> str:
     return hashlib.blake2b(f"{number} {seat} {move}".encode(), digest_size=4).hexdigest()
 
 
-def _describe_seats(seats: Sequence[Seat]) -> dict[str, Any]:
-    # A name taken from a file's may hold bytes that UTF-8 cannot write.
-    names = [seat.name.encode(errors="backslashreplace").decode() for seat in seats]
-    return {"names": names, "people": [number for number, seat in enumerate(seats) if seat.person]}
+def _describe_seats(seats: Sequence[Seat]) -> Any:
+    def name(seat: Seat) -> str:  # One taken from a file's may hold bytes that UTF-8 cannot write.
+        return seat.name.encode(errors="backslashreplace").decode()
+
+    people = [number for number, seat in enumerate(seats) if seat.person]
+    takeovers = [
+        (number, after.since, name(before), bool(before.person))
+        for number, seat in enumerate(seats)
+        for before, after in pairwise(seat.players)
+    ]
+    return msgspec.to_builtins(_Seats(list(map(name, seats)), people, takeovers))
 
 
-def _read_seats(seats: Any) -> list[Seat]:
-    if fault := key_fault(seats, ("names", "people")):
-        raise InputError(f"their fields {fault}")
-    _confirm(all(isinstance(part, list) for part in seats.values()), "their fields must be lists")
-    return [Seat(name, number in seats["people"]) for number, name in enumerate(seats["names"])]
+def _read_seats(written: Any) -> Iterator[Seat]:
+    try:
+        seats = msgspec.convert(written, _Seats)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None
+    for number, name in enumerate(seats.names):
+        since, earlier = 0, []
+        for _, until, before, person in (each for each in seats.takeovers if each[0] == number):
+            earlier.append(Seat(before, person, since))
+            since = until
+        yield Seat(name, number in seats.people, since, tuple(earlier))
 
 
 def _describe_start(start: WholeState) -> dict[str, Any]:

@@ -46,12 +46,31 @@ def test_the_samples_of_version_2_name_who_sat_where():
         assert everything(finished(record.game, 3)) == everything(finished(game, 3))
 
 
+def test_the_sample_of_version_3_says_who_made_each_move():
+    earlier = (Seat("mine.py:Bot"), Seat("Zoë", person=True, since=1))
+    seats = (Seat("ppo"), Seat("greedy", since=3, earlier=earlier))
+    sample = SAMPLES.with_name("records-version-3.jsonl")
+    assert dumps(Record(kinds_of_game()[4], seats)) + "\n" == sample.read_text("utf-8")
+    (record,) = RecordFile(sample)
+    assert record.seats == seats
+    names = [record.seats[1].at(step).name for step in range(5)]
+    assert names == ["mine.py:Bot", "Zoë", "Zoë", "greedy", "greedy"]
+
+
+def test_each_goes_on_past_a_damaged_game():
+    first, second, *_ = SAMPLES.read_bytes().splitlines()
+    damaged, whole = RecordFile(first[:-50] + b"\n" + second).each()
+    assert "game 0: the record is cut off" in str(damaged) and dumps(whole).encode() == second
+
+
 def test_seats_are_checked():
     game = kinds_of_game()[1]
     with pytest.raises(se.InputError, match="has 2 seats, not 3"):
         Record(game, SEATS)
     with pytest.raises(TypeError, match="must be a Seat"):
         Record(game, ["ppo", "greedy"])
+    with pytest.raises(se.InputError, match="begin at move 0"):
+        Record(game, [Seat("ppo"), Seat("greedy", since=3)])
     with pytest.raises(se.RecordError, match="the seats: they were edited"):
         loads(dumps(Record(game, SEATS[:2])).replace("Zoë", "Zoe"))
     undecodable = dumps(Record(game, [Seat("b\udcf6t"), Seat("")])).encode()
@@ -179,7 +198,7 @@ def another_legal_move(record):
         (lambda record: record["start"].update(seed=1), "before the first move: its seed"),
         (lambda record: record["rules"].update(max_turns=99), "the rules: they were edited"),
         (lambda record: record["result"].update(winner=1), "after move 8: it has winner 1"),
-        (lambda record: record.update(version=3), "version 3, which is newer.*upgrade"),
+        (lambda record: record.update(version=4), "version 4, which is newer.*upgrade"),
         (lambda record: record.pop("checks"), "lack the key 'checks'"),
     ],
 )
