@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --no-compile
 PIP := $(BIN)/python $(INSTALL) --constraint constraints.txt
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
+# Bytecode is written as modules are first used. Without it, each of the tests' many processes
+# would take three times as long to start.
+unexport PYTHONDONTWRITEBYTECODE
 # Make it empty to take the usual build of torch, which can use a GPU.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 

@@ -1,7 +1,9 @@
 import json
 import os
 import signal
+import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -36,6 +38,19 @@ def pytest_configure(config):
         config.pluginmanager.register(WithoutExtras())
         # A skip is no Exception, so it also gets past the commands' handling of errors.
         extras.MissingExtra.__init__ = lambda _, why: pytest.skip(why, allow_module_level=True)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """With `--durations`, the slowest files too."""
+    if count := config.getoption("--durations"):
+        seconds = Counter()
+        for reports in terminalreporter.stats.values():
+            for report in reports:
+                if isinstance(report, pytest.TestReport):
+                    seconds[report.fspath] += report.duration
+        terminalreporter.section(f"slowest files, of {seconds.total():.0f}s in all")
+        for path, spent in seconds.most_common(count):
+            terminalreporter.line(f"{spent:.1f}s {path}")
 
 
 class WithoutExtras:
@@ -97,3 +112,18 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(sys, "path", sys.path.copy())
+
+
+@pytest.fixture
+def run_with_bounds_checked(pytestconfig):
+    """Run a script, with kernels that check every index, and give what it prints."""
+
+    def run(script):
+        environment = os.environ | {
+            "NUMBA_BOUNDSCHECK": "1",
+            "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("checked-kernels")),
+            "PYTHONPATH": str(pytestconfig.rootpath / "tests"),
+        }
+        return subprocess.check_output([sys.executable, script], env=environment, text=True)
+
+    return run

@@ -1,10 +1,5 @@
 """The bots' and networks' kernels with every index checked, in a child that runs this file."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from reference.setups import BOARDS, CHOOSING, made_up_rules
@@ -56,17 +51,8 @@ def read_any_bytes(rules, network):
 
 
 @pytest.mark.slow
-def test_no_bot_or_network_indexes_out_of_bounds(pytestconfig):
-    environment = os.environ | {
-        "NUMBA_BOUNDSCHECK": "1",
-        "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("checked-kernels")),
-        "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), *sys.path]),
-    }
-    child = subprocess.run(
-        [sys.executable, __file__], env=environment, capture_output=True, text=True
-    )
-    assert child.returncode == 0, child.stderr
-    assert child.stdout.endswith("the check fired\n")
+def test_no_bot_or_network_indexes_out_of_bounds(run_with_bounds_checked):
+    assert run_with_bounds_checked(__file__).endswith("the check fired\n")
 
 
 if __name__ == "__main__":

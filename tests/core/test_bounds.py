@@ -1,10 +1,5 @@
 """The kernels, compiled once more with every index checked, in a child that runs this file."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import gymnasium
 import numpy as np
 import pytest
@@ -59,17 +54,8 @@ def overrun_a_hand():
 
 
 @pytest.mark.slow
-def test_no_kernel_indexes_out_of_bounds(pytestconfig):
-    environment = os.environ | {
-        "NUMBA_BOUNDSCHECK": "1",
-        "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("checked-kernels")),
-        "PYTHONPATH": str(Path(__file__).parents[1]),
-    }
-    child = subprocess.run(
-        [sys.executable, __file__], env=environment, capture_output=True, text=True
-    )
-    assert child.returncode == 0, child.stderr
-    assert child.stdout.endswith("the check fired\n")
+def test_no_kernel_indexes_out_of_bounds(run_with_bounds_checked):
+    assert run_with_bounds_checked(__file__).endswith("the check fired\n")
 
 
 if __name__ == "__main__":

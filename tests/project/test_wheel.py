@@ -1,16 +1,15 @@
 """The built wheel, installed away from the checkout, with none of the extras in reach."""
 
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
 from importlib.metadata import distribution
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
-
-ROOT = Path(__file__).parents[2]
+from project.sources import PACKAGES, ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +42,12 @@ def sequence(wheel, tmp_path_factory):
         for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
             if not (packages / top).exists():
                 (packages / top).symlink_to(package.locate_file(top))
+    # This saves compiling. A kernel is loaded only if the wheel's sources have the same hash.
+    for source in PACKAGES:
+        for kernel in source.rglob("*.nb?"):
+            copy = packages / kernel.relative_to(source.parent)
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copy(kernel, copy)
     environment = os.environ | {"XDG_CACHE_HOME": str(home)}
 
     def run(words):
@@ -56,10 +61,9 @@ def test_the_wheel_holds_two_typed_packages_and_their_data(wheel):
     names = set(zipfile.ZipFile(wheel).namelist())
     tops = {name.partition("/")[0] for name in names if ".dist-info" not in name}
     assert tops == {"sequence_env", "sequence_agents"}
-    sources = [ROOT / "sequence_env", ROOT / "agents" / "sequence_agents"]
     files = {
         path.relative_to(source.parent).as_posix()
-        for source in sources
+        for source in PACKAGES
         for path in source.rglob("*.*")
         if "__pycache__" not in path.parts
     }
