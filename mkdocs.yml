@@ -6,32 +6,32 @@ docs_dir: build/docs # as scripts/site_pages.py gathers them
 
 nav:
   - Home: index.md
-  - Playing:
-      - rules.md
-      - play.md
-      - advice.md
-      - variants.md
-      - records.md
-  - Learning:
-      - api.md
-      - environments.md
-      - frameworks.md
-      - openspiel.md
-      - language-models.md
+  - Train:
       - your-model.md
       - training.md
       - network.md
-      - speed.md
-  - Rating:
-      - bots.md
+      - frameworks.md
+  - Compare:
       - your-bot.md
       - arena.md
-      - luck.md
+      - bots.md
       - leagues.md
+      - luck.md
       - statistics.md
       - review.md
+  - Import:
+      - api.md
+      - environments.md
+      - openspiel.md
+      - language-models.md
+      - records.md
+      - speed.md
+  - Play:
+      - rules.md
+      - variants.md
+      - play.md
+      - advice.md
   - Reference:
-      - glossary.md
       - reference/commands.md
       - reference/game.md
       - reference/environments.md
@@ -39,7 +39,8 @@ nav:
       - reference/bots.md
       - reference/training.md
       - reference/arena.md
-  - Contributing:
+      - changelog.md
+  - Contribute:
       - development.md
       - recipes.md
       - kernels.md

@@ -1,4 +1,4 @@
-"""Print the tables of docs/luck.md: what an adjusted game is worth, and that it has no bias."""
+"""Print what an adjusted game is worth, for docs/luck.md, and check that it has no bias."""
 
 import time
 

@@ -16,6 +16,7 @@ import griffe
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS, PAGES = ROOT / "docs", ROOT / "build" / "docs"
+TOP_PAGES = {ROOT / "README.md": "index.md", ROOT / "CHANGELOG.md": "changelog.md"}
 LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+")
 FENCE = "````"
 
@@ -41,8 +42,8 @@ def gather(page: Path) -> None:
 
 
 def _place(path: Path) -> Path:
-    if path == ROOT / "README.md":
-        return PAGES / "index.md"
+    if path in TOP_PAGES:
+        return PAGES / TOP_PAGES[path]
     if path.is_relative_to(DOCS):
         return PAGES / path.relative_to(DOCS)
     return PAGES / "source" / f"{path.relative_to(ROOT)}.md"
@@ -96,5 +97,5 @@ def _flags() -> str:
 if __name__ == "__main__":
     shutil.rmtree(PAGES, ignore_errors=True)
     shutil.copytree(DOCS, PAGES)
-    for page in [ROOT / "README.md", *DOCS.rglob("*.md")]:
+    for page in [*TOP_PAGES, *DOCS.rglob("*.md")]:
         gather(page)

@@ -83,8 +83,9 @@ def run_command(line, background):
         assert set(re.findall(r"\w+", "".join(re.findall(r"\[.*?\]", line)))) <= EXTRAS.keys()
         assert "-c" not in words or (ROOT / words[words.index("-c") + 1]).is_file()
     else:
-        assert program.endswith("python") and words[0] == "-m", f"no way to run: {line}"
-        subprocess.run([sys.executable, "-m", words[1], "--help"], check=True, cwd=ROOT)
+        assert program.endswith("python"), f"no way to run: {line}"
+        script = words[:2] if words[0] == "-m" else words[:1]
+        subprocess.run([sys.executable, *script, "--help"], check=True, cwd=ROOT)
 
 
 def free_port():
