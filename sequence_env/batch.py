@@ -28,7 +28,7 @@ from sequence_env.support.arguments import (
     check_output,
 )
 from sequence_env.support.memory import require_memory
-from sequence_env.support.seeds import check_seed, derive_seed
+from sequence_env.support.seeds import check_seed, derive_seed, kernel_seed
 from sequence_env.variants.rules import Rules, check_rules
 
 
@@ -109,7 +109,9 @@ class Batch:
         require_memory(f"a batch of {size:,} games", size * (STATE_BYTES + 32) + 2 * step_bytes)
         self._states, self._table = new_states(size), table_for(rules, size)
         self._reseed(seed)
-        self.deal(self._seeds("before reset"))
+        many_games.deal_seeded(
+            rules.table, self._states, self._slots(None), self._seeds("before reset")
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """For `copy.copy` too. Pickle may hand over read-only, shared or unaligned memory."""
@@ -341,10 +343,12 @@ class Batch:
         """Deal in some slots what `Game(rules, seed)` deals.
 
         Args:
-            seeds: An integer from 0 to 2**63 - 1 for each chosen slot.
+            seeds: An integer from 0 up for each chosen slot.
             where: A bool for each slot, or slot numbers. By default, all.
         """
         slots = self._slots(where)
+        if np.ndim(seeds) == 1 and np.max(seeds, initial=0) >= 1 << 63:
+            seeds = [kernel_seed(seed) for seed in np.array(seeds, object)]
         many_games.deal_seeded(self._rules.table, self._states, slots, as_seeds(seeds, len(slots)))
 
     def forfeit(self, where: ArrayLike) -> None:

@@ -265,3 +265,13 @@ def test_one_thread_works_alone_while_helpers_stall_and_no_longer(stall_every):
     )
     assert shared[1000:5000].mean() < 0.05
     assert shared[7000:].mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    "seeds", [[2**63 + 5, 7], [2**70, 2**63 - 1], np.array([2**64 - 1, 0], np.uint64)]
+)
+def test_a_batch_deals_what_a_game_does_from_any_seed(seeds):
+    batch = se.Batch(se.load_rules("kids"), 2)
+    batch.deal(seeds)
+    games = [se.Game(batch.rules, seed) for seed in seeds]
+    assert [batch.game(slot).deck for slot in range(2)] == [game.deck for game in games]

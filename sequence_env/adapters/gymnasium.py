@@ -22,7 +22,7 @@ from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Se
 from sequence_env.core.api import Bytes, Flags
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
-from sequence_env.side_games import OpponentError
+from sequence_env.players import OpponentError, SideGames
 from sequence_env.support.seeds import check_seed
 
 _ONLY_SLOT = np.zeros(1, np.int64)
@@ -203,10 +203,11 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def _let_bots_move(self, game: Game) -> None:
         seat, bots = self.seat, self._seating.bots[0].tolist()
+        alone = _OneGame(game, self._seating.side)
         while game.to_move != seat and not game.is_over:
             number = bots[(game.to_move - seat) % self.rules.teams == 0]
             try:
-                game.play(self._seating.choose(number, _ONLY_SLOT, _OneGame(game))[0])
+                game.play(self._seating.choose(number, _ONLY_SLOT, alone)[0])
             except IllegalMove as error:
                 raise OpponentError(f"the opponent made a bad move: {error}") from error
 
@@ -223,6 +224,7 @@ class _OneGame(NamedTuple):
     """A game as a batch of one."""
 
     game: Game
+    side: SideGames
 
     def observe(self, where: Slots) -> tuple[Bytes, Flags]:
         view = self.game.view()

@@ -12,12 +12,19 @@ from numpy.typing import ArrayLike, NDArray
 from sequence_env.adapters import kernels
 from sequence_env.adapters.kernels import NO_ACTION, NO_ONE, Floats
 from sequence_env.adapters.keywords import Keywords, check_limit
-from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
+from sequence_env.adapters.seating import (
+    MAX_REDEALS,
+    NEVER_MOVES,
+    FloatTable,
+    Opponent,
+    Seating,
+    Slots,
+)
 from sequence_env.batch import Batch, loop_table, raw_states
 from sequence_env.core.api import Flags, Integers
 from sequence_env.errors import InputError
 from sequence_env.game import Game
-from sequence_env.side_games import OpponentError
+from sequence_env.players import OpponentError
 from sequence_env.support.arguments import as_actions, check_count, check_index
 from sequence_env.support.seeds import check_seed
 
@@ -59,6 +66,7 @@ class LearnerGames:
         self._batch = Batch(settings.rules, size, None, autoreset=False, version=settings.version)
         self.slots = np.arange(size, dtype=np.int64)
         self.seating = Seating(settings.rules, size, opponent, partner, seat)
+        self._table = FloatTable(self._batch, self.seating.side)
         self.ended, self.lengths = np.zeros(size, np.bool_), np.zeros(size, np.int64)
         self._movers, self._results = np.zeros(size, np.int64), np.zeros(size, np.float32)
         self._potentials = np.zeros(size)
@@ -209,7 +217,7 @@ class LearnerGames:
         actions, movers = np.empty(len(slots), np.int64), self._movers[slots]
         for number in sorted(set(movers.tolist())):
             own = movers == number
-            chosen = self.seating.choose(number, slots[own], self._batch)
+            chosen = self.seating.choose(number, slots[own], self._table)
             if not self._batch.is_legal(chosen, slots[own]).all():
                 raise OpponentError("the opponent made a bad move: its choose_many broke the rules")
             actions[own] = chosen

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -14,20 +13,11 @@ from sequence_env.adapters.encoding import Encoding
 from sequence_env.adapters.kernels import AS_OPPONENT, CORE_BOTS, count_moves, draw_games
 from sequence_env.adapters.pool import Pools, read_pool
 from sequence_env.batch import Batch
-from sequence_env.core.api import Bytes, Flags, Integers, Seeds
-from sequence_env.errors import IllegalMove, InputError, brief
-from sequence_env.opponents import (
-    BatchBot,
-    Bot,
-    CompiledBot,
-    GreedyBot,
-    RandomBot,
-    as_bot,
-    find_bot,
-)
-from sequence_env.side_games import OpponentError, SideGames
+from sequence_env.core.api import Flags, Integers, Seeds
+from sequence_env.errors import IllegalMove, InputError
+from sequence_env.opponents import Bot
+from sequence_env.players import OpponentError, Player, Positions, SideGames, Table, as_player
 from sequence_env.support.arguments import check_index
-from sequence_env.support.seeds import derive_seed
 from sequence_env.variants import Rules
 
 
@@ -35,8 +25,8 @@ class PlaysBatches(Protocol):
     def choose_batch(self, observations: Any, masks: Any, seeds: Any) -> Any: ...
 
 
-Player: TypeAlias = str | os.PathLike[str] | Bot | PlaysBatches | Callable[..., Any]
-Opponent: TypeAlias = Player | Sequence[Player] | Mapping[Any, float]
+AnyBot: TypeAlias = str | os.PathLike[str] | Bot | PlaysBatches | Callable[..., Any]
+Opponent: TypeAlias = AnyBot | Sequence[AnyBot] | Mapping[Any, float]
 Slots: TypeAlias = NDArray[np.int64]
 
 MAX_REDEALS = 1000
@@ -46,12 +36,15 @@ NEVER_MOVES = (
 )
 
 
-class Positions(Protocol):
-    """What a bot's games are read from; a `Batch` is one."""
+class FloatTable(Table):
+    """Gives a bot with `choose_batch` its floats in one pass."""
 
-    def observe(self, where: Slots, /) -> tuple[Bytes, Flags]: ...
+    def __init__(self, batch: Batch, side: SideGames) -> None:
+        super().__init__(batch, side)
+        self._floats = Encoding(batch.rules, "flat", "float32", version=0)
 
-    def views(self, where: Slots, /) -> Bytes: ...
+    def observe(self, slots: Slots) -> tuple[NDArray[Any], Flags]:
+        return self._floats.observe(self.batch, slots, self.batch.to_move)
 
 
 class Seating:
@@ -70,9 +63,9 @@ class Seating:
     def __init__(
         self, rules: Rules, size: int, opponent: Opponent, partner: Opponent | None, seat: Any
     ) -> None:
-        self._rules, self._floats = rules, Encoding(rules, "flat", "float32", version=0)
+        self._rules = rules
         self._seat = None if seat is None else check_index("seat", seat, rules.players)
-        self._loaded: dict[int, Any] = {}  # by number: a compiled bot, or what makes a plain one
+        self._loaded: dict[int, Player] = {}  # by number
         self._plain: list[int] = []
         self._deals, self.bot_seeds = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
         self.seats, self.places = np.zeros(size, np.int64), np.zeros(size, np.int64)
@@ -92,7 +85,7 @@ class Seating:
         # A trainer may bring a new network at every update, so those that none can meet are freed.
         needed = np.hstack([self.bots, *(pools.numbers for pools in self.pools.values())])
         self._loaded = {n: self._loaded[n] for n in np.unique(needed).tolist() if n in self._loaded}
-        self._plain = [n for n, bot in self._loaded.items() if not isinstance(bot, CompiledBot)]
+        self._plain = [n for n, player in self._loaded.items() if player.is_plain]
 
     def seed(self, source: np.random.Generator, slots: Slots, *, alone: bool = False) -> None:
         """Start the slots' streams afresh; `alone`, as those of a single environment start."""
@@ -118,19 +111,11 @@ class Seating:
 
     def choose(self, number: int, slots: Slots, positions: Positions) -> Integers:
         """One bot's actions in slots where it is to move."""
-        bot = self._loaded[number]
-        seeds, by_game = np.empty(len(slots), np.uint64), hasattr(bot, "takes_turns_among")
-        count_moves(self.bot_seeds, self._deals, slots, isinstance(bot, BatchBot), by_game, seeds)
+        player, seeds = self._loaded[number], np.empty(len(slots), np.uint64)
+        by_game = bool(player.members)
+        count_moves(self.bot_seeds, self._deals, slots, player.observes, by_game, seeds)
         try:
-            if isinstance(bot, BatchBot) and isinstance(positions, Batch):  # floats in one pass
-                seen = self._floats.observe(positions, slots, positions.to_move)
-                return bot.choose_observed(*seen, seeds)
-            if isinstance(bot, BatchBot):
-                return bot.choose_observed(*positions.observe(slots), seeds)
-            if isinstance(bot, CompiledBot):
-                return bot.choose_many(positions.views(slots), seeds)
-            makers = (partial(_make_plain, bot, self._rules, seed) for seed in seeds.tolist())
-            return np.array(list(map(self.side.choose, slots.tolist(), makers)))
+            return player.act(positions, slots, seeds)
         except IllegalMove as error:
             raise OpponentError(f"the opponent made a bad move: {error}") from error
         except SystemExit as error:
@@ -151,34 +136,15 @@ class Seating:
                 numbers[key] = self._load(role, member)
         return [numbers[key] for key in keys], chances
 
-    def _load(self, role: str, player: Any) -> int:
-        player = os.fspath(player) if isinstance(player, os.PathLike) else player
+    def _load(self, role: str, source: Any) -> int:
         try:
-            bot = as_bot(_make(player, self._rules, 0), self._rules)
+            player = as_player(source, self._rules, role=role)
         except SystemExit as error:
             raise _quit(error) from error
-        if not isinstance(bot, Bot):
-            raise TypeError(
-                f"{role} must be a bot's name, or have a method choose(view) or "
-                f"choose_batch(observations, masks, seeds), not {brief(bot)}"
-            )
-        if isinstance(bot, CompiledBot) and bot.rules != self._rules:
-            raise InputError(f"the {role} was made for other rules than this environment's")
-        number = max([CORE_BOTS - 1, *self._loaded]) + 1
-        if type(bot) is RandomBot or type(bot) is GreedyBot:  # a subclass may choose otherwise
-            number = bot.number
-        self._loaded[number] = bot if isinstance(bot, CompiledBot) else player
+        unused = max([CORE_BOTS - 1, *self._loaded]) + 1
+        number = unused if player.in_core is None else player.in_core
+        self._loaded[number] = player
         return number
-
-
-def _make(player: Any, rules: Rules, seed: int) -> Any:
-    if isinstance(player, str):
-        return find_bot(player, rules, seed)
-    return player(rules, seed) if isinstance(player, type | partial) else player
-
-
-def _make_plain(player: Any, rules: Rules, seed: int) -> Any:
-    return _make(player, rules, derive_seed(seed, "opponent"))
 
 
 def _quit(error: SystemExit) -> OpponentError:

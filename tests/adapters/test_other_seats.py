@@ -210,7 +210,7 @@ def test_gymnasiums_set_attr_takes_one_value_or_one_for_each_slot():
 
 def test_a_bot_that_takes_turns_by_its_seeds_changes_with_the_game_and_not_within_it():
     class Several(RandomBot):
-        takes_turns_among = ()
+        takes_turns_among = (RandomBot,)
 
         def _choose_many(self, views, seeds):
             picks.add(int(seeds[0]) >> 32)

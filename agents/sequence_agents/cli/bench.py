@@ -3,9 +3,9 @@
 import argparse
 import json
 
-from sequence_agents.arena.reports.outputs import as_path, check_paths
 from sequence_agents.bench import report
 from sequence_agents.bench.suite import FULL, GROUPS, QUICK, run_suite
+from sequence_agents.outputs import as_path, check_outputs
 from sequence_env.errors import InputError
 from sequence_env.support.files import write_atomically
 
@@ -23,7 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--chart writes a PNG, so its name must end in .png: {arguments.chart}")
     if arguments.chart and {"batch", "threads"}.isdisjoint(arguments.only):
         raise InputError("--chart draws the batch's timings; add batch to --only")
-    check_paths([as_path(path) for path in (arguments.json, arguments.chart) if path], [])
+    outputs = {"benchmark": arguments.json, "benchmark's chart": arguments.chart}
+    check_outputs((kind, as_path(path)) for kind, path in outputs.items() if path)
     result = run_suite(arguments.only, QUICK if arguments.quick else FULL)
     print(report.as_table(result))
     if arguments.json:

@@ -16,7 +16,7 @@ from sequence_env import Batch, Rules
 from sequence_env.core.api import NOBODY, WIN, Bytes, Integers, points
 from sequence_env.errors import InputError
 from sequence_env.opponents import CompiledBot
-from sequence_env.side_games import SideGames
+from sequence_env.players import PlainPlayer, SideGames, Table
 
 Masks: TypeAlias = NDArray[np.bool_]
 # From observations and masks to logits, minus infinity where illegal, and values.
@@ -35,13 +35,11 @@ class Guest:
     bot: Any  # a compiled bot, or what makes a Python bot for each seat of each game
 
     def __call__(self, games: "Games", slots: Integers) -> Integers:
-        def make() -> Any:
-            return self.bot(games.batch.rules, int(games.rng.integers(1 << 31)))
-
         try:
             if isinstance(self.bot, CompiledBot):
                 return self.bot.choose_many(games.batch.views(slots), games.seeds[slots])
-            return np.array([games.on_the_side.choose(slot, make) for slot in slots.tolist()])
+            plain = PlainPlayer(lambda seed: self.bot(games.batch.rules, seed % 2**31))
+            return plain.act(Table(games.batch, games.on_the_side), slots, games.seeds[slots])
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.title} failed: {type(error).__name__}: {error}") from error
 
