@@ -47,7 +47,7 @@ nav:
 
 theme:
   font: false # The site loads nothing from elsewhere.
-  features: [content.code.copy, navigation.sections, navigation.top, toc.follow]
+  features: [content.code.copy, navigation.sections, navigation.top, toc.follow, toc.integrate]
   palette:
     - { media: "(prefers-color-scheme: light)", scheme: default }
     - { media: "(prefers-color-scheme: dark)", scheme: slate }

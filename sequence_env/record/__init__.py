@@ -1,4 +1,4 @@
-"""Versioned JSON records of games; docs/records.md describes the format."""
+"""Versioned JSON records of games; docs/reference/records.md describes the format."""
 
 from sequence_env.record.one_record import Record, dumps, loads
 from sequence_env.record.storage import RecordFile, iter_games, load_games, save_game, save_games
