@@ -1,6 +1,7 @@
 """Refusing an allocation that the system would grant, only to kill the process later."""
 
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 _ALWAYS_FITS = 1 << 26
@@ -20,10 +21,20 @@ def available_memory() -> int:
     import psutil
 
     free = int(psutil.virtual_memory().available)
-    with contextlib.suppress(OSError):
-        group = Path(_OWN_CGROUP.read_text().strip().rpartition("::/")[2])
-        for folder in (group, *group.parents):
-            with contextlib.suppress(OSError, ValueError):  # no file, or the word "max"
-                limit = int((_CGROUPS / folder / "memory.max").read_text())
-                free = min(free, limit - psutil.Process().memory_info().rss)
+    for file in _limit_files():
+        with contextlib.suppress(OSError, ValueError):  # no file, or the word "max"
+            free = min(free, int(file.read_text()) - psutil.Process().memory_info().rss)
     return max(free, 0)
+
+
+def _limit_files() -> Iterator[Path]:
+    """Of this process's control group and of those above it, in version 2 and in version 1."""
+    with contextlib.suppress(OSError):
+        for line in _OWN_CGROUP.read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            group = Path(name.lstrip("/"))
+            for folder in (group, *group.parents):
+                if not controllers:
+                    yield _CGROUPS / folder / "memory.max"
+                elif "memory" in controllers.split(","):
+                    yield _CGROUPS / controllers / folder / "memory.limit_in_bytes"
