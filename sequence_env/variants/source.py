@@ -1,4 +1,4 @@
-"""A variant file's text: decoding it, parsing it, and finding where a key stands."""
+"""A user's TOML file, of a variant or of settings: reading it, and finding where a key stands."""
 
 import re
 import tomllib
@@ -9,9 +9,12 @@ from sequence_env.errors import RulesError, brief
 from sequence_env.support.files import decode_text
 
 MAX_BYTES = 1_000_000
+MAX_KEY_PARTS = 8  # of `a.b.c`; tomllib's time and memory grow with their square
 
+# A string that never closes runs to the end, or each later quote would search that far again.
 _TOKEN = re.compile(
-    r'''"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|#[^\n]*+'''
+    r"""\"{3}(?:[^\\]|\\.?)*?(?:"{3,5}|\Z)|'{3}.*?(?:'{3,5}|\Z)"""
+    r"""|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#[^\n]*+"""
     r"""|(?P<word>[^\s"'#=,.{}\[\]]++)(?P<assigned>[^\S\n]*+=)?|(?P<space>[^\S\n\t ])""",
     re.DOTALL,
 )
@@ -47,9 +50,9 @@ class Source:
 
     def _parse(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(_TOKEN.sub(_as_strict_toml, self._text))
-        except (ValueError, RecursionError) as error:
-            cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+            return parse_toml(self._text)
+        except ValueError as error:
+            cause = str(error)
         if re.search("[“”\u2018\u2019]", self._text):
             cause += "; TOML needs straight quotes, not curly ones"
         elif "end of document" in cause and self._text.count('"""') % 2:
@@ -59,6 +62,23 @@ class Source:
         elif "Invalid value" in cause:
             cause += '; text needs "quotes"'
         raise RulesError(f"{self.path} is not valid TOML: {cause[:300]}")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Any user's TOML, in a time that grows only with its length. Raises `ValueError`."""
+    outline = _TOKEN.sub(_as_outline, text)
+    if dots := re.search(rf"(?:\.[ \t]*+){{{MAX_KEY_PARTS}}}", outline):
+        line = outline.count("\n", 0, dots.start()) + 1
+        raise ValueError(f"a key has more than {MAX_KEY_PARTS} parts between dots (at line {line})")
+    try:
+        return tomllib.loads(_TOKEN.sub(_as_strict_toml, text))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _as_outline(token: re.Match[str]) -> str:
+    """Only the punctuation and the lines are left."""
+    return "=" if token["assigned"] else "\n" * token[0].count("\n")
 
 
 def _as_strict_toml(token: re.Match[str]) -> str:
@@ -78,5 +98,5 @@ def _decode(path: Path) -> str:
     except OSError as error:
         raise RulesError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
-        raise RulesError(f"{path} is too large: a variant file holds at most 1 MB")
+        raise RulesError(f"{path} is too large: a TOML file holds at most 1 MB")
     return decode_text(content, path, RulesError)

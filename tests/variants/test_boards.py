@@ -200,6 +200,36 @@ def test_playing_cards_are_told_from_what_surrounds_them(form, load):
     assert load(ONLY_PLAYING_CARDS[form]) == CLASSIC
 
 
+@pytest.mark.parametrize("between", ",;\t")
+def test_a_sheets_title_and_notes_may_be_padded_to_its_width(between, load):
+    def sheet(rows, title=("My board",)):
+        padded = ([*row, *[""] * (len(rows[1]) - len(row))] for row in (title, [], *rows, ["v2"]))
+        return lines(padded, between=between)
+
+    for rows in (spelt(), spelt(mark=""), labelled(spelt())):
+        assert load(sheet(rows)) == load(sheet(rows, ["", "Ours", "2024"])) == CLASSIC
+    assert load(sheet(KIDS.board), "kids") == load(sheet(labelled(KIDS.board)), "kids") == KIDS
+    assert load(table([["Mine", *[""] * 9], *spelt()])) == CLASSIC
+    for rules, rest in ((CLASSIC, ["2S"]), (KIDS, ["tiger"]), (KIDS, ["yak", "gnu"])):
+        with pytest.raises(se.RulesError, match=r"is empty|has . cells"):  # the rest of a row
+            load(sheet(rules.board[1:], rest), rules.name)
+
+
+@pytest.mark.parametrize(
+    ("rows", "base"),
+    [
+        (spelt(mark="blocked"), "classic"),
+        (spelt(mark="WALL"), "classic"),
+        (changed(CLASSIC, e1="Blocked"), "classic"),
+        (changed(KIDS, a1="blocked"), "kids"),
+    ],
+)
+def test_blocked_cells_are_refused_and_never_made_free(rows, base, load):
+    for board in (lines(rows), code(rows), code(rows, cell="Cell.{}"), table(rows), rows):
+        with pytest.raises(se.RulesError, match="blocked cells are not supported"):
+            load(board, base)
+
+
 def test_the_deck_may_spell_cards_as_the_board_does(load):
     rules = load(spelt(SPELLINGS["suit first"]), more="deck = { copies = 2, H10 = 3 }")
     assert rules.deck == CLASSIC.deck | {"TH": 3}
@@ -213,6 +243,8 @@ SMALL = "deck = { copies = 4 }\nline = 2\nhand_size = 1"
     [
         (spelt(mark="AS"), ""),
         (spelt(mark="joker"), "deck = { copies = 2, Joker = 4 }"),
+        (spelt(mark="blocked"), "deck = { copies = 2, blocked = 4 }"),
+        ([["wall", "door"], ["roof", "block"]], SMALL),
         (spelt(mark="JD"), 'wild = "any"'),
         (changed(CLASSIC, c4="6S"), "deck = { copies = 2, 6S = 3, 6C = 1 }"),
         (changed(KIDS, a1="sun", g1="sun", a6="sun", g6="sun"), ""),

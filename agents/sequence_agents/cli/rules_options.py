@@ -1,11 +1,11 @@
 """The flags that choose a variant and override its rules, shared by the commands."""
 
 import argparse
-import tomllib
 from typing import Any
 
 from sequence_env import Rules, builtin_variants, load_rules
 from sequence_env.errors import InputError
+from sequence_env.variants.source import parse_toml
 
 
 def add_rules_options(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +32,8 @@ def rule_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
         if key == "variant":
             raise InputError(f"the variant is no rule; use --variant {text}")
         try:
-            overrides[key.replace("-", "_")] = tomllib.loads(f"value = {text.lower()}")["value"]
-        except (ValueError, RecursionError):  # not TOML, so a bare word
+            overrides[key.replace("-", "_")] = parse_toml(f"value = {text.lower()}")["value"]
+        except ValueError:  # not TOML, so a bare word
             overrides[key.replace("-", "_")] = text
     counts = {"players": arguments.players, "teams": arguments.teams}
     return overrides | {key: count for key, count in counts.items() if count is not None}

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from sequence_env.variants.checks import SettingError
-from sequence_env.variants.names import FREE
+from sequence_env.variants.names import FREE, read_playing_card
 
 
 class Row(NamedTuple):
@@ -43,7 +43,7 @@ def split_table(text: str) -> Rows:
                 for row in rows:
                     del row.cells[edge]
     rows = [Row(line, [_unmarked(cell) for cell in cells]) for line, cells in rows]
-    return _without_labels([row for row in rows if any(row.cells)])
+    return _without_labels(_without_titles([row for row in rows if any(row.cells)]))
 
 
 def _html_rows(text: str) -> Rows:
@@ -66,7 +66,11 @@ def split_grid(text: str) -> Rows:
     """The rows of text with spaces, tabs, commas or semicolons between its cells."""
     text = re.sub(r"[^\S\t\n]", " ", text)
     lines = {n: line for n, line in enumerate(text.split("\n")) if not _NO_CELLS.fullmatch(line)}
-    separated = {n: _split(n, line, _separator(line)) for n, line in lines.items()}
+    marks = {n: _separator(line) for n, line in lines.items()}
+    if tabs := [lines[n].count("\t") for n in lines if marks[n] == "\t"]:
+        marks |= {n: "\t" for n in lines if marks[n] == " " and lines[n].count("\t") == tabs[0] > 2}
+    separated = dict(_without_titles([Row(n, _split(n, lines[n], marks[n])) for n in lines]))
+    lines = {n: lines[n] for n in separated}
     rows = _without_labels([Row(n, list(filter(None, row))) for n, row in separated.items()])
     if _lacks_corners(rows, separated):
         for row in (rows[0], rows[-1]):
@@ -106,6 +110,22 @@ def _split(number: int, line: str, separator: str) -> list[str]:
 def _odd_rows(rows: Rows) -> int:
     widths = Counter(len(row.cells) for row in rows)
     return len(rows) - max(widths.values(), default=0)
+
+
+def _without_titles(rows: Rows) -> Rows:
+    """Drop the titles above the board and the notes below, which a sheet pads to its width."""
+    filled = [list(filter(None, row.cells)) for row in rows]
+    shortest = max(map(len, filled), default=0) - 2  # of the board's rows, with empty corners
+    shown = {cell for cells in filled if len(cells) >= shortest for cell in cells}
+    is_pack = 2 * sum(read_playing_card(cell) is not None for cell in shown) > len(shown)
+
+    def is_title(row: Row, cells: list[str]) -> bool:
+        # Among other names than playing cards, several cells could be the rest of a row.
+        is_apart = len(cells) < shortest <= len(row.cells) and (is_pack or len(cells) == 1)
+        return is_apart and not any(cell in shown or read_playing_card(cell) for cell in cells)
+
+    kept = [place for place, row in enumerate(rows) if not is_title(row, filled[place])]
+    return rows[kept[0] : kept[-1] + 1] if kept else rows
 
 
 def _without_labels(rows: Rows) -> Rows:
