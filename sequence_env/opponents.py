@@ -251,6 +251,8 @@ class RandomBot(CoreBot):
     """
 
     number = many_games.RANDOM_BOT
+    about = "Plays any legal move. For a first game, or a small child."
+    level = 0
 
 
 class GreedyBot(CoreBot):
@@ -262,6 +264,8 @@ class GreedyBot(CoreBot):
     """
 
     number = many_games.GREEDY_BOT
+    about = "Extends its own longest lines and blocks yours. A fair beginner."
+    level = 2
 
 
 CORE_BOTS = {"random": RandomBot, "greedy": GreedyBot}
