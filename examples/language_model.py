@@ -14,10 +14,10 @@ from functools import cache
 
 import sequence_env as se
 
-Ask = Callable[[str], str]
+Ask = Callable[[str], str | None]
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-QUESTION = "Which of your legal moves do you play? Reply with that move only."
+QUOTED = 2000  # characters from the end of a refused reply, so that the prompt stays short
 
 
 @cache
@@ -47,14 +47,14 @@ def local_model(name: str, most_tokens: int = 20) -> Ask:
 
 
 class LanguageModelBot:
-    """Asks for a move, and sends an illegal one back with the reason.
+    """Asks for a move, and sends an illegal or unclear one back with the reason.
 
     Args:
         rules: The variant.
         seed: Decides the random move that is played once all tries have failed.
         model: The name or folder of a chat model, if there is no `ask`.
         tries: How often to ask for one move.
-        ask: Any function from a prompt to a reply.
+        ask: Any function from a prompt to a reply. After `None` it is asked again.
 
     Attributes:
         tries_needed: For each move so far; `None` where all failed.
@@ -69,13 +69,13 @@ class LanguageModelBot:
         self.tries_needed: list[int | None] = []
 
     def choose(self, view: se.View) -> se.Move:
-        prompt = f"{self.introduction}\n\n{view.describe()}\n\n{QUESTION}"
+        prompt = f"{self.introduction}\n\n{view.describe()}"
         for attempt in range(1, self.tries + 1):
-            reply = self.ask(prompt)
+            reply = self.ask(prompt) or ""  # An API gives None for a refusal or an empty reply.
             try:
                 move = view.read_move(reply)
             except se.IllegalMove as reason:
-                prompt += f"\n\nYou replied: {reply}\nThat was refused: {reason}.\n{QUESTION}"
+                prompt += f"\n\nYou replied: {reply[-QUOTED:]}\nThat was refused: {reason}."
             else:
                 self.tries_needed.append(attempt)
                 return move

@@ -292,20 +292,23 @@ class View(SeatState):
 
         Returns:
             The board, the hand, the recent moves and the legal ones: no more than the view holds.
+            If the seat is to move, it ends by asking for the line `Final answer: MOVE`.
         """
         return describe_view(self)
 
     def read_move(self, reply: str) -> Move:
-        """Find the move in a piece of prose.
+        """Find the move that a language model gives as its answer.
 
         Args:
-            reply: Any text. The last move that it names counts.
+            reply: Any text, of up to 500,000 characters. A marked answer counts, as in
+                `Final answer: 7H d6`, JSON, tags or a box, or else a plain "I play 7H d6".
+                Thinking and asides never do.
 
         Returns:
             That move, which is legal.
 
         Raises:
-            IllegalMove: It is illegal, or there is none. The reason can be sent back.
+            IllegalMove: The answer is illegal, unclear or missing. The reason can be sent back.
 
         Example:
             >>> from sequence_env import load_rules

@@ -1,41 +1,87 @@
-"""Finding the move in a piece of prose."""
+"""Finding the one move that a reply gives as its answer.
 
-import contextlib
+A refusal costs a retry, but a wrong move costs the result. So a move counts only where the reply
+states it as its own, and whatever casts doubt on that refuses the reply.
+"""
+
 import re
-import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
+from typing import NamedTuple
 
 from sequence_env.errors import IllegalMove, UnreadableMove
 from sequence_env.moves import Move, notation
 from sequence_env.position.illegal_moves import explain_illegal
 from sequence_env.position.seat_state import SeatState
-from sequence_env.variants.names import JACKS, fold_card, read_playing_card
-from sequence_env.variants.rules import Rules
+from sequence_env.text.marks import ANSWER, labelled
+from sequence_env.text.phrases import CELL, MARKUP, Phrase, Phrases, phrases
 
-# A word, or one sign. Chinese and Japanese put no spaces around their words.
-_TOKEN = re.compile(r"[^\W_\u3040-\u9fff]+|[^\s\ufe0e\ufe0f]|\n")
-_CELL = re.compile("[a-z][0-9]{1,3}")
-_MARKUP = {*"*_`\"'“”\u2018\u2019()[]{}<>:=@-\u2013\u2014→\\$"}
-_BREAKS = {",", "\n"}
-_LINKS = _MARKUP | {"on", "at", "to", "onto", "in", "into", "from", "the", "my", "card", "chip"}
-_LINKS |= {"cell", "square", "space", "position", "remove", "removing", "place", "wild", "off"}
-_BETWEEN_ENDS = _LINKS | {",", "and", "through", "cells", "sequence", "window"}
-_MOST_LINKS = 10
-_EXCHANGES = ("exchange", "exchanging", "discard", "swap", "trade", "turn")
-_ALSO_ENGLISH = ("as", "ah", "ad", "As", "Ah", "Ad")
-_NOT_AN_ANSWER_AFTER = ("then", "and", "a", "not", "t", "cannot", "than")
+MAX_REPLY = 500_000  # characters, thinking included
+FORM = "Final answer: MOVE"
+_NEAR = 300  # characters of a sentence that are looked at, on either side of a move
+_MOST_ANSWERS = 100
 
 
-class _Counts(IntEnum):
-    """When some words are taken for a move, since they may be plain talk."""
-
-    IF_ALONE = 0
-    IF_LEGAL = 1
-    ALWAYS = 2
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE | re.MULTILINE)
 
 
-_Mention = tuple[str, _Counts]  # a move's text, in our notation
+_SO = r"(?:(?:so|therefore|thus|hence|ok|okay|well|now|first|finally|here is|here's)\b[,:]? ?){0,3}"
+_BEGINNING = rf"(?:^|(?<=[.!?] )){MARKUP}{{0,8}}+{_SO}"
+_COLON = rf"{MARKUP}{{0,4}}?(?:[:=]|$)"  # or the end of a heading
+# What may stand before an answer.
+_LABEL = _pattern(rf"{_BEGINNING}{ANSWER}{_COLON}|\bfinal (?:answer|move)(?:{_COLON}| is\b)")
+_STATEMENT = _pattern(
+    r"\b(?:I(?:'ll|'d|'m| will| shall| would| am| must)?|let's)"
+    r"(?: (?:now|therefore|going to|like to|want to|have to|(?:choose|decide|decided) to)){0,2}"
+    r"(?= (?:play|pla?c|put|use|choose|pick|select|go |cover|remove|lock|pass|draw|wait|exchange"
+    r"|discard|swap|trade|turn in))"
+    rf"|\b(?:my|the)(?: best)? (?:move|answer|choice)(?:{_COLON}| is\b)"
+)
+_SENTENCE = _pattern(rf"(?:^|(?<=[.!?] ))(?!```\w*$)(?=.{{0,40}}\w){_SO}")
+_SENTENCE_END = _pattern(r"[.!?]+(?=[\W_]|$)|$")
+# Before a statement, in its sentence: it is supposed, denied or put off.
+_SUPPOSED = _pattern(
+    r"\b(?:if|unless|suppose|say|assume|imagine|whether|maybe|perhaps|next|later|afterwards?|then"
+    r"|last|earlier|usually|normally|otherwise|alternatively|option|example|wish|they|opponent)\b"
+    r"|(?:\b(?:should|shall|can|could|when|after|before|once|not|doubt)\b|n't)[^,;:]*$"
+)
+# After a move, in its sentence.
+_GOES_ON = _pattern(
+    r"[^\w\n]*$|[*_`\"')\]$ ]*[^\w *`\"')\]$]"
+    r"|\W*(?:because|since|as|so|to|with|and|then|for|which|it is)\b"
+    r"|\W*(?:is|looks|seems) (?:the |my )?(?:best|strongest|move|choice|answer)\b"
+)
+_UNDECIDED = _pattern(
+    rf"\W*(?:(?:only |on my |in the )?(?:or|vs|versus|if|unless|next|later)\b|(?:and )?{CELL})"
+)
+_REASON = _pattern(r"\b(?:because|since|as|so|to)\b")
+_POOR = r"weak\w*|poor|bad|worse|risky|wastes?|tempting|possible|option|illegal|[wc]ould|might"
+_DOUBT = _pattern(rf"\b(?:{_POOR}|but|(?:al)?though|however|(?:is|does|will) not)\b|n't|\?")
+# Around another move: it is only compared, or planned for later.
+_ASIDE_BEFORE = _pattern(
+    r"\b(?:than|instead of|not|over|unlike|next|later|then|if|they|opponent|keep|because|since)\b"
+)
+_ASIDE_AFTER = _pattern(rf"\b(?:{_POOR}|next|later)\b")
+_PREFERRED = _pattern(r"\W*(?:(?:is|looks|seems|\w+ be)(?: \w+)? (?:better|stronger|best)|wins)\b")
+_TAKEN_BACK = _pattern(
+    r"(?:^|[.!?,;(\u2014-] ?|\bbut )[*_]{0,2}(?:actually|wait(?! for)|hm+|oops|sorry|no(?=[,.!]))\b"
+    r"|\b(?:correction|second thought|scratch that|never ?mind|my mind|then again|or rather"
+    r"|I meant?|my mistake|reconsider|instead(?! of)|(?:that|this|it)(?:'s| is| was) (?:illegal"
+    r"|not legal|wrong|bad|a mistake|a blunder|covered|taken|occupied))\b"
+)
+
+
+class _Rank(IntEnum):
+    PROSE = 0  # "I play 7H d6", or the move alone at the reply's start or end
+    MARKED = 1  # "Move: 7H d6"
+    FINAL = 2  # "Final answer: 7H d6"
+
+
+class _Answer(NamedTuple):
+    start: int
+    rank: _Rank
+    phrase: Phrase | None  # where a label is followed by no clear move
 
 
 def read_move(view: SeatState, reply: str) -> Move:
@@ -46,136 +92,93 @@ def read_move(view: SeatState, reply: str) -> Move:
     if not legal:
         cause = "the game is over" if view.is_over else f"it is the turn of seat {view.to_move}"
         raise IllegalMove(f"no move can be made now: {cause}")
-    last = None
-    for text, counts in _Reply(view.rules, reply, view.phase == "lock").mentions():
-        if counts is _Counts.IF_LEGAL:
-            with contextlib.suppress(IllegalMove):
-                return _legal_move(view, legal, text)
-        elif counts is _Counts.ALWAYS:
-            return _legal_move(view, legal, text)
-        last = last or text
-    if last is None:
-        raise UnreadableMove(f"the reply names no move; write one in full, such as '{legal[0]}'")
-    return _legal_move(view, legal, last)
-
-
-def _legal_move(view: SeatState, legal: list[Move], text: str) -> Move:
-    move = notation(view.rules).read(text)
+    if len(reply) > MAX_REPLY:
+        raise _refusal(f"is longer than {MAX_REPLY:,} characters")
+    written = _chosen(labelled(reply), phrases(view.rules, view.phase == "lock"))
+    move = notation(view.rules).read(written)
     for choice in legal:
         if choice.action == move.action and move.last_cell in (None, choice.last_cell):
             return choice
     raise IllegalMove(explain_illegal(view, move))
 
 
-def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text))
+def _refusal(cause: str) -> UnreadableMove:
+    advice = f"end it with the line '{FORM}', with one legal move in place of MOVE"
+    return UnreadableMove(f"the reply {cause}; {advice}")
 
 
-def _folded(tokens: list[str]) -> tuple[str, ...]:
-    return tuple(fold_card(token) or token for token in tokens)
+def _chosen(text: str, moves: Phrases) -> str:
+    """The answers of the highest rank, and all that follow them, must agree."""
+    answers = sorted(_answers(text, moves), key=lambda answer: answer.start)
+    rank = max((answer.rank for answer in answers), default=_Rank.PROSE)
+    highest = [answer for answer in answers if answer.rank == rank]
+    if not highest or not any(a.phrase and a.start >= highest[-1].start for a in answers):
+        raise _refusal("gives no clear move as its answer")
+    first = next((answer for answer in highest if answer.phrase), highest[-1])
+    answers = [answer for answer in answers if answer.phrase and answer.start >= first.start]
+    given = [answer.phrase for answer in answers if answer.phrase]
+    move, end = given[0].move, given[-1].end
+    is_marked = any(answer.rank for answer in answers)
+    rivals = [other for other in moves.within(text, end) if _is_rival(text, other, end, is_marked)]
+    for other in (*given, *rivals):
+        if other.move != move:
+            raise _refusal(f"gives both '{move}' and '{other.move}'")
+    if _TAKEN_BACK.search(text, end):
+        raise _refusal(f"seems to take '{move}' back")
+    return move
 
 
-class _Reply:
-    """A reply's words. Each method looks back from `end`, the place after a phrase's last word."""
+def _answers(text: str, moves: Phrases) -> Iterator[_Answer]:
+    for count, label in enumerate(_LABEL.finditer(text)):
+        if count == _MOST_ANSWERS:
+            raise _refusal(f"marks more than {_MOST_ANSWERS} answers")
+        is_final = re.search("(?i)final|answer", label[0]) is not None
+        phrase = _stated(text, moves.at(text, label.end()))
+        yield _Answer(label.start(), _Rank.FINAL if is_final else _Rank.MARKED, phrase)
+    for words in _STATEMENT.finditer(text):
+        phrase = _stated(text, moves.at(text, words.end()), is_sentence=True)
+        if phrase and not _SUPPOSED.search(_sentence_before(text, words.start())):
+            yield _Answer(words.start(), _Rank.PROSE, phrase)
+    starts = [found.end() for found in _SENTENCE.finditer(text)]
+    for start in dict.fromkeys(starts[:1] + starts[-1:]):
+        phrase = _stated(text, moves.at(text, start))
+        if phrase and (start == starts[0] or _closes(text, phrase)):
+            yield _Answer(start, _Rank.PROSE, phrase)
 
-    def __init__(self, rules: Rules, text: str, is_locking: bool) -> None:
-        self.rules, self.is_locking = rules, is_locking
-        self.written = _tokens(text)
-        self.words = _folded(self.written)
-        names = {"wild": (rules.wild, _Counts.IF_LEGAL), "remove": (rules.remove, _Counts.IF_ALONE)}
-        for card, eyes in (("J1", "one"), ("J2", "two")):
-            if card in rules.cards:
-                jack = card, _Counts.ALWAYS
-                names |= {f"{eyes}-eyed jack": jack, f"{eyes} eyed jack": jack}
-        names |= {card: (card, _Counts.ALWAYS) for card in rules.cards}
-        self.names = {_folded(_tokens(name)): card for name, card in names.items()}
-        self.longest = max(3, *map(len, self.names))
 
-    def mentions(self) -> Iterator[_Mention]:
-        """From the last to the first; of those that end together, the longest first."""
-        for end in range(len(self.words), 0, -1):
-            yield from self._locks(end)
-            yield from self._plays(end)
-            yield from self._card_last(end)
-            yield from self._bare_words(end)
+def _stated(text: str, phrase: Phrase | None, is_sentence: bool = False) -> Phrase | None:
+    """The phrase, unless the rest of its sentence weighs it, or makes other words of it."""
+    if phrase is None:
+        return None
+    rest = _rest_of_sentence(text, phrase.end)
+    if phrase.is_also_english and not re.match(r"[\W_]*$|\W*(?:because|since|now)\b| \(", rest):
+        return None
+    if _UNDECIDED.match(rest) or not (is_sentence or _GOES_ON.match(rest)):
+        return None
+    remark = re.split(CELL, _REASON.split(rest)[0])[0]  # up to its reason, or to another move
+    return None if _DOUBT.search(remark) or rest.endswith("?") else phrase
 
-    def _is_cell(self, end: int) -> bool:
-        return end > 0 and _CELL.fullmatch(self.words[end - 1]) is not None
 
-    def _before(self, end: int, skipped: Collection[str]) -> range:
-        """The places where a phrase may end, with only such words after it; the farthest first."""
-        start = end
-        while start > max(0, end - _MOST_LINKS) and self.words[start - 1] in skipped:
-            start -= 1
-        return range(max(start, 1), end + 1)
+def _closes(text: str, phrase: Phrase) -> bool:
+    """Whether a move ends the reply by itself, and is not the last of a list."""
+    before = text[max(0, phrase.start - _NEAR) : phrase.start]
+    is_listed = re.search(rf"(?i)(?::|{CELL})[^\w.!?]*$|(?:^|\n) ?(?:[-*•]|\d+[.)]) $", before)
+    return not is_listed and not re.search(r"[^\W_]", text[phrase.end :])
 
-    def _cards(self, end: int) -> Iterator[tuple[int, str, _Counts]]:
-        """Where a card's name starts, the card, and when it counts."""
-        for start in range(max(0, end - self.longest), end):
-            words, written = self.words[start:end], " ".join(self.written[start:end])
-            if found := self.names.get(words) or self._playing_card(words, written):
-                card, counts = found
-                is_cell = words[0] in self.rules.cells and len(words) == 1
-                is_doubtful = written in _ALSO_ENGLISH or (is_cell and written != card)
-                yield start, card, _Counts.IF_LEGAL if is_doubtful else counts
 
-    def _playing_card(self, words: tuple[str, ...], written: str) -> tuple[str, _Counts] | None:
-        is_one_name = len(words) < 3 or (len(words) == 3 and words[1] in ("of", "-", "_"))
-        is_one_name &= {words[0], words[-1]}.isdisjoint(_MARKUP | _BREAKS | {".", "card"})
-        if not is_one_name or any(map(_CELL.fullmatch, words)) or written.startswith("a "):
-            return None  # d6 is no six of diamonds, and "a heart" no ace.
-        card = read_playing_card(written) or ""
-        card = card if card in self.rules.cards else JACKS.get(card.lower(), "").upper()
-        return (card, _Counts.ALWAYS) if card in self.rules.cards else None
+def _is_rival(text: str, phrase: Phrase, answer_end: int, is_marked: bool) -> bool:
+    """Whether a move that is named after the answer may be meant in its place."""
+    sentence, rest = _sentence_before(text, phrase.start), _rest_of_sentence(text, phrase.end)
+    if _ASIDE_BEFORE.search(sentence[answer_end - phrase.start :]):
+        return False
+    is_remark = is_marked and len(sentence) < phrase.start - answer_end  # a sentence of its own
+    return bool(_PREFERRED.match(rest) or not (is_remark or _ASIDE_AFTER.search(rest)))
 
-    def _plays(self, end: int) -> Iterator[_Mention]:
-        """As in "7H d6" and "the fox on b2"."""
-        if not self._is_cell(end):
-            return
-        cell = self.words[end - 1]
-        is_card = self.written[end - 1] in self.rules.cards  # J2 is a card, and j2 a cell
-        for card_end in self._before(end - 1, _LINKS | _BREAKS):
-            is_broken = not _BREAKS.isdisjoint(self.words[card_end : end - 1])
-            for _, card, counts in self._cards(card_end):
-                doubts = is_card + is_broken
-                yield f"{card} {cell}", _Counts(max(0, counts - doubts))
 
-    def _card_last(self, end: int) -> Iterator[_Mention]:
-        """As in "dead 7H" and "d6 with my 7H"."""
-        for start, card, counts in self._cards(end):
-            for word_end in self._before(start, _LINKS):
-                word = self.words[word_end - 1]
-                if word == "dead":
-                    yield f"dead {card}", counts
-                elif word in _EXCHANGES and (word != "turn" or self.words[word_end] == "in"):
-                    yield f"dead {card}", _Counts.IF_LEGAL
-                elif word in ("with", "using"):
-                    for cell_end in filter(self._is_cell, self._before(word_end - 1, _MARKUP)):
-                        if not any(self._plays(cell_end)):
-                            yield f"{card} {self.words[cell_end - 1]}", counts
+def _sentence_before(text: str, place: int) -> str:
+    return re.split(r"[.!?] |\n", text[max(0, place - _NEAR) : place])[-1]
 
-    def _locks(self, end: int) -> Iterator[_Mention]:
-        """As in "lock b3 f3", or with every cell of the sequence."""
-        cells: list[str] = []
-        while self._is_cell(end) and len(cells) < self.rules.line:
-            cells.insert(0, self.words[end - 1])
-            end = min(self._before(end - 1, _BETWEEN_ENDS), default=0)
-        if not cells or self.rules.claims != "choose":
-            return
-        text = " ".join(["lock", *dict.fromkeys([cells[0], cells[-1]])])
-        if end and self.words[end - 1] in ("lock", "locks", "locking"):
-            if self.is_locking or ("lock",) not in self.names:
-                yield text, _Counts.ALWAYS
-        elif self.is_locking and len(cells) > 1:
-            yield text, _Counts.IF_LEGAL
 
-    def _bare_words(self, end: int) -> Iterator[_Mention]:
-        """An illegal "pass" is an answer in "I pass.", but not in "7H d6 and pass the turn"."""
-        word = self.words[end - 1]
-        if word not in ("pass", "draw", "wait"):
-            return
-        following = [other for other in self.words[end : end + 4] if other not in _MARKUP]
-        is_answer = following[:1] in ([], ["."], ["!"], ["\n"])
-        is_answer &= end == 1 or self.words[end - 2] not in _NOT_AN_ANSWER_AFTER
-        is_move = word == "pass" or self.rules.draw == "manual"
-        yield word, _Counts.ALWAYS if is_answer and is_move else _Counts.IF_LEGAL
+def _rest_of_sentence(text: str, place: int) -> str:
+    end = _SENTENCE_END.search(text, place, place + _NEAR)
+    return text[place : end.end()] if end else ""

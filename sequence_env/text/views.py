@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sequence_env.position.seat_state import SeatState
+from sequence_env.text.replies import FORM
 from sequence_env.variants.wording import board_lines, counted
 
 _FEWEST_RECENT = 6
@@ -72,3 +73,5 @@ def _decision(view: SeatState) -> Iterator[str]:
     else:
         yield _TASKS[view.phase]
         yield f"Your legal moves: {', '.join(map(str, view.legal_moves()))}"
+        yield "End your reply with this line, with exactly one of those moves in place of MOVE:"
+        yield FORM

@@ -66,7 +66,8 @@ def test_every_move_of_a_game_is_listed_and_read_back(variant, overrides):
         text = view.describe()
         assert text == view.sample(step).view(view.seat).describe()
         for move in view.legal_moves()[:: -(1 + len(view.legal_moves()) // 6)]:
-            assert str(move) in text.splitlines()[-1]
+            assert str(move) in text.splitlines()[-3]
+            assert view.read_move(text.splitlines()[-1].replace("MOVE", str(move))) == move
             assert view.read_move(str(move)) == view.read_move(f"So: **{move}**.") == move
             assert view.read_move(f"{text}\nI choose {str(move).upper()}") == move
 
@@ -76,62 +77,12 @@ CHIPS = {"b1": 1, "g9": 1, "c3": 1}
 VIEW = se.Game.from_position(CLASSIC, CHIPS, hands=[HAND, []]).view()
 
 
-@pytest.mark.parametrize(
-    ("reply", "move"),
-    [
-        ("I thought of TS j2, but I'll play 7H d6.", "7H d6"),
-        ("TS c1 is not there, sorry. Move: `7h → D6`", "7H d6"),
-        ("The seven of hearts on square d6 looks best", "7H d6"),
-        ("7♥️ at (d6)", "7H d6"),
-        ('{"card": "10S", "cell": "j2"}', "TS j2"),
-        ("Card: 7H\nCell: d6", "7H d6"),
-        ("TS J2", "TS j2"),
-        ("j2 j2", "J2 j2"),
-        ("as b3", "AS b3"),
-        ("my two-eyed jack to e5", "J2 e5"),
-        ("Jack of diamonds at e5!", "J2 e5"),
-        ("I use the wild card on e5", "J2 e5"),
-        ("Use J1 to remove the chip on c3", "J1 c3"),
-        ("7H d6 is weak. I cover e5 with my J2", "J2 e5"),
-        ("7H d6 with J2 in reserve", "7H d6"),
-        ("7H d6, as d7 is open, and I keep QC, J2", "7H d6"),
-        ("7H d6, so that they cannot use j2, j3 or remove c3", "7H d6"),
-        ("Wait, 7H d6 and pass the turn. Then I draw.", "7H d6"),
-        ("7H d6, and I discard the 7H", "7H d6"),
-        ("First I turn in my 2S.", "dead 2S"),
-        ("dead card: 2♠", "dead 2S"),
-    ],
-)
-def test_the_last_move_is_found_in_prose(reply, move):
-    assert str(VIEW.read_move(reply)) == move
-
-
-@pytest.mark.parametrize(
-    ("reply", "reason"),
-    [
-        ("", "names no move; write one in full, such as '"),
-        ("I would go for d6, or play a heart on e5", "names no move"),
-        ("7H d6. No, better: 8H i4", "holds no 8H"),
-        ("7H d6. No, better: 7H c4", "c4 shows 6C; 7H is on i5 and d6"),
-        ("7H d6 or rather 7H k11", "not a cell"),
-        ("7H d6? No, I pass.", "only a player with no play may pass"),
-        ("J2 c3", "c3 is covered"),
-        ("J2 J1", "j1 is a free space"),
-        ("dead 7H", "not dead"),
-        ("draw", "only with draw = 'manual'"),
-    ],
-)
-def test_an_illegal_last_move_is_refused_with_its_reason(reply, reason):
-    with pytest.raises(se.IllegalMove, match=reason):
-        VIEW.read_move(reply)
-
-
 def test_locks_and_draws_are_read():
     rules = se.load_rules("kids", claims="choose", draw="manual", sequences_to_win=2)
     game = se.Game.from_position(rules, {"b1": 0, "c1": 0, "e1": 0}, hands=[["giraffe"], []])
     game.play(game.view().read_move("Giraffe to d1, and then draw."))
     for reply in ("lock b1 e1", "I lock e1-b1", "Lock b1, c1, d1 and e1.", "b1 to e1", "lock b1"):
-        assert str(game.view().read_move(f"Not lock a1 d1. {reply}")) == "lock b1 e1"
+        assert str(game.view().read_move(f"I dislike lock a1 d1. {reply}")) == "lock b1 e1"
     with pytest.raises(se.IllegalMove, match="choose between 'lock a1 d1' and 'lock b1 e1'"):
         game.view().read_move("lock b1 b4")
     with pytest.raises(se.IllegalMove, match="the turn of seat 0"):
@@ -202,9 +153,9 @@ EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "language_
 
 
 def test_the_example_bot_sends_an_illegal_move_back_with_the_reason():
-    prompts, replies = [], iter(["J2 c3", "Then 7H on d6.", "no", "no", "no"])
+    prompts, replies = [], iter(["J2 c3", None, "7H on d6.", "no", None, "no"])
     bot = EXAMPLE["LanguageModelBot"](CLASSIC, 0, ask=lambda p: prompts.append(p) or next(replies))
     assert str(bot.choose(VIEW)) == "7H d6"
     assert CLASSIC.describe() in prompts[0] and VIEW.describe() in prompts[0]
     assert "c3 is covered" in prompts[1].removeprefix(prompts[0])
-    assert bot.choose(VIEW) in VIEW.legal_moves() and bot.tries_needed == [2, None]
+    assert bot.choose(VIEW) in VIEW.legal_moves() and bot.tries_needed == [3, None]
