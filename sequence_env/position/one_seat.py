@@ -19,6 +19,7 @@ from sequence_env.support.arguments import check_index
 from sequence_env.variants.rules import Rules
 
 Guesses = tuple[int, ...]  # the faces that lie in the discards only because a chip suggests it
+NONE_LEFT = "none is left outside the discards and this hand"
 
 
 def build_from_hand(
@@ -85,8 +86,8 @@ def _guess_discards(
             unseen[face] -= 1
 
 
-class Follower:
-    """A copy of a view's state, in which hidden cards become whatever a move shows them to be."""
+class KnownCards:
+    """A copy of a view's state, with the guesses among its discards."""
 
     def __init__(self, rules: Rules, view: Bytes, seat: int, guesses: Guesses) -> None:
         self.state, self.guesses = view.copy(), guesses
@@ -94,6 +95,67 @@ class Follower:
         self._hands = self._record["hands"][: rules.players * rules.hand_size].reshape(
             rules.players, -1
         )
+
+    @property
+    def _held(self) -> int:
+        return int(self._record["hand_sizes"][self._seat])
+
+    def _unseen(self, face: int, held: int) -> int:
+        in_hand = np.count_nonzero(self._hands[self._seat, :held] == face)
+        return int(self._record["undiscarded"][face]) - int(in_hand)
+
+    def _find_unseen(self, face: int, held: int) -> bool:
+        """Whether a copy is unseen, once any guess that it had been played is taken back."""
+        if not self._unseen(face, held) and face in self.guesses:
+            self._take_back(face, held)
+        return self._unseen(face, held) > 0
+
+    def _take_back(self, face: int, held: int) -> None:
+        """So a wild card put that chip there; or with none left, a card from before a reshuffle.
+
+        A deck that has run out for good stays empty: some other card must have been played.
+        """
+        rules, record = self._rules, self._record
+        has_run_out = not (rules.reshuffle or record["deck_size"])
+        others = [len(rules.board_cards), *reversed(range(len(rules.cards) * has_run_out))]
+        other = next((each for each in others if self._unseen(each, held)), None)
+        if other is None:
+            self._undiscard(face)
+            return
+        record["pile"][self._place_of(face)] = other
+        record["undiscarded"][face] += 1
+        record["undiscarded"][other] -= 1
+        self.guesses = (*self._guesses_without(face), other)
+
+    def _undiscard(self, face: int) -> None:
+        """Return a card to the deck."""
+        record, place = self._record, self._place_of(face)
+        newest = MAX_CARDS - int(record["discard_count"])
+        for column in (record["pile"], record["discarded_by"]):
+            column[newest + 1 : place + 1] = column[newest:place].copy()
+        record["discard_count"] -= 1
+        record["undiscarded"][face] += 1
+        record["pile"][record["deck_size"]] = face
+        record["deck_size"] += 1
+        self.guesses = self._guesses_without(face)
+
+    def _place_of(self, face: int) -> int:
+        """In `pile`, of the oldest such discard."""
+        newest = MAX_CARDS - int(self._record["discard_count"])
+        return newest + int(np.flatnonzero(self._record["pile"][newest:] == face)[-1])
+
+    def _guesses_without(self, face: int) -> Guesses:
+        place = self.guesses.index(face) if face in self.guesses else len(self.guesses)
+        return self.guesses[:place] + self.guesses[place + 1 :]
+
+    def _none_left(self, face: int) -> str:
+        return (
+            f"{self._rules.cards[face]}: the deck has {self._rules.copies[face]}, and {NONE_LEFT}"
+        )
+
+
+class Follower(KnownCards):
+    """Follows one move. Hidden cards become whatever the move shows them to be."""
 
     def prepare(self, move: Move) -> None:
         """Give a hidden mover a hand with which it can make the move, if there is one."""
@@ -108,7 +170,7 @@ class Follower:
             face = rules.cards.index(move.card)
             if not self._find_unseen(face, self._held):
                 raise IllegalMove(f"seat {mover} cannot hold {self._none_left(face)}")
-            self._hands[mover] = face
+            self._hands[mover], self._deck_before = face, int(self._record["deck_size"])
         one_game.refresh_one(rules.table, self.state)
 
     @property
@@ -127,54 +189,13 @@ class Follower:
             return
         face, last = notation(self._rules).face(drew), self._held - 1
         if not self._deck_before:  # The new deck was public, as the discards.
-            if face not in (self._hands[self._seat, last], *self._deck):
+            deck = self._record["pile"][: self._record["deck_size"]]
+            if face not in (self._hands[self._seat, last], *deck):
                 raise PositionError(f"{drew} was not among the discards that became the deck")
         elif not self._find_unseen(face, last):
             raise PositionError(f"seat {self._seat} cannot have drawn {self._none_left(face)}")
         self._hands[self._seat, last] = face
         one_game.refresh_one(self._rules.table, self.state)
-
-    @property
-    def _held(self) -> int:
-        return int(self._record["hand_sizes"][self._seat])
-
-    @property
-    def _deck(self) -> Bytes:
-        return self._record["pile"][: self._record["deck_size"]]
-
-    def _unseen(self, face: int, held: int) -> int:
-        in_hand = np.count_nonzero(self._hands[self._seat, :held] == face)
-        return int(self._record["undiscarded"][face]) - int(in_hand)
-
-    def _find_unseen(self, face: int, held: int) -> bool:
-        """Whether a copy is unseen, once any guess that it had been played is taken back."""
-        if not self._unseen(face, held) and face in self.guesses:
-            self._take_back(face, held)
-        return self._unseen(face, held) > 0
-
-    def _take_back(self, face: int, held: int) -> None:
-        """So a wild card put that chip there; or with none left, a card from before a reshuffle."""
-        record, guesses, wild = self._record, list(self.guesses), len(self._rules.board_cards)
-        newest = MAX_CARDS - int(record["discard_count"])
-        place = newest + int(np.flatnonzero(record["pile"][newest:] == face)[-1])
-        guesses.remove(face)
-        record["undiscarded"][face] += 1
-        if face != wild and self._unseen(wild, held):
-            record["pile"][place] = wild
-            record["undiscarded"][wild] -= 1
-            guesses.append(wild)
-        else:
-            for column in (record["pile"], record["discarded_by"]):
-                column[newest + 1 : place + 1] = column[newest:place].copy()
-            record["discard_count"] -= 1
-            record["pile"][record["deck_size"]] = face
-            record["deck_size"] += 1
-            self._deck_before += 1
-        self.guesses = tuple(guesses)
-
-    def _none_left(self, face: int) -> str:
-        card, copies = self._rules.cards[face], self._rules.copies[face]
-        return f"{card}: the deck has {copies}, and none is left outside the discards and this hand"
 
     def _deal_no_play(self, mover: int) -> None:
         rules, record, useless = self._rules, self._record, []
