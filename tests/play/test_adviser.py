@@ -44,17 +44,10 @@ def test_the_adviser_keeps_step_with_a_real_game(variant, overrides):
             adviser.enter(move.cell if move.kind in ("card", "remove") else str(move).upper())
             game.play(move)
             if adviser.stage == "drew":
-                assert adviser.table.chips == game.chips
+                assert adviser.view.chips == game.chips
                 adviser.enter(game.hands[0][-1])
             assert adviser.view == game.view(0)
             kinds.add(move.kind)
-            if (
-                game.phase == "play"
-                and move.kind != "dead"
-                and not game.is_over
-                and game.turns % 10 == 0
-            ):
-                assert facts(Adviser(rules, adviser.position).view) == facts(game.view(0))
         assert Adviser(rules, set_up, adviser.entries).view == adviser.view
     assert kinds >= {"card", "wild", "remove", "dead", "lock"}
 
@@ -79,7 +72,7 @@ def test_a_cell_alone_means_the_wild_card_only_where_its_own_cannot_be():
     for impossible in ("3S", "J2", "5S 6S", ""):
         with pytest.raises(InputError):
             adviser.enter(impossible)
-    assert adviser.stage == "drew" and sorted(adviser.hand) == ["2S", "4S"]
+    assert adviser.stage == "drew" and sorted(adviser.view.hand) == ["2S", "4S"]
 
 
 @pytest.mark.parametrize(

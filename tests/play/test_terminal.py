@@ -41,7 +41,7 @@ def test_a_whole_game_and_its_review(variant, draw, monkeypatch, capsys, tmp_pat
         "builtins.input",
         lambda: next(afterwards) if game.is_over else str(helper.choose(game.view())).swapcase(),
     )
-    Terminal(CardTable(game, ["person", "random"], menu.factories, 0), menu, tmp_path).run()
+    Terminal(CardTable(Record(game), ["person", "random"], menu.factories, 0), menu, tmp_path).run()
     said = capsys.readouterr().out
     assert f"Cut for deal: You {game.cut[0][0]}, random {game.cut[0][1]}" in said
     assert "You won, playing blue!" in said and "the chance to win before each move" in said
@@ -94,6 +94,13 @@ def test_a_saved_game_keeps_its_seats(typing, played, monkeypatch, tmp_path):
     )
 
 
+def test_moves_stay_their_makers_when_others_play_on(typing, played):
+    saved = Record(played("kids", moves=2), [Seat("Ada", person=True), Seat("random")])
+    typing(saved, "save later.json", "quit", seats=("me", "greedy"))
+    taken_over = Seat("greedy", since=2, earlier=(Seat("random"),))
+    assert RecordFile("later.json").record(0).seats == (saved.seats[0], taken_over)
+
+
 def test_a_lock_is_chosen_and_a_seat_is_left(typing):
     rules = se.load_rules("kids", players=3, claims="choose", line=3, sequences_to_win=2)
     hands = [["unicorn"], ["fox"], ["lion"]]
@@ -101,7 +108,7 @@ def test_a_lock_is_chosen_and_a_seat_is_left(typing):
     lines = ["", "unicorn d2", "a1", "c2", "", "resign", "", "resign", "greedy"]
     said = typing(game, *lines, seats=["me"] * 3)
     assert "Type `lock b2 d2`, `lock c2 e2`." in said and "Player 1 locked c2 to e2." in said
-    assert said.count("ends the game for everyone") == 2 and "Player 2 played the fox" in said
+    assert said.count("ends the game for everyone") == 2 and "greedy played the fox" in said
 
 
 def test_a_player_with_only_choose_batch(typing, tmp_path):

@@ -5,12 +5,16 @@ import threading
 import pytest
 import uvicorn
 from starlette.testclient import TestClient
+from web.browsing import PHONE
 
 from sequence_agents.play.menu import Menu
 from sequence_agents.web.lobby import Lobby
 from sequence_agents.web.server import listen, make_app
 
 PATIENCE_MS = 60_000  # a bot may have to compile, on a busy machine
+# The page's clock moves only at a tap, by `pause`: a test takes its time unless it says otherwise.
+CLOCK = """window.pause = 2000; window.now = Date.now(); Date.now = () => now;
+    addEventListener("pointerdown", () => (now += pause), true);"""
 
 
 @pytest.fixture
@@ -41,8 +45,14 @@ def browser():
 
 
 @pytest.fixture
-def address(lobby):
-    server = uvicorn.Server(uvicorn.Config(make_app(lobby), log_level="warning", ws="none"))
+def secret():
+    return None
+
+
+@pytest.fixture
+def address(lobby, secret):
+    app = make_app(lobby, secret)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none"))
     with listen(0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -54,7 +64,9 @@ def address(lobby):
 @pytest.fixture
 def page(browser, address):
     """Fails the test on a script error, or a request to anywhere but a server on this machine."""
-    with browser.new_context(reduced_motion="reduce", base_url=address, has_touch=True) as context:
+    settings = {"reduced_motion": "reduce", "has_touch": True, "viewport": PHONE}
+    with browser.new_context(base_url=address, **settings) as context:
+        context.add_init_script(CLOCK)
         context.set_default_timeout(PATIENCE_MS)
         errors, requests = [], []
         context.on("weberror", lambda event: errors.append(event.error.message))

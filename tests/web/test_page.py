@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells
+from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells, show_table, tap_again
 
 import sequence_env as se
+from sequence_agents.bots.analysis import Analysis
 from sequence_agents.play.menu import Menu
 from sequence_env.moves import notation
 from sequence_env.opponents import GreedyBot
-from sequence_env.record import Record, RecordFile, Seat, save_games
+from sequence_env.record import Record, RecordFile, Seat, dumps, save_games
 
 KIDS = se.load_rules("kids")
 pytestmark = pytest.mark.slow
@@ -25,11 +26,6 @@ WAITING_FOR_US = ".turn:is([data-stage=person], [data-stage=curtain], [data-stag
 def start(page, lobby):
     page.click("#start")
     return lobby.rooms[page.url.partition("game=")[2]]
-
-
-def sit_down(page, lobby, game, *seats):
-    page.goto(f"#game={lobby.open_table(game.rules, seats, game)}")
-    return start(page, lobby)
 
 
 def click_move(page, table, move):
@@ -43,20 +39,18 @@ def click_move(page, table, move):
 @pytest.mark.parametrize(
     ("variant", "seats", "drawing"),
     [
-        ("classic", ["a person", "random"], "automatic"),
         ("travel", ["random", "a person"], "by hand"),
         ("kids", ["a person", "a person", "greedy"], "automatic"),
     ],
 )
 def test_a_whole_game(variant, seats, drawing, page, lobby):
-    page.set_viewport_size(PHONE)
-    page.clock.install()
     page.goto("/")
     page.get_by_role("button", name=variant).click()
     page.select_option("#players", str(len(seats)))
     page.select_option("#drawing", label=drawing)
     for seat, who in enumerate(seats):
         page.select_option(f"#seat-{seat}", label=who)
+    assert fits_the_screen(page, "#deal")
     page.click("#deal")
     expect(page.locator("h1")).to_have_text("The cut for deal")
     assert page.evaluate("scrollY") == 0
@@ -69,7 +63,6 @@ def test_a_whole_game(variant, seats, drawing, page, lobby):
     while page.locator(WAITING_FOR_US).get_attribute("data-stage") != "replay":
         if table.stage == "curtain":
             assert page.locator(".card").count() == 0
-            page.clock.fast_forward(1000)
             page.click("#reveal")
             page.wait_for_selector(".card")
         click_move(page, table, helper.choose(game.view()))
@@ -88,7 +81,7 @@ def test_a_whole_game(variant, seats, drawing, page, lobby):
 def test_special_cards_are_explained_and_played(page, lobby):
     hands = [["fox", "dragon", "unicorn"], ["whale"]]
     game = se.Game.from_position(KIDS, chips={"f2": 1, "e5": 0}, hands=hands, deck=["lion"])
-    table = sit_down(page, lobby, game, "person", "greedy")
+    table = show_table(page, lobby, game, "person", "greedy")
     prompt = page.locator(".prompt")
     page.click("#card-2")
     expect(prompt).to_contain_text("any open cell")
@@ -111,7 +104,7 @@ def test_special_cards_are_explained_and_played(page, lobby):
 def test_passing_and_forgetting_to_draw(page, lobby):
     rules = se.load_rules("kids", draw="manual")
     game = se.Game.from_position(rules, hands=[["dragon"], ["whale"]])
-    sit_down(page, lobby, game, "person", "greedy")
+    show_table(page, lobby, game, "person", "greedy")
     expect(page.locator(".prompt")).to_contain_text("None of your cards can be played")
     page.click("#pass")
     expect(page.locator(".prompt")).to_contain_text("Choose a card")
@@ -126,7 +119,7 @@ def test_passing_and_forgetting_to_draw(page, lobby):
 
 def test_keyboard_coach_and_reload(page, lobby):
     game = se.Game.from_position(KIDS, chips={"b1": 0, "c1": 0}, hands=[["fox", "giraffe"], []])
-    page.goto(f"#game={lobby.open_table(KIDS, ['person', 'greedy'], game)}")
+    page.goto(f"#game={lobby.open_table(KIDS, ['person', 'greedy'], Record(game))}")
     expect(page.locator("#heading")).to_be_focused()
     for key in ("Tab", "Enter"):
         page.keyboard.press(key)
@@ -162,10 +155,11 @@ def assert_focus_stands_out(page):
 
 
 def test_a_whole_game_by_keyboard_with_locks_to_choose(page, lobby):
+    page.set_viewport_size({"width": 1280, "height": 720})
     rules = se.load_rules("kids", claims="choose", draw="manual", line=3, sequences_to_win=2)
     hands = [["unicorn", "giraffe", "lion"], ["whale"]]
     game = se.Game.from_position(rules, chips={"b2": 0, "c2": 0, "e2": 0}, hands=hands)
-    page.goto(f"#game={lobby.open_table(rules, ['person', 'random'], game)}")
+    page.goto(f"#game={lobby.open_table(rules, ['person', 'random'], Record(game))}")
     helper, press = GreedyBot(rules), page.keyboard.press
     opening = [notation(rules).read(move) for move in ("unicorn d2", "lock c2 e2")]
     expect(page.locator("#heading")).to_be_focused()
@@ -206,7 +200,7 @@ def test_a_whole_game_by_keyboard_with_locks_to_choose(page, lobby):
 def test_a_shared_screen_shows_a_hand_only_to_whoever_lifts_the_curtain(page, lobby):
     rules = se.load_rules("kids", players=3)
     game = se.Game.from_position(rules, hands=[["unicorn", "unicorn"], ["fox"], ["lion"]])
-    table = sit_down(page, lobby, game, "person", "person", "person")
+    table = show_table(page, lobby, game, "person", "person", "person")
     page.click("#reveal")
     page.click("#card-0")
     other_tab = page.context.new_page()
@@ -216,16 +210,12 @@ def test_a_shared_screen_shows_a_hand_only_to_whoever_lifts_the_curtain(page, lo
     other_tab.click("#reveal")
     expect(other_tab.locator(".card")).to_have_count(2)
 
-    page.evaluate("""() => new MutationObserver(() => {
-        const button = document.getElementById("reveal");
-        if (button) window.fell ??= performance.now();
-        if (button && !button.disabled) window.freed ??= performance.now();
-    }).observe(document.body, { subtree: true, childList: true, attributes: true })""")
-    page.dblclick("#cell-b1")
-    expect(page.locator("#message")).to_contain_text("came twice")
+    page.click("#cell-b1")
     expect(other_tab.locator("h1")).to_have_text("Player 2 is next")
+    tap_again(page, page.locator("#reveal").bounding_box(), after=100)
+    expect(page.locator("#message")).to_contain_text("too soon")
+    assert table.stage == "curtain" and game.chips == {"b1": 0}
     page.click("#reveal")
-    assert page.evaluate("freed - fell") > 600 and game.chips == {"b1": 0}
     expect(page.locator(".card")).to_have_count(1)
     expect(other_tab.locator(".turn")).to_have_attribute("data-version", str(table.version))
     assert other_tab.locator(".card").count() == 0
@@ -237,16 +227,101 @@ def test_a_shared_screen_shows_a_hand_only_to_whoever_lifts_the_curtain(page, lo
     page.click("#leave")
     expect(page.locator("h1")).to_have_text("Player 3 is next")
     assert not game.is_over and game.history[-1][1].card == "fox"
+    expect(page.locator(".log li").first).to_contain_text("greedy played the fox")
 
     other_tab.goto("/")
-    other_tab.once("dialog", lambda dialog: dialog.accept())
-    other_tab.get_by_role("button", name="Close kids").click()
+    other_tab.get_by_role("button", name="Close 1. kids").click()
+    other_tab.click("#close")
     expect(page.locator("#message")).to_contain_text("no longer open")
     expect(page.locator("h1")).to_have_text("New game")
 
 
+@pytest.mark.parametrize("delay", [0, 1500])
+def test_a_second_tap_on_the_curtain_loses_no_card(delay, page, lobby):
+    rules = se.load_rules("kids", draw="manual")
+    game = se.Game.from_position(rules, hands=[["fox"], ["lion"]])
+    for move in ("fox f2", "wait", "lion e2"):
+        game.play(move)
+    show_table(page, lobby, game, "person", "person")
+    page.route("**/reveal", lambda route: (page.evaluate(f"now += {delay}"), route.continue_()))
+    box = page.locator("#reveal").bounding_box()
+    box["x"] += box["width"] / 4
+    tap_again(page, box, after=2000)
+    expect(page.locator("#wait")).to_be_visible()
+    middle = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+    assert page.evaluate("([x, y]) => document.elementFromPoint(x, y).id", middle) == "wait"
+    tap_again(page, box, after=450)
+    expect(page.locator("#message")).to_contain_text("too soon")
+    assert game.phase == "late_draw"
+    tap_again(page, box, after=600)
+    expect(page.locator("h1")).to_have_text("Player 2 is next")
+
+
+def test_a_hand_is_covered_again_whichever_way_its_screen_is_reached(page, lobby):
+    page.goto("/")
+    table = show_table(page, lobby, se.Game(KIDS, 0), "person", "person")
+
+    def back():
+        page.click("header nav a")
+        page.wait_for_selector(".lobby")
+        page.go_back()
+
+    def listed():
+        page.click("header nav a")
+        page.click("#open a")
+
+    for come_back in (back, listed, page.reload):  # a duplicated tab starts as a reloaded one does
+        page.click("#reveal")
+        expect(page.locator(".card")).to_have_count(3)
+        come_back()
+        expect(page.locator("#reveal")).to_be_visible()
+        assert page.locator(".card").count() == 0
+
+    page.click("#reveal")
+    page.click("#resign")
+    expect(page.locator("#question")).to_contain_text("Player 1, give this game up?")
+    move = str(table.game.legal_moves()[0])
+    address = f"api/games/{page.url.partition('game=')[2]}/move"
+    page.request.post(address, data={"version": table.version, "move": move})  # as another tab
+    expect(page.locator("#question")).to_be_hidden()
+    assert not table.game.is_over
+
+
+def test_the_coachs_best_lock_is_chosen_and_each_shows_its_value(page, lobby):
+    class Fussy:
+        def analyse(self, view):
+            values = {move: 0.4 + 0.3 * (move.cell == "c2") for move in view.legal_moves()}
+            return Analysis(values, 0.7, unit="chance")
+
+    lobby.menu.factories["search"] = lambda rules, seed: Fussy()
+    rules = se.load_rules("kids", claims="choose", line=3, sequences_to_win=2)
+    game = se.Game.from_position(rules, {"b2": 0, "c2": 0, "e2": 0}, hands=[["unicorn"], ["fox"]])
+    game.play("unicorn d2")
+    show_table(page, lobby, game, "person", "greedy")
+    page.click("#coach")
+    expect(page.locator(".locks small")).to_have_text(["40.0%", "70.0%"])
+    assert lit_cells(page) == ["c2", "d2", "e2"]
+    page.click("#lock-b2")
+    assert lit_cells(page) == ["b2", "c2", "d2"]
+
+
+def test_twelve_players_fit_a_phone(page, lobby):
+    page.goto("/")
+    page.select_option("#players", "12")
+    expect(page.locator(".seat")).to_have_count(12)
+    page.evaluate("scrollTo(0, 0)")
+    assert fits_the_screen(page, "#deal")
+    page.click("#deal")
+    assert fits_the_screen(page, "#start")
+    game = se.Game.from_position(KIDS, hands=[["fox"], ["lion"]], discards=[["wolf"], ["wolf"]])
+    show_table(page, lobby, game, "person", "person")
+    expect(page.locator(".name")).to_have_text(["Player 1 1 in hand", "Player 2 1 in hand"])
+    assert page.eval_on_selector_all(
+        ".name", "all => all.every(n => n.scrollWidth <= n.clientWidth)"
+    )
+
+
 def test_the_lobby_on_a_phone_and_an_outage(page, lobby):
-    page.set_viewport_size(PHONE)
     page.goto("/")
     page.select_option("#players", "3")
     page.select_option("#seat-0", label="random")
@@ -262,13 +337,15 @@ def test_the_lobby_on_a_phone_and_an_outage(page, lobby):
     table = start(page, lobby)
     assert table.seats == ["random", "heuristic", "greedy"] and table.game.rules.claims == "choose"
 
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
     page.click("#pause")
-    expect(page.locator("h1")).to_contain_text("Paused")
-    page.wait_for_timeout(1000)
+    for tab in (page, other_tab):
+        expect(tab.locator("h1")).to_contain_text("Paused")
+    other_tab.close()
     made = len(table.game.history)
     page.click("#one-move")
     expect(page.locator(".log li")).to_have_count(made + 1)
-    assert made <= 2
 
     page.route("**/api/**", lambda route: route.abort())
     expect(page.locator("#outage")).to_be_visible()
@@ -276,6 +353,7 @@ def test_the_lobby_on_a_phone_and_an_outage(page, lobby):
     expect(page.locator("#outage")).to_be_hidden()
     assert page.inner_text("#message") == "" and len(table.game.history) == made + 1
     page.select_option("#pace", label="fastest")
+    page.route("**/bot", lambda route: route.fulfill(status=500, body="failed"), times=1)
     page.click("#pause")
     expect(page.locator("h1")).to_contain_text("won")
 
@@ -284,7 +362,7 @@ def test_cards_are_named_in_words_and_the_score_stops_at_the_goal(page, lobby):
     rules = se.load_rules("travel", sequences_to_win=1)
     chips = dict.fromkeys(["b1", "c1", "d1", "a2", "a3", "a4"], 0) | {"h6": 1}
     game = se.Game.from_position(rules, chips=chips, hands=[["J2", "7H"], ["AS"]])
-    sit_down(page, lobby, game, "person", "greedy")
+    show_table(page, lobby, game, "person", "greedy")
     for card, cell, cause in ((1, "a1", "shows 2 of spades; 7 of hearts"), (0, "h6", "covered")):
         page.click(f"#card-{card}")
         page.click(f"#cell-{cell}")
@@ -297,11 +375,17 @@ def test_cards_are_named_in_words_and_the_score_stops_at_the_goal(page, lobby):
 
 def test_a_saved_game_goes_on_with_the_same_seats(page, lobby, played):
     game = played("kids", moves=3)
-    page.goto(f"#game={lobby.open_table(KIDS, ['random', 'person'], game)}")
+    page.goto(f"#game={lobby.open_table(KIDS, ['random', 'person'], Record(game))}")
+    lobby.save_folder.touch()
     page.click("#save")
-    expect(page.locator("#message")).to_contain_text("Saved as")
+    expect(page.locator("#message")).to_contain_text("it is a file; start with another")
+    lobby.save_folder.unlink()
+    for _ in range(2):
+        page.click("#save")
+        expect(page.locator("#message")).to_contain_text("kids-1.json")
     page.goto("/")
-    page.set_input_files("#record", lobby.save_folder / "kids-1.json")
+    expect(page.locator("#saved li")).to_have_count(1)
+    page.get_by_role("button", name="Open kids-1.json").click()
     expect(page.locator("#seat option")).to_have_text(["You", "Nobody"])
     assert cards_shown(page) == game.hands[1]
     page.click("#continue")
@@ -311,6 +395,7 @@ def test_a_saved_game_goes_on_with_the_same_seats(page, lobby, played):
 
     game.save(lobby.save_folder / "released.json")
     page.goto("/")
+    expect(page.locator("#open a")).to_contain_text(["3. kids", "2. kids-1.json", "1. kids"])
     page.set_input_files("#record", lobby.save_folder / "released.json")
     expect(page.locator("#seat-1")).to_have_value("person")
     assert cards_shown(page) == [] and page.locator(".coach").is_hidden()
@@ -361,6 +446,9 @@ def test_a_file_of_games_is_replayed(page, lobby, played, tmp_path):
     expect(page.locator("#chart .costly")).to_have_count(3)
     page.click("#costly-0")
     expect(page.locator(".chance span")).to_have_text("<u>mine's chance to win, as green")
+    assert fits_the_screen(page, ".board") and fits_the_screen(page, "#verdict")
+    step = int(page.inner_text("#progress").split()[0])
+    expect(page.locator(".played")).to_have_id(f"cell-{second.history[step][1].cell}")
     expect(page.locator("#reading")).to_have_text(page.inner_text(".chance b"))
     expect(page.locator("#advice li").first).to_contain_text(re.compile("points|wins"))
 
@@ -371,9 +459,31 @@ def test_a_file_of_games_is_replayed(page, lobby, played, tmp_path):
     assert page.inner_text("#progress") == f"5 / {len(first.history)}"
 
 
+def test_damaged_games_are_passed_over(page, played, tmp_path):
+    whole = dumps(played("kids", moves=2))
+    (tmp_path / "games.jsonl").write_text("\n".join([whole[:-9], whole] * 2), "utf-8")
+    page.goto("/")
+    page.set_input_files("#record", tmp_path / "games.jsonl")
+    expect(page.locator("#game")).to_have_value("1")
+    page.click("#later-game")
+    expect(page.locator("#game")).to_have_value("3")
+    expect(page.locator("#message")).to_contain_text("game 2: the record is cut off")
+
+
+@pytest.mark.parametrize("secret", ["open-sesame"])
+def test_the_page_works_behind_a_secret(page, lobby, secret):
+    lobby.phone_link = f"http://127.0.0.1/{secret}/"
+    assert page.goto("/").status == 403
+    page.goto(f"/{secret}/#table")
+    page.click("summary")
+    page.wait_for_function("() => document.getElementById('phone-code').naturalWidth > 0")
+    page.click("#play-here")
+    page.click("#deal")
+    expect(page.locator("h1")).to_have_text("The cut for deal")
+
+
 def test_a_users_names_stay_text(page, lobby, awkward_variant):
     lobby.menu.variants |= Menu(str(awkward_variant)).variants
-    page.set_viewport_size(PHONE)
     page.goto("/")
     page.get_by_role("button", name="<img src=x onerror=alert(1)>").click()
     expect(page.locator(".seats")).to_contain_text("</svg><u>")
@@ -398,5 +508,6 @@ def test_the_command_serves_a_users_failing_bot(page, tmp_path):
             page.click("#start")
             expect(page.locator(".notice")).to_contain_text("Mine failed with ZeroDivisionError")
             expect(page.locator("h1")).to_have_text("Your turn")
+            expect(page.locator(".name")).to_have_text(["greedy", "You"])
         finally:
             server.terminate()

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells
+from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells, tap_again
 
 import sequence_env as se
 from sequence_env.opponents import GreedyBot
@@ -23,7 +23,6 @@ def enter(page, selector):
 
 
 def begin(page, variant):
-    page.set_viewport_size(PHONE)
     page.goto("/")
     page.tap("#real-table")
     page.get_by_role("button", name=variant).tap()
@@ -39,7 +38,15 @@ def test_a_printed_board_is_entered_and_a_whole_game_followed_on_it(page, lobby)
     page.reload()
     assert fits_the_screen(page, "[data-card='AC']") and fits_the_screen(page, ".board")
     page.tap("#cell-a1")
-    pick(page, printed[0], printed[1], *printed[20:])
+    pick(page, printed[0])
+    page.tap("#undo")
+    assert "not entered" not in page.get_attribute("#cell-a1", "title")
+    expect(page.locator(".note")).to_contain_text("20 of 48")
+    pick(page, *printed[20:])
+    page.tap("#keep")
+    page.get_by_role("link", name="Mend or remove").tap()
+    page.tap("#cell-a1")
+    pick(page, printed[0], printed[1])
     page.tap("#keep")
     expect(page.locator(".variant[aria-pressed=true]")).to_contain_text("my-travel")
     rules = se.load_rules(lobby.save_folder / "my-travel.toml", claims="choose", first=1)
@@ -50,6 +57,7 @@ def test_a_printed_board_is_entered_and_a_whole_game_followed_on_it(page, lobby)
     game, player = se.Game(rules, 4), GreedyBot(rules)
     pick(page, *game.hands[0])
     expect(page.locator("h1")).to_have_text("Your hand: 7 of 7")
+    assert fits_the_screen(page, "#follow") and fits_the_screen(page, "#to-move")
     page.select_option("#to-move", "1")
     page.tap("#follow")
     expect(page.locator("h1")).to_have_text("Player 2's move")
@@ -73,12 +81,18 @@ def test_a_printed_board_is_entered_and_a_whole_game_followed_on_it(page, lobby)
     expect(page.locator("h1")).to_contain_text("won")
     assert chips_on_page(page) == {cell: ["red", "green"][t] for cell, t in game.chips.items()}
 
+    page.goto("#board=my-travel")
+    page.tap("#remove")
+    page.tap("#delete")
+    expect(page.locator(".variant")).to_have_count(len(se.builtin_variants()))
+    assert not list(lobby.save_folder.iterdir())
+
 
 def test_a_game_under_way_with_slips_a_turned_board_and_a_reload(page):
     begin(page, "classic")
     page.tap("#begin")
     pick(page, "J2", "7H", "7H", "7H")
-    expect(page.locator("#message")).to_contain_text("7 of hearts appears 3 times")
+    expect(page.locator("#message")).to_contain_text("cannot be another 7 of hearts")
     page.tap("#tab-chips")
     for cell in ("b3", "c3", "d3", "e3", "f3", "g3", "h8", "h8"):
         page.locator(f"#cell-{cell}").dispatch_event("click")
@@ -86,16 +100,23 @@ def test_a_game_under_way_with_slips_a_turned_board_and_a_reload(page):
     page.tap("#brush-1")
     for cell in ("b5", "c5", "d5", "f5", "g5"):
         page.tap(f"#cell-{cell}")
-    page.once("dialog", lambda dialog: dialog.accept())  # to go on with three cards
     page.tap("#follow")
+    page.tap("#go-on")  # with three cards
     best = page.inner_text("#best b").split()[-1]
     expect(page.locator(f"#cell-{best} .heat")).to_have_text("1")
-    expect(page.locator("#assumed")).to_contain_text("its own card")
+    expect(page.locator("#assumed")).to_contain_text("11 of the discards are guessed")
     assert "locked" not in page.get_attribute("#cell-b3", "title")
 
-    page.dblclick("#cell-d6")
+    page.goto("#table")
+    page.tap("#begin")
+    page.tap("#cancel")
+    page.tap("#back-to-table")
+    box = page.locator("#cell-d6").bounding_box()
+    page.tap("#cell-d6")
     expect(page.locator("h1")).to_have_text("What did you draw?")
-    assert fits_the_screen(page, "[data-card='J1']")
+    tap_again(page, box, after=450)
+    expect(page.locator("#message")).to_contain_text("too soon")
+    assert fits_the_screen(page, "#deck")
     page.keyboard.press("u")
     expect(page.locator("h1")).to_have_text("Your move")
     for selector in ("#cell-i5", "[data-card='AS']", "#cell-e5"):
@@ -109,11 +130,49 @@ def test_a_game_under_way_with_slips_a_turned_board_and_a_reload(page):
     assert sorted(lit_cells(page)) == ["c5", "d5", "e5", "f5", "g5"]
     enter(page, "#lock")
 
+    deck = page.inner_text("#subtitle")
     page.tap("#correct")
-    page.tap("#cell-a2")
-    expect(page.locator("#cell-a2 .chip")).to_be_visible()
+    for selector in ("#cell-i5", "#cell-i6"):  # the jack's chip is moved
+        enter(page, selector)
+    assert "i6" in chips_on_page(page) and page.inner_text("#subtitle") == deck
     assert "locked" in page.get_attribute("#cell-g5", "title")
-    page.tap("#undo")
-    expect(page.locator(".prompt")).to_contain_text("Player 2 locked c5 to g5")
-    assert "a2" not in chips_on_page(page)
+    page.tap("#follow")
+    page.tap("#go-on")
+    enter(page, "#undo")
+    assert not {"i5", "i6"} & chips_on_page(page).keys()
+    for _ in range(2):
+        enter(page, "#undo")
+    expect(page.locator("h1")).to_have_text("Player 2's sequence")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_the_real_deck_runs_out_first(page):
+    begin(page, "travel")
+    page.tap("#begin")
+    pick(page, "2S", "3S", "4S", "5S", "6S", "7S", "8S")
+    expect(page.locator("h1")).to_have_text("Your hand: 7 of 7")
+    page.tap("#follow")
+    enter(page, "#cell-a1")
+    enter(page, "#deck")
+    page.select_option("#holds-1", "6")
+    page.tap("#follow")
+    for selector in ("#cell-h6", "#cell-b1"):
+        enter(page, selector)
+    expect(page.locator("h1")).to_have_text("Player 2's move")
+    expect(page.locator(".name")).to_have_text(["You 5 in hand", "Player 2 5 in hand"])
+    assert page.inner_text("#subtitle") == "travel · deck 0"
+
+
+def test_an_entry_that_no_longer_fits_is_dropped_only_on_request(page):
+    begin(page, "kids")
+    page.tap("#begin")
+    enter(page, "[data-card=fox]")
+    stored = "JSON.parse(localStorage['real table 2'])"
+    spoil = "{...%s, entries: ['fix hand + fox', 'lion b1']}" % stored  # noqa: UP031
+    page.evaluate(f"localStorage['real table 2'] = JSON.stringify({spoil})")
+    page.reload()
+    page.tap("#cancel")
+    page.tap("#back-to-table")
+    assert len(page.evaluate(stored)["entries"]) == 2
+    page.tap("#go-back")
+    expect(page.locator("h1")).to_have_text("Your hand: 1 of 3")

@@ -1,32 +1,47 @@
+import io
+import re
+import socket
 import sys
 import threading
+import time
+from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import segno
+from starlette.testclient import TestClient
 
 import sequence_env as se
 from sequence_agents import make_bot
 from sequence_agents.bots.analysis import Analysis
+from sequence_agents.cli import main
 from sequence_agents.play import coach
 from sequence_agents.play.boards import saved_boards
 from sequence_agents.play.menu import Menu
 from sequence_agents.web.guard import MAX_UPLOAD
 from sequence_agents.web.lobby import MAX_OPEN, Lobby
 from sequence_agents.web.server import listen
-from sequence_env.record import Record, Seat, dumps, loads
+from sequence_env.record import Record, RecordFile, Seat, dumps, loads
 
 KIDS, TRAVEL = se.load_rules("kids"), se.load_rules("travel")
 SET_UP = {"variant": "kids", "players": 2, "teams": 2, "manualDraw": False}
 
 
 def seat(lobby, game, *seats):
-    key = lobby.open_table(game.rules, seats, game)
+    key = lobby.open_table(game.rules, seats, Record(game))
     return f"/api/games/{key}", lobby.rooms[key]
 
 
 def act(client, path, action, **fields):
     version = client.get(path).json()["version"]
     return client.post(f"{path}/{action}", json={"version": version, **fields})
+
+
+def consult(client, address):
+    while (answer := client.get(address)).status_code == 202:
+        pass
+    return answer
 
 
 def everything_sent(client, path):
@@ -36,7 +51,7 @@ def everything_sent(client, path):
         "/advice?coach=heuristic&step=1",
         "/review?coach=heuristic",
     ]
-    answers = [client.get(path + read) for read in reads]
+    answers = [consult(client, path + read) for read in reads]
     answers += [act(client, path, "move", move=f"dead {card}") for card in KIDS.board_cards]
     return [(answer.status_code, answer.text) for answer in answers]
 
@@ -71,10 +86,39 @@ def test_the_curtain_falls_as_soon_as_the_turn_passes(client, lobby, played):
 def test_a_game_is_saved_to_disk_in_play_and_downloaded_at_its_end(client, lobby, played):
     path, table = seat(lobby, played("kids", moves=2), "person", "greedy")
     first, second = (client.post(f"{path}/save").json() for _ in range(2))
-    assert list(first) == ["path"] and first != second
+    assert list(first) == ["path"] and first == second
     assert se.Game.load(first["path"]).hands == table.game.hands
     act(client, path, "resign")
     assert loads(client.get(f"{path}/record").content).forfeiter == 0
+    assert client.post(f"{path}/save").json() != first
+    (lobby.save_folder / "notes.json").write_text(dumps(table.game))
+    listed = {saved["name"] for saved in client.get("/api/games").json()["saved"]}
+    assert listed == {"kids-1.json", "kids-2.json"}
+    names = ["kids-1.json", "notes.json", "..%2Fgames%2Fkids-1.json"]
+    assert [client.post(f"/api/saved/{name}").status_code for name in names] == [201, 404, 404]
+
+
+def test_an_error_of_the_system_is_told_in_words(client, lobby, played):
+    lobby.save_folder.touch()
+    lobby.save_folder /= "inside"
+    path, _ = seat(lobby, played("kids", moves=2), "person", "greedy")
+    error = client.post(f"{path}/save").json()["error"]
+    assert error.startswith(f"cannot use {lobby.save_folder}: ") and "Errno" not in error
+
+
+def test_open_games_keep_their_order_when_used(client, lobby):
+    paths = [seat(lobby, se.Game(KIDS, 0), "person", "greedy")[0] for _ in range(2)]
+    client.get(paths[0])
+    titles = [room["title"] for room in client.get("/api/games").json()["rooms"]]
+    assert titles == ["2. kids: You, greedy", "1. kids: You, greedy"]
+
+
+def test_a_paused_table_moves_only_by_a_step(client, lobby, played):
+    path, table = seat(lobby, played("kids", moves=2), "greedy", "greedy")
+    client.post(f"{path}/pause", json={"version": -1})
+    assert act(client, path, "bot").json()["paused"] and len(table.game.history) == 2
+    while len(table.game.history) == 2:
+        assert act(client, path, "bot", step=True).json()["paused"]
 
 
 def test_a_doubled_or_illegal_move_changes_nothing(client, lobby):
@@ -113,8 +157,49 @@ def test_the_server_listens_on_loopback_and_names_a_taken_port():
     with listen(0) as listener:
         host, port = listener.getsockname()
         assert host == "127.0.0.1"
+        with socket.create_connection((host, port)), listener.accept()[0] as connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
         with pytest.raises(ValueError, match=f"cannot listen on port {port}"):
             listen(port)
+
+
+def test_with_lan_nothing_is_served_without_the_secret(monkeypatch, capsys, tmp_path):
+    served = []
+
+    def run(server, sockets):
+        served.append((server.config.app, sockets[0].getsockname()[0]))
+
+    def adapter(address):
+        return [SimpleNamespace(family=socket.AF_INET, address=address)]
+
+    own = {"lo": "127.0.0.1", "docker": "172.17.0.1", "wifi": "192.168.1.5", "off": "10.0.0.2"}
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: {n: adapter(a) for n, a in own.items()})
+    monkeypatch.setattr(
+        "psutil.net_if_stats", lambda: {n: SimpleNamespace(isup=n != "off") for n in own}
+    )
+    monkeypatch.setattr("uvicorn.Server.run", run)
+    monkeypatch.setattr(Menu, "add_installed_bots", lambda menu: None)
+    words = ["play", "--port", "0", "--no-browser", "--seed", "1", "--save-folder", str(tmp_path)]
+    assert [main([*words, *flag]) for flag in (["--lan"], ["--lan"], [])] == [0, 0, 0]
+    assert [host for _, host in served] == ["0.0.0.0", "0.0.0.0", "127.0.0.1"]
+    said = capsys.readouterr().out
+    assert re.findall(r"//([\d.]+):\d+/\S+/#table", said) == ["192.168.1.5", "172.17.0.1"] * 2
+    secret, later = re.findall(r"127.0.0.1:\d+/(\S{22})/", said)
+    code = io.StringIO()
+    segno.make_qr(re.search(r"http://192\S+", said)[0]).terminal(code, compact=True)
+    assert secret != later and code.getvalue() in said
+    for host in ("127.0.0.1", "192.168.1.5"):  # a name in a header: this client opens no socket
+        client = TestClient(served[0][0], base_url=f"http://{host}:8150")
+        for path in ("/", "/static/main.js", "/api/lobby"):
+            assert client.get(f"/{secret}{path}").status_code == 200
+            for wrong in ("", f"/{later}", f"/{secret[:-1]}", f"/{secret}x", "/é"):
+                refused = client.get(wrong + path)
+                assert refused.status_code == 403 and secret not in refused.text
+        foreign = {"Origin": "http://other.example"}
+        assert client.get(f"/{secret}/", headers=foreign).status_code == 403
+
+    del own["wifi"], own["docker"]
+    assert main([*words, "--lan"]) == 2 and "is on none" in capsys.readouterr().err
 
 
 def test_the_page_cannot_name_a_file(client, lobby, tmp_path, awkward_variant):
@@ -168,10 +253,37 @@ def test_a_file_of_many_games_is_stepped_through(encoding, client, played):
 def test_the_coach_gives_the_bots_own_numbers(client, lobby, played):
     path, table = seat(lobby, played("kids", moves=4), "person", "greedy")
     analysis = make_bot("heuristic", KIDS).analyse(table.game.view())
-    advice = client.get(f"{path}/advice?coach=heuristic").json()
+    advice = consult(client, f"{path}/advice?coach=heuristic").json()
     assert advice["chance"] == analysis.win_chance
     assert [move["value"] for move in advice["moves"]] == sorted(analysis.values.values())[::-1]
     assert client.get(f"{path}/advice?coach=greedy").status_code == 400
+
+
+def test_the_move_timeout_is_for_each_move_of_a_review(client, lobby, played, monkeypatch):
+    clock, released = SimpleNamespace(now=0), threading.Event()
+
+    class Slow:
+        seconds = 2
+
+        def analyse(self, view):
+            clock.now += self.seconds
+            if self.seconds > 3:
+                released.wait()
+            time.sleep(0.01)  # so that the page asks meanwhile
+            return Analysis(dict.fromkeys(view.legal_moves(), 0.5), 0.5, unit="chance")
+
+    lobby.move_timeout, lobby.menu.factories["slow"] = 3, lambda rules, seed: Slow()
+    monkeypatch.setattr(
+        "sequence_agents.play.jobs.time", SimpleNamespace(monotonic=lambda: clock.now)
+    )
+    monkeypatch.setattr("sequence_agents.web.lobby._POLL_SECONDS", 0)
+    monkeypatch.setattr("sequence_agents.play.jobs._ABANDONED_SECONDS", 1000)
+    path, table = seat(lobby, played("kids"), "person", "greedy")
+    points = consult(client, f"{path}/review?coach=slow").json()["points"]
+    assert len(points) == sum(seat == 0 for seat, _ in table.game.history) > 2
+    Slow.seconds = 4
+    assert "longer over one move" in consult(client, f"{path}/review?coach=slow").json()["error"]
+    released.set()
 
 
 def test_the_review_finds_a_missed_win(lobby):
@@ -276,6 +388,26 @@ def test_a_failing_bot_is_replaced_and_its_hand_stays_secret(choose, client, lob
     assert game.history[0][1].card == "fox"
 
 
+def test_each_move_is_credited_to_whoever_made_it(client, lobby):
+    class Once:
+        def choose(self, view):
+            return view.legal_moves()[0 if view.turns == 0 else 999]
+
+    lobby.menu.factories["mine"] = lambda rules, seed: Once()
+    path, table = seat(lobby, se.Game(KIDS, 0), "mine", "random")
+    act(client, path, "start")
+    while table.stage == "bot":
+        shown = act(client, path, "bot").json()["position"]
+    assert [line["text"].split()[0] for line in shown["log"][:3]] == ["mine", "random", "greedy"]
+    assert shown["outcome"] == "greedy won, playing blue!"
+    saved = client.get(f"{path}/record").content
+    assert RecordFile(saved).record(0).seats[0] == Seat("greedy", since=2, earlier=(Seat("mine"),))
+    key = client.post("/api/records", content=saved).json()["key"]
+    first = client.get(f"/api/games/{key}/replay?step=0").json()
+    assert first["position"]["seats"][0]["name"] == "mine"
+    assert first["notices"] == ["greedy took over from mine at move 3."]
+
+
 @pytest.mark.parametrize("by_hand", [True, False])
 def test_a_bot_that_hangs_blocks_nothing(by_hand, client, lobby):
     released = threading.Event()
@@ -324,3 +456,11 @@ def test_a_printed_board_is_checked_and_kept_beside_the_others(client, lobby, ca
     assert menu.variants["my-travel"][0].board[0] == tuple(cards[:8])
     assert menu.variants["my-travel-2"][0].board[0] == tuple(sorted(cards)[:8])
     assert "my-damaged.toml" in capsys.readouterr().err
+
+    own = lobby.save_folder / "my-travel.toml"
+    own.write_text(edited := f"{own.read_text()}hand_size = 5\n")
+    for action, name in product(("board", "remove_board"), ("my-travel", "my-damaged")):
+        answer = client.post(f"/api/table/{action}", json={"variant": name, "cards": cards})
+        assert answer.status_code == 400
+    assert client.post("/api/table/remove_board", json={"variant": "travel"}).status_code == 400
+    assert own.read_text() == edited and len(saved_boards(lobby.save_folder)) == 3

@@ -58,7 +58,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--follow", action="store_true", help="go on from --hand move by move")
     parser.add_argument(
         "--coach",
-        "--bot",
         metavar="BOT",
         help="any bot that values moves (default: champion, or search where no network fits)",
     )
@@ -95,7 +94,7 @@ def run(arguments: argparse.Namespace) -> None:
     adviser = Adviser(rules, set_up)  # so that a slip is refused before anything is asked
     if adviser.stage == "over":
         raise InputError(f"the game is over. {narration.outcome(adviser.view, adviser.names)}")
-    if arguments.hand and not adviser.hand:
+    if arguments.hand and not adviser.view.hand:
         raise InputError("--hand names no card")
     name, analyst = find_coach(arguments.coach, rules)
     if following:
@@ -107,7 +106,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(_as_data(advice, adviser, name)))
         return
     show(board_text(adviser.view, colour=wants_colour()))
-    say(f"Your hand ({rules.colours[0]}): {', '.join(adviser.hand)}. Your coach is {name}.")
+    say(f"Your hand ({rules.colours[0]}): {', '.join(adviser.view.hand)}. Your coach is {name}.")
     tell_advice(advice, arguments.top)
     tell_assumptions(adviser)
 

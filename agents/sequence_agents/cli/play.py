@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=120,
         metavar="SECONDS",
-        help="after which greedy takes over a bot's seat (default: 120)",
+        help="for one move; then greedy takes over a bot's seat, or a coach stops (default: 120)",
     )
     files = parser.add_argument_group("records")
     record = files.add_mutually_exclusive_group()
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     record.add_argument(
         "--resume", type=user_path, metavar="FILE", help="play on from a saved game"
     )
-    files.add_argument("--game", type=int, default=0, help="which of many, from 0 (default: 0)")
+    files.add_argument("--game", type=int, help="which of many, from 0 (default: the first)")
     files.add_argument("--move", type=int, help="with --open: start after so many moves")
     files.add_argument("--seat", type=int, help="with --open: whose hand shows, from 0")
     files.add_argument("--coach", metavar="BOT", help="with --open: who judges the moves")
@@ -64,6 +64,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     page = parser.add_argument_group("the page")
     page.add_argument("--port", type=int, help="default: 8150, or any free one if that is taken")
     page.add_argument("--no-browser", action="store_true", help="serve it without opening it")
+    page.add_argument(
+        "--lan",
+        action="store_true",
+        help="also serve the local network, behind a secret link that is shown as a QR code",
+    )
     add_rules_options(parser)
 
 
@@ -77,7 +82,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.seats and not arguments.resume:
         overrides.setdefault("players", len(arguments.seats))
     menu = Menu(arguments.variant or "classic", overrides)
-    saved = _saved_game(arguments.resume, arguments.game) if arguments.resume else None
+    saved = _saved_game(arguments.resume, arguments.game or 0) if arguments.resume else None
     if arguments.terminal:
         _play_in_terminal(arguments, menu, saved, seed)
     else:
@@ -91,6 +96,8 @@ def _check(arguments: argparse.Namespace) -> None:
         raise InputError(f"--port must be from 0 to 65535, not {arguments.port}")
     if arguments.open and arguments.terminal:
         raise InputError("--open needs the page; in a terminal, use: sequence replay FILE")
+    if arguments.lan and arguments.terminal:
+        raise InputError("--lan serves the page, so leave out --terminal")
     if arguments.open and arguments.seats:
         raise InputError("--open only shows a record; to play on from one, use --resume")
     for flag in ("move", "seat", "coach"):
@@ -150,12 +157,13 @@ def _play_in_terminal(
     from sequence_agents.play.card_table import CardTable
     from sequence_agents.play.terminal import Terminal
     from sequence_env import Game
+    from sequence_env.record import Record
 
     for name in arguments.bot:
         menu.add_bot(name)
-    game = saved.game if saved else Game(menu.default, seed)
+    start = saved or Record(Game(menu.default, seed))
     seats = _seats(arguments, menu, saved)
-    table = CardTable(game, seats, menu.factories, seed, arguments.move_timeout)
+    table = CardTable(start, seats, menu.factories, seed, arguments.move_timeout)
     Terminal(table, menu, arguments.save_folder).run()
 
 
@@ -176,8 +184,8 @@ def _serve_page(arguments: argparse.Namespace, menu: Menu, saved: Record | None,
         place = _open_record(arguments, lobby)
     elif saved or arguments.seats:
         seats = _seats(arguments, menu, saved)
-        place = {"game": lobby.open_table(rules, seats, saved.game if saved else None)}
-    with listen(arguments.port) as listener:
+        place = {"game": lobby.open_table(rules, seats, saved)}
+    with listen(arguments.port, lan=arguments.lan) as listener:
         menu.add_installed_bots()
         serve(lobby, listener, place, open_browser=not arguments.no_browser)
 
@@ -186,12 +194,13 @@ def _open_record(arguments: argparse.Namespace, lobby: Lobby) -> dict[str, str]:
     """The fields of the page's address."""
     from sequence_agents.play.coach import make_coach, position_at
     from sequence_agents.play.seating import open_hands
+    from sequence_agents.web.lobby import OpenFile
     from sequence_env.record import RecordFile
     from sequence_env.support.arguments import check_index
 
-    file = RecordFile(arguments.open)
-    record, label = file.record(arguments.game), None
-    rules = record.game.rules
+    room = OpenFile(RecordFile(arguments.open))
+    record = room.file.record(room.first if arguments.game is None else arguments.game)
+    rules, label = record.game.rules, None
     if arguments.move is not None:
         position_at(record.game, arguments.move)
     seat = arguments.seat
@@ -201,8 +210,8 @@ def _open_record(arguments: argparse.Namespace, lobby: Lobby) -> dict[str, str]:
         label = lobby.menu.add_bot(arguments.coach)
         make_coach(lobby.menu.factories[label], rules)
     place = {
-        "game": lobby.open_record(file, arguments.game),
-        "number": arguments.game or None,
+        "game": lobby.admit(room),
+        "number": arguments.game,
         "move": arguments.move,
         "seat": arguments.seat,
         "coach": label,

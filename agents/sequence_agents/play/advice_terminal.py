@@ -8,8 +8,9 @@ import re
 from sequence_agents.bots.analysis import Analyst
 from sequence_agents.play import coach, narration
 from sequence_agents.play.adviser import Adviser
+from sequence_agents.play.corrections import FIXES
 from sequence_agents.play.set_up import ASKER, SetUp, open_position, read_cards
-from sequence_agents.play.terminal import ask, say, tabulate, tell_advice
+from sequence_agents.play.terminal import ask, say, tell_advice, tell_meanings
 from sequence_env import Rules
 from sequence_env.errors import InputError
 from sequence_env.render.console import show, wants_colour
@@ -22,6 +23,7 @@ _HELP = {
     "a card and a cell": "for a wild card, or where it could be either cell",
     "pass": "the player had no play",
     "undo": "take the last entry back",
+    **FIXES,
     "board": "show the board, your hand and the advice again",
     "history": "list the entries",
     "assumed": "what had to be assumed",
@@ -91,7 +93,7 @@ class _Follower:
             "board": self._board,
             "history": self._history,
             "assumed": lambda: tell_assumptions(adviser),
-            "help": lambda: tabulate(_HELP),
+            "help": lambda: tell_meanings(_HELP),
         }
         while True:
             line = _ask(self._question())
@@ -136,8 +138,10 @@ class _Follower:
 
     def _board(self) -> None:
         adviser = self.adviser
-        show(f"\n{board_text(adviser.table, colour=wants_colour())}")
-        say(f"Your hand ({adviser.rules.colours[ASKER]}): {', '.join(adviser.hand) or 'empty'}")
+        show(f"\n{board_text(adviser.view, colour=wants_colour())}")
+        say(
+            f"Your hand ({adviser.rules.colours[ASKER]}): {', '.join(adviser.view.hand) or 'empty'}"
+        )
         if adviser.stage == "over":
             say(narration.outcome(adviser.view, adviser.names))
         elif adviser.can_advise:

@@ -5,28 +5,23 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 
 from sequence_agents.play import narration
-from sequence_agents.play.set_up import ASKER, SetUp, open_position, read_cards
-from sequence_env import Game, IllegalMove, Move, Rules, View
+from sequence_agents.play.corrections import Moment, choices_of, correct
+from sequence_agents.play.set_up import ASKER, SetUp, open_position, read_card, read_cards
+from sequence_env import IllegalMove, Move, Rules, View
 from sequence_env.errors import InputError, UnreadableMove
 from sequence_env.moves import notation
+from sequence_env.position.editing import Editor
+from sequence_env.position.one_seat import NONE_LEFT
 from sequence_env.variants.names import FREE, MOVE_WORDS
-
-
-@dataclass(frozen=True)
-class _Moment:
-    view: View
-    unfinished: Move | None = None  # the asker's move, until the card that it drew is known
-    entry: Move | str = ""  # what led here: a move, or the card drawn
-    seat: int = ASKER  # whose entry that was
 
 
 class Adviser:
     """What one player knows of a game, entry by entry. The player is seat 0.
 
-    An entry is anyone's move, or the card that the player drew.
+    An entry is anyone's move, the card that the player drew, or a correction.
 
     Args:
         rules: Of the game.
@@ -46,45 +41,27 @@ class Adviser:
         >>> adviser.stage
         'drew'
         >>> adviser.enter("panda")
-        >>> sorted(adviser.hand), adviser.stage
+        >>> sorted(adviser.view.hand), adviser.stage
         (['lion', 'panda', 'whale'], 'play')
     """
 
     def __init__(self, rules: Rules, set_up: SetUp, entries: Iterable[str] = ()) -> None:
-        self.rules, self._set_up = rules, set_up
-        self.names = names_at_table(rules)
+        self.rules = rules
+        self.names = ["You", *(f"Player {seat + 1}" for seat in range(1, rules.players))]
         view, self.assumptions = open_position(rules, set_up)
-        self._moments = [_Moment(view)]
+        self._moments = [Moment(view)]
         for entry in entries:
             self.enter(entry)
 
     @property
     def view(self) -> View:
-        """The player's, without a move whose card is still to be named."""
+        """The player's. A card that was drawn stays in the deck until it is named."""
         return self._moments[-1].view
-
-    @property
-    def table(self) -> View | Game:
-        """For its public facts alone: these include a move whose card is still to be named."""
-        now = self._moments[-1]
-        if now.unfinished is None:
-            return now.view
-        game = now.view.sample(0)
-        game.play(now.unfinished)
-        return game
-
-    @property
-    def hand(self) -> list[str]:
-        """The player's cards, as far as they have been named."""
-        hand, move = self.view.hand, self._moments[-1].unfinished
-        if move is not None and move.card is not None:
-            hand.remove(move.card)
-        return hand
 
     @property
     def stage(self) -> str:
         """What the next entry is: a phase of the game, `drew` for a card, or `over` for none."""
-        if self._moments[-1].unfinished is not None:
+        if self._moments[-1].must_draw:
             return "drew"
         return "over" if self.view.is_over else self.view.phase
 
@@ -98,41 +75,17 @@ class Adviser:
         """The mover's legal moves; none for another player's play, whose hand is not known."""
         if self.can_advise:
             return self.view.legal_moves()
-        return [] if self.stage in ("play", "drew", "over") else self.view.sample(0).legal_moves()
+        return [] if self.stage in ("play", "drew", "over") else choices_of(self.view)
 
     @property
     def entries(self) -> list[str]:
         """In the spelling that `enter` reads back to the same game."""
-        return [str(moment.entry) for moment in self._moments[1:]]
+        return [moment.entry for moment in self._moments[1:]]
 
     @property
     def story(self) -> list[tuple[int, str]]:
         """Each entry's seat, and the entry as a sentence."""
-
-        def deed(entry: Move | str) -> str:
-            if isinstance(entry, Move):
-                return narration.deed(entry)
-            return f"drew the {narration.card_title(entry)}"
-
-        return [(m.seat, f"{self.names[m.seat]} {deed(m.entry)}.") for m in self._moments[1:]]
-
-    @property
-    def position(self) -> SetUp:
-        """The last whole turn as a set-up, to be corrected and begun from."""
-        view = next(m.view for m in reversed(self._moments) if m.view.phase == "play")
-        is_guessed = self._set_up.discards is None and self._moments[0].view.chips
-        others = view.hand_sizes[1:]
-        return SetUp(
-            hand=view.hand,
-            chips=[
-                " ".join(cell for cell, owner in view.chips.items() if owner == team)
-                for team in range(self.rules.teams)
-            ],
-            locked=[" ".join(cells) for _, cells in view.sequences],
-            discards=None if is_guessed else [card for pile in view.discards for card in pile],
-            to_move=view.to_move,
-            others_hold=[] if set(others) == {self.rules.hand_size} else others,
-        )
+        return [moment.told for moment in self._moments[1:]]
 
     def enter(self, text: str) -> None:
         """Take the next entry.
@@ -140,22 +93,29 @@ class Adviser:
         Args:
             text: At the stage `drew`, a card. Otherwise a move, for which a cell is enough: an open
                 one gets its own card, or the wild card if that cannot be, and a chip is removed.
-                So is a card with one open cell, or with none, which is then turned in.
+                So is a card with one open cell, or with none, which is then turned in. At any
+                stage, it may be one of `corrections.FIXES`.
 
         Raises:
             InputError: It cannot be read, or cannot be true. Nothing has changed.
         """
-        view, unfinished = self.view, self._moments[-1].unfinished
-        if unfinished is not None:
-            card = self._read_card(text)
-            moment = _Moment(view.after(unfinished, drew=card), entry=card)
-        else:
-            is_lock = self.stage == "lock"
-            move = _read_lock(self.choices, text) if is_lock else _read_move(view, text)
-            if view.would_draw(move):
-                moment = _Moment(view, unfinished=move, entry=move)
+        now, words = self._moments[-1], text.split()
+        try:
+            if len(words) > 1 and words[0].casefold() == "fix" and not self._is_move(text):
+                moment = replace(correct(now, words[1:], self.names), entry=" ".join(words))
+            elif now.must_draw:
+                moment = self._after_drawing(read_card(self.rules, text))
+            elif self.stage == "lock":
+                moment = self._after(_read_lock(self.choices, text))
             else:
-                moment = _Moment(view.after(move), entry=move, seat=view.to_move)
+                moment = self._after(_read_move(now.view, text))
+        except InputError as error:
+            if not str(error).endswith(NONE_LEFT) or not any(now.view.discards):
+                raise
+            advice = "If they were reshuffled, say so" if self.rules.reshuffle else "Correct them"
+            raise type(error)(f"{error}. Are the discards right? {advice}") from None
+        if not any(moment.view.discards):  # no chip's card is among them any more
+            moment = replace(moment, placed_with=dict.fromkeys(moment.view.chips))
         self._moments.append(moment)
 
     def undo(self) -> None:
@@ -168,16 +128,28 @@ class Adviser:
             raise InputError("there is nothing to undo")
         self._moments.pop()
 
-    def _read_card(self, text: str) -> str:
-        cards = read_cards(self.rules, text)
-        if len(cards) != 1:
-            raise InputError("name the one card that you drew")
-        return cards[0]
+    def _is_move(self, text: str) -> bool:
+        """A user's card may be called `fix`."""
+        return text.casefold() in (str(move).casefold() for move in notation(self.rules).moves)
 
+    def _after(self, move: Move) -> Moment:
+        now, seat = self._moments[-1], self.view.to_move
+        if must_draw := now.view.would_draw(move):
+            game = now.view.sample(0)
+            game.play(move)
+            stand_in = game.hands[ASKER][-1]
+            editor = Editor(now.view.after(move, drew=stand_in))
+            editor.put_back(stand_in)
+        view = editor.view() if must_draw else now.view.after(move)
+        placed = {str(move.cell): move.card} if move.kind in ("card", "wild") else {}
+        told = seat, f"{self.names[seat]} {narration.deed(move)}."
+        return Moment(view, str(move), told, must_draw, now.ran_out, {**now.placed_with, **placed})
 
-def names_at_table(rules: Rules) -> list[str]:
-    """What each seat is called, the asker's first."""
-    return ["You", *(f"Player {seat + 1}" for seat in range(1, rules.players))]
+    def _after_drawing(self, card: str) -> Moment:
+        now, editor = self._moments[-1], Editor(self.view)
+        editor.pick_up(card)
+        told = ASKER, f"You drew the {narration.card_title(card)}."
+        return Moment(editor.view(), card, told, False, now.ran_out, now.placed_with)
 
 
 def _read_lock(choices: list[Move], text: str) -> Move:

@@ -7,8 +7,8 @@ from typing import Any
 
 from sequence_agents.play.jobs import Job, report_failure
 from sequence_agents.play.menu import Factory
-from sequence_agents.play.seating import PERSON, as_seats, screen_names
-from sequence_env import Game, IllegalMove
+from sequence_agents.play.seating import PERSON, screen_names, sit_down
+from sequence_env import IllegalMove
 from sequence_env.errors import InputError
 from sequence_env.moves import MoveLike, notation
 from sequence_env.opponents import GreedyBot
@@ -24,21 +24,22 @@ class CardTable:
 
     def __init__(
         self,
-        game: Game,
+        start: Record,
         seats: Sequence[str],
         factories: Mapping[str, Factory],
         seed: int,
         move_timeout: float = MOVE_TIMEOUT,
     ) -> None:
+        game = start.game
         if len(seats) != game.rules.players:
             raise InputError(
                 f"name one for each of the {game.rules.players} seats, not {len(seats)}"
             )
-        self.game, self.seats = game, list(seats)
-        self.names = screen_names(as_seats(seats))
+        self.game, self.seats, self.record = game, list(seats), sit_down(start, seats)
         self.is_shared = len(self.people) > 1  # then a curtain falls between the hands
         self.version = 0  # counts the changes, so that a click on an older screen can be told
         self.started = bool(game.history)  # until then, the cut for deal is on show
+        self.is_paused = False  # a table of bots, for all who watch it
         self.notices: list[str] = []
         self._factories, self._seed, self._move_timeout = factories, seed, move_timeout
         self._bots: dict[int, Any] = {}
@@ -51,9 +52,9 @@ class CardTable:
         return [seat for seat, who in enumerate(self.seats) if who == PERSON]
 
     @property
-    def record(self) -> Record:
-        """The game, with who sits where."""
-        return Record(self.game, as_seats(self.seats))
+    def names(self) -> list[str]:
+        """Of those who play the seats now."""
+        return screen_names(self.record)
 
     @property
     def stage(self) -> str:
@@ -84,6 +85,10 @@ class CardTable:
         self.version += 1
         self.revealed_at = self.version
 
+    def pause(self, is_paused: bool) -> None:
+        self.is_paused = is_paused and not self.people
+        self.version += 1
+
     def play(self, move: MoveLike) -> None:
         # Checked first, because the reason why a move is illegal tells of the mover's hand.
         self._expect("person")
@@ -98,8 +103,7 @@ class CardTable:
     def leave(self) -> None:
         """Give the mover's seat to a bot, so that the others can play on."""
         self._expect("person")
-        self.seats[self.game.to_move], self.revealed_at = STAND_IN, None
-        self.replace_bot("left")
+        self._hand_over("left")
 
     def think(self) -> Job[Any]:
         """Set the bot to move thinking, unless it already is. `settle` then plays its move."""
@@ -137,15 +141,18 @@ class CardTable:
                 return
             except IllegalMove as illegal:
                 error = illegal
-        kind = report_failure(self.names[seat], error)
-        self.replace_bot(f"failed with {kind} (the traceback is in the terminal)")
+        self.replace_bot(report_failure(self.names[seat], error))
 
     def replace_bot(self, cause: str = "was stopped") -> None:
         self._expect("bot")
+        self._hand_over(cause)
+
+    def _hand_over(self, cause: str) -> None:
         seat = self.game.to_move
         self.notices.append(f"{self.names[seat]} {cause}, so {STAND_IN} plays that seat from here.")
         self._bots[seat] = GreedyBot(self.game.rules, derive_seed(self._seed, "stand-in", seat))
-        self._thought = None
+        self.seats[seat], self._thought, self.revealed_at = STAND_IN, None, None
+        self.record = sit_down(self.record, self.seats)
         self.version += 1
 
     def _apply(self, move: MoveLike) -> None:

@@ -1,8 +1,7 @@
-"""The variants and bots on offer. Only the command line adds to them."""
+"""The variants and bots on offer. Only the command line adds code to them."""
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 import sys
 import threading
@@ -50,24 +49,29 @@ class Menu:
             self.default_name += " (yours)"
         others = [rules for rules in _set_ups(variant, settings) if rules != self.default]
         self.variants[self.default_name] = [self.default, *others]
+        self.boards: dict[
+            str, Path
+        ] = {}  # the files of those variants that were entered in the page
         self.factories: dict[str, Factory] = {}
         self._labels: dict[str, str] = {}  # by the name on the command line
         self._trials: dict[Rules, dict[str, Job[bool]]] = {}
 
-    def add_variant(self, path: Path) -> str:
-        """Offer a variant file too, and return its name on the menu."""
+    def add_board(self, path: Path) -> str:
+        """Offer a board's file as it is now, and return its name on the menu."""
         set_ups = _set_ups(str(path), {"first": "cut"})
         rules = load_rules(path, first="cut")
         known = (name for name, others in self.variants.items() if others[0] == rules)
-        name = next(known, None) or _free_name(rules.name, self.variants)
+        mended = (name for name, file in self.boards.items() if file == path)
+        name = next(itertools.chain(mended, known), None) or _free_name(rules.name, self.variants)
+        self.boards[name] = path
         self.variants[name] = [rules, *(other for other in set_ups if other != rules)]
         return name
 
     def add_boards(self, paths: Iterable[Path]) -> None:
-        """As `add_variant`, but a damaged file is only reported, since nobody asked for it."""
+        """As `add_board`, but a damaged file is only reported, since nobody asked for it."""
         for path in paths:
             try:
-                self.add_variant(path)
+                self.add_board(path)
             except RulesError as error:
                 print(f"Not offered: {error}", file=sys.stderr)
 
@@ -101,13 +105,13 @@ class Menu:
             causes.append(f"cannot play {rules.name}: {type(trial.error).__name__}: {trial.error}")
         raise InputError(f"{label} {causes[0]}")
 
-    def rules(self, variant: str, players: int, teams: int, **changes: Any) -> Rules:
-        """One of the set-ups on offer, with `changes` to fields of `Rules`."""
+    def rules(self, variant: str, players: int, teams: int) -> Rules:
+        """One of the set-ups on offer."""
         if variant not in self.variants:
             raise InputError(f"choose a variant from {', '.join(self.variants)}")
         for rules in self.variants[variant]:
             if (rules.players, rules.teams) == (players, teams):
-                return dataclasses.replace(rules, **changes)
+                return rules
         raise InputError(f"{variant} is not for that number of players and teams")
 
     def offers(self, rules: Rules) -> tuple[list[str], list[str]]:

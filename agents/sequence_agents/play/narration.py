@@ -10,6 +10,7 @@ from sequence_env.errors import IllegalMove, PositionError
 from sequence_env.moves import fold_card
 from sequence_env.position.shared_facts import PublicState
 from sequence_env.render.cards import playing_card
+from sequence_env.support.files import FileInUse
 
 _RANKS = {"t": "10", "q": "queen", "k": "king", "a": "ace"}
 _SUITS = {"s": "spades", "h": "hearts", "d": "diamonds", "c": "clubs"}
@@ -127,6 +128,8 @@ def card_note(view: View, card: str) -> str:
 
 def refusal(error: Exception) -> str:
     """An error as a sentence for a player, who has no use for action numbers."""
+    if isinstance(error, OSError) and error.strerror and not isinstance(error, FileInUse):
+        return f"{f'cannot use {error.filename}: ' if error.filename else ''}{error.strerror}."
     _, illegal, reason = str(error).partition(" is illegal: ")
     text = f"That move is not allowed: {reason}" if illegal else str(error)
     return text if text.endswith(("?", ".")) else f"{text}."

@@ -1,12 +1,14 @@
-"""Saving a game under a new name."""
+"""The folder of saved games."""
 
 import itertools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from sequence_env import Game
-from sequence_env.record import Record, save_game
-from sequence_env.support.files import user_path
+from sequence_env.errors import InputError
+from sequence_env.record import Record, dumps
+from sequence_env.support.files import write_atomically
 
 
 def file_stem(game: Game) -> str:
@@ -14,11 +16,23 @@ def file_stem(game: Game) -> str:
     return "-".join(re.findall("[a-z0-9]+", game.rules.name.lower()))[:40] or "game"
 
 
-def save_under_new_name(saved: Game | Record, folder: Path) -> Path:
-    game = saved.game if isinstance(saved, Record) else saved
-    folder = user_path(folder)
+def saved_games(folder: Path) -> list[Path]:
+    """The files that `save_under_new_name` wrote there, the newest first."""
+    paths = (path for path in folder.glob("*-*.json") if re.search(r"-[0-9]+$", path.stem))
+    return sorted(filter(Path.is_file, paths), key=lambda path: -path.stat().st_mtime_ns)
+
+
+def save_once(folder: Path, names: Iterable[str], text: str) -> Path:
+    """Write under the first of the names that is free, unless one has that very text already."""
+    if folder.is_file():
+        raise InputError(f"cannot save in {folder}: it is a file; start with another --save-folder")
     folder.mkdir(parents=True, exist_ok=True)
-    paths = (folder / f"{file_stem(game)}-{number}.json" for number in itertools.count(1))
-    path = next(path for path in paths if not path.exists())
-    save_game(path, saved)
+    paths, content = (folder / name for name in names), text.encode()
+    path = next(p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == content))
+    write_atomically(path, content)
     return path
+
+
+def save_under_new_name(record: Record, folder: Path) -> Path:
+    names = (f"{file_stem(record.game)}-{number}.json" for number in itertools.count(1))
+    return save_once(folder, names, dumps(record, pretty=True))

@@ -14,6 +14,8 @@ from sequence_env.moves import notation
 ASKER = 0  # the seat, and so the team, of whoever asks
 _MOST_WORDS = 4  # in the name of a card
 
+Lines = list[tuple[int, list[str]]]  # windows, each with the team that has filled it
+
 
 @dataclass(frozen=True)
 class SetUp:
@@ -56,6 +58,13 @@ def read_cards(rules: Rules, *texts: str) -> list[str]:
     return cards
 
 
+def read_card(rules: Rules, text: str) -> str:
+    cards = read_cards(rules, text)
+    if len(cards) != 1:
+        raise UnreadableMove("name one card")
+    return cards[0]
+
+
 def read_cells(rules: Rules, text: str) -> list[str]:
     """The cells in a list such as `b1, C1 d1`."""
     names = re.findall(r"[^\s,;\"'\[\]()–-]+", text)
@@ -76,8 +85,7 @@ def line_between(rules: Rules, text: str) -> list[str]:
     raise PositionError(f"{text!r:.40} are not the two ends of {rules.line} cells in a row")
 
 
-def complete_lines(rules: Rules, chips: dict[str, int]) -> list[tuple[int, list[str]]]:
-    """Each window that one team has filled, and that team."""
+def complete_lines(rules: Rules, chips: dict[str, int]) -> Lines:
     free = {cell for cell, face in zip(rules.cells, rules.cell_faces, strict=True) if face is None}
     owners = [({chips.get(c) for c in line if c not in free}, line) for line in lines_of(rules)]
     return [(team, line) for teams, line in owners if len(teams) == 1 for team in teams - {None}]  # type: ignore[misc]
@@ -86,6 +94,15 @@ def complete_lines(rules: Rules, chips: dict[str, int]) -> list[tuple[int, list[
 def overlap(one: Sequence[str], other: Sequence[str]) -> bool:
     """Whether two windows share too much for both to be one team's sequences."""
     return len(set(one) & set(other)) > 1
+
+
+def lock_the_rest(complete: Lines, locked: Lines) -> Lines:
+    """The further lines that the rules would lock."""
+    found: Lines = []
+    for team, line in complete:
+        if not any(team == owner and overlap(line, other) for owner, other in locked + found):
+            found.append((team, line))
+    return found
 
 
 def open_position(rules: Rules, set_up: SetUp) -> tuple[View, list[str]]:
@@ -138,17 +155,16 @@ def _read_chips(rules: Rules, by_team: Sequence[str]) -> dict[str, int]:
     return chips
 
 
-def _lock(
-    rules: Rules, chips: dict[str, int], locked: Sequence[str]
-) -> tuple[list[tuple[int, list[str]]], list[str]]:
-    complete, sequences, assumptions = complete_lines(rules, chips), [], []
+def _lock(rules: Rules, chips: dict[str, int], locked: Sequence[str]) -> tuple[Lines, list[str]]:
+    complete, said = complete_lines(rules, chips), []
     for line in (line_between(rules, text) for text in locked):
-        found = [entry for entry in complete if entry[1] == line]
-        if not found:
-            raise PositionError(f"{line[0]} to {line[-1]} is not filled by one team's chips")
-        sequences += found
-    for team, line in complete:
-        if not any(team == owner and overlap(line, other) for owner, other in sequences):
-            sequences.append((team, line))
-            assumptions.append(f"{line[0]} to {line[-1]} is locked as a sequence.")
-    return sequences, assumptions
+        said.append((team_on(complete, line), line))
+    assumed = lock_the_rest(complete, said)
+    return said + assumed, [f"{at[0]} to {at[-1]} is locked as a sequence." for _, at in assumed]
+
+
+def team_on(complete: Lines, line: list[str]) -> int:
+    for team, filled in complete:
+        if filled == line:
+            return team
+    raise PositionError(f"{line[0]} to {line[-1]} is not filled by one team's chips")

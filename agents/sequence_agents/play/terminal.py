@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from tabulate import tabulate
+
 from sequence_agents.bots.analysis import Analyst
 from sequence_agents.play import coach, narration
 from sequence_agents.play.card_table import CardTable
-from sequence_agents.play.jobs import Job, report_failure
+from sequence_agents.play.jobs import Consultation
 from sequence_agents.play.menu import Menu
 from sequence_agents.play.records import save_under_new_name
+from sequence_agents.play.seating import story
 from sequence_env import IllegalMove, View
 from sequence_env.errors import InputError, suggest
 from sequence_env.moves import fold_card
@@ -48,10 +52,9 @@ def ask(question: str) -> str:
     return input().strip().lstrip("\ufeff")
 
 
-def tabulate(meanings: Mapping[str, str]) -> None:
-    width = max(map(len, meanings))
-    for typed, meaning in meanings.items():
-        say(f"  {typed:<{width}}  {meaning}")
+def tell_meanings(meanings: Mapping[str, str]) -> None:
+    for line in tabulate(meanings.items(), tablefmt="plain").splitlines():
+        say(f"  {line}")
 
 
 def tell_advice(advice: coach.Advice, most: int = _HINTS) -> None:
@@ -95,8 +98,8 @@ class Terminal:
         return f"{CHIP_SYMBOLS[team]} {self.table.names[seat]} ({self.game.rules.colours[team]})"
 
     def _tell_moves(self, since: int) -> None:
-        for seat, move in self.game.history[since:]:
-            say(f"{self.table.names[seat]} {narration.deed(move)}.")
+        for _, sentence in story(self.table.record, self.game, len(self.game.history) - since):
+            say(sentence)
 
     def _bot(self) -> None:
         table = self.table
@@ -207,7 +210,7 @@ class Terminal:
             **({"lock b3 f3": "the sequence in a longer run"} if rules.claims == "choose" else {}),
             **COMMANDS,
         }
-        tabulate(lines)
+        tell_meanings(lines)
 
     def _consult(self, label: str, work: Callable[[Analyst], Result]) -> Result:
         self.menu.add_installed_bots()
@@ -215,13 +218,11 @@ class Terminal:
         label = label or coaches[0]
         if label not in coaches:
             raise InputError(f"{label} is no coach for this game; {suggest(label, coaches)}")
-        job = Job(lambda: work(coach.make_coach(self.menu.factories[label], self.game.rules)))
+        consultation = Consultation(label, self.menu.factories[label], self.game.rules, work)
         say(f"Asking {label}…")
-        while not job.wait(0.1):
-            pass  # short waits let Ctrl-C through on Windows
-        if job.error is not None:
-            raise InputError(f"{label} failed with {report_failure(label, job.error)}")
-        return job.result
+        while not consultation.has_ended(math.inf):
+            consultation.job.wait(0.1)  # short waits let Ctrl-C through on Windows
+        return consultation.answer()
 
     def _hint(self, label: str) -> None:
         view = self._view()

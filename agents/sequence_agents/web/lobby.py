@@ -3,37 +3,49 @@
 from __future__ import annotations
 
 import asyncio
+import dataclasses
 import secrets
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
+from msgspec import Struct
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, Response
 
 from sequence_agents.bots.analysis import Analyst
 from sequence_agents.play.card_table import MOVE_TIMEOUT, CardTable
-from sequence_agents.play.coach import make_coach
-from sequence_agents.play.jobs import Job, report_failure
+from sequence_agents.play.jobs import Consultation, Job
 from sequence_agents.play.menu import Menu
-from sequence_agents.web.guard import Fields
 from sequence_env import Game, Rules
-from sequence_env.errors import InputError
-from sequence_env.record import RecordFile
+from sequence_env.errors import InputError, RecordError
+from sequence_env.record import Record, RecordFile
 from sequence_env.support.seeds import derive_seed
 
-Result = TypeVar("Result")
-
 MAX_OPEN = 32
+_POLL_SECONDS = 1.0  # for which a request waits for a bot, before the page is told to ask again
 
 
-@dataclass(frozen=True)
+class Choice(Struct, rename="camel"):
+    """Rules, as a request picks them from the menu."""
+
+    variant: str
+    players: int
+    teams: int
+    manual_draw: bool
+    claims: str = ""
+
+
 class OpenFile:
-    """A file of records, counted once."""
+    """A file of records, counted once. It opens at its first game that is not damaged."""
 
-    file: RecordFile
-    games: int
+    def __init__(self, file: RecordFile) -> None:
+        whole = (n for n, each in enumerate(file.each()) if not isinstance(each, RecordError))
+        self.first = next(whole, 0)
+        file.record(self.first)  # for its refusal, if all are damaged
+        self.file, self.games = file, len(file)
 
 
 Room: TypeAlias = CardTable | OpenFile
@@ -51,19 +63,28 @@ class Lobby:
         self.menu, self.save_folder, self.move_timeout = menu, save_folder, move_timeout
         self.own_bots = own_bots
         self.rooms: dict[str, Room] = {}  # the one used longest ago is first
-        self._seed, self._dealt = seed, 0
+        self.opened: dict[str, tuple[int, float]] = {}  # each room's number and time, oldest first
+        self.phone_link: str | None = None
+        self._seed, self._dealt, self._admitted = seed, 0, 0
+        self._consultations: dict[Hashable, Consultation[Any]] = {}
 
-    def open_table(self, rules: Rules, seats: Sequence[str], saved: Game | None = None) -> str:
+    def open_table(self, rules: Rules, seats: Sequence[str], saved: Record | None = None) -> str:
         # Derived, so that the seed in one game's record does not give away the next deal.
         seed = derive_seed(self._seed, "game", self._dealt)
-        game = saved or Game(rules, seed)
-        key = self._admit(CardTable(game, seats, self.menu.factories, seed, self.move_timeout))
+        start = saved or Record(Game(rules, seed))
+        key = self.admit(CardTable(start, seats, self.menu.factories, seed, self.move_timeout))
         self._dealt += 1
         return key
 
-    def open_record(self, file: RecordFile, first: int = 0) -> str:
-        file.game(first)  # so that a bad file takes no room
-        return self._admit(OpenFile(file, len(file)))
+    def admit(self, room: Room) -> str:
+        if len(self.rooms) >= MAX_OPEN:
+            spare = next((key for key, old in self.rooms.items() if not in_play(old)), None)
+            if spare is None:
+                raise HTTPException(429, f"{MAX_OPEN} games are open. Finish or close one first.")
+            self.close(spare)
+        key, self._admitted = secrets.token_hex(12), self._admitted + 1
+        self.rooms[key], self.opened[key] = room, (self._admitted, time.time())
+        return key
 
     def room(self, key: str) -> Room:
         if key not in self.rooms:
@@ -71,49 +92,44 @@ class Lobby:
         self.rooms[key] = self.rooms.pop(key)
         return self.rooms[key]
 
-    def rules(self, fields: Fields, **changes: Any) -> Rules:
-        """Those that a request chose from the menu."""
-        players, teams = fields.get("players", int), fields.get("teams", int)
-        changes["draw"] = "manual" if fields.get("manualDraw", bool) else "auto"
-        if claims := fields.get("claims", str, ""):
-            changes.setdefault("claims", claims)
-        return self.menu.rules(fields.get("variant", str), players, teams, **changes)
+    def close(self, key: str) -> None:
+        self.room(key)
+        del self.rooms[key], self.opened[key]
+
+    def rules(self, choice: Choice) -> Rules:
+        rules = self.menu.rules(choice.variant, choice.players, choice.teams)
+        draw = "manual" if choice.manual_draw else "auto"
+        return dataclasses.replace(rules, draw=draw, claims=choice.claims or rules.claims)
 
     async def offers(self, rules: Rules) -> tuple[list[str], list[str]]:
         """As `Menu.offers`, which may take seconds."""
         return await run_in_threadpool(self.menu.offers, rules)
 
-    async def consult(self, label: str, rules: Rules, work: Callable[[Analyst], Result]) -> Result:
-        """Have one of the menu's coaches do some work."""
+    async def consult(
+        self, label: str, rules: Rules, topic: Hashable, work: Callable[[Analyst], Any]
+    ) -> Response:
+        """A coach's `work` as JSON. Until it is done, the page asks again with the same `topic`."""
         _, coaches = await self.offers(rules)
         if label not in coaches:
             raise InputError(f"choose a coach from {', '.join(coaches)}")
-        job = Job(lambda: work(make_coach(self.menu.factories[label], rules)))
-        if not await finish(job, self.move_timeout):
-            raise InputError(f"{label} took more than {self.move_timeout:g} seconds")
-        if job.error is not None:
-            kind = report_failure(label, job.error)
-            raise InputError(f"{label} failed with {kind} (the traceback is in the terminal)")
-        return job.result
-
-    def _admit(self, room: Room) -> str:
-        if len(self.rooms) >= MAX_OPEN:
-            spare = next((key for key, old in self.rooms.items() if not in_play(old)), None)
-            if spare is None:
-                raise HTTPException(429, f"{MAX_OPEN} games are open. Finish or close one first.")
-            del self.rooms[spare]
-        key = secrets.token_hex(12)
-        self.rooms[key] = room
-        return key
+        self._consultations = {k: c for k, c in self._consultations.items() if c.is_wanted}
+        key = label, topic
+        if key not in self._consultations:
+            self._consultations[key] = Consultation(label, self.menu.factories[label], rules, work)
+        consultation = self._consultations[key]
+        await wait_briefly(consultation.job)
+        if not consultation.has_ended(self.move_timeout):
+            return JSONResponse({"judged": consultation.judged}, 202)
+        self._consultations.pop(key, None)
+        return JSONResponse(consultation.answer())
 
 
 def in_play(room: Room) -> bool:
     return isinstance(room, CardTable) and not room.game.is_over
 
 
-async def finish(job: Job[Any], seconds: float) -> bool:
+async def wait_briefly(job: Job[Any]) -> None:
     """Polled, so that a bot that hangs holds none of the server's threads."""
-    deadline = job.seconds + seconds
+    deadline = job.seconds + _POLL_SECONDS
     while not job.wait() and job.seconds < deadline:
         await asyncio.sleep(0.005)
-    return job.wait()

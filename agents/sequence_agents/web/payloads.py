@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from sequence_agents.play import narration
+import segno
+
+from sequence_agents.play import coach, narration
 from sequence_agents.play.adviser import Adviser
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.coach import Advice, Review
 from sequence_agents.play.menu import about_bot
-from sequence_agents.play.seating import open_hands, people_in, reseat
+from sequence_agents.play.records import saved_games
+from sequence_agents.play.seating import open_hands, people_in, reseat, screen_names, story
 from sequence_agents.play.set_up import ASKER, complete_lines, line_between, overlap
 from sequence_agents.web.guard import MAX_UPLOAD
-from sequence_agents.web.lobby import Lobby, OpenFile, Room, in_play
+from sequence_agents.web.lobby import Lobby, OpenFile, in_play
 from sequence_env import Move, Rules, View, builtin_variants
+from sequence_env.position.editing import Editor
 from sequence_env.position.shared_facts import PublicState
 from sequence_env.record import Record
 from sequence_env.render import cards, chips, scene
@@ -22,17 +26,29 @@ from sequence_env.render.lettering import document
 
 Json: TypeAlias = dict[str, Any]
 
-_LOGGED_MOVES = 60
+_LOGGED_MOVES, _LISTED_SAVES = 60, 20
 
 
 def lobby(lobby: Lobby) -> Json:
-    menu = lobby.menu
+    menu, link = lobby.menu, lobby.phone_link
     return {
-        "variants": [_variant(name, set_ups) for name, set_ups in menu.variants.items()],
+        "variants": [
+            _variant(name, set_ups) | {"entered": name in menu.boards}
+            for name, set_ups in menu.variants.items()
+        ],
         "default": menu.default_name,
         "ownBots": lobby.own_bots,
         "maxUpload": MAX_UPLOAD,
-        "rooms": [_room(key, room) for key, room in reversed(lobby.rooms.items())],
+        "phoneCode": link and segno.make_qr(link).svg_data_uri(scale=5, light="#fff"),
+    }
+
+
+def games(lobby: Lobby) -> Json:
+    """Those that are open and those that are saved, each with the newest first."""
+    saved = saved_games(lobby.save_folder)[:_LISTED_SAVES]
+    return {
+        "rooms": [_room(lobby, key) for key in reversed(lobby.opened)],
+        "saved": [{"name": path.name, "time": path.stat().st_mtime} for path in saved],
     }
 
 
@@ -51,15 +67,15 @@ def _variant(name: str, set_ups: list[Rules]) -> Json:
     }
 
 
-def _room(key: str, room: Room) -> Json:
+def _room(lobby: Lobby, key: str) -> Json:
+    room, (number, time) = lobby.rooms[key], lobby.opened[key]
     if isinstance(room, OpenFile):
-        return {"key": key, "title": room.file.name, "state": "record", "inPlay": False}
-    return {
-        "key": key,
-        "title": f"{room.game.rules.name}: {', '.join(room.names)}",
-        "state": f"turn {room.game.turns + 1}" if in_play(room) else "finished",
-        "inPlay": in_play(room),
-    }
+        title, state = room.file.name, "replay"
+    else:
+        title = f"{room.game.rules.name}: {', '.join(room.names)}"
+        state = f"turn {room.game.turns + 1}" if in_play(room) else "finished"
+    title = f"{number}. {title}"
+    return {"key": key, "title": title, "state": state, "time": time, "inPlay": in_play(room)}
 
 
 def _card_picture(rules: Rules, card: str) -> str:
@@ -93,6 +109,7 @@ def kit(rules: Rules, coaches: Sequence[str]) -> Json:
         "columns": rules.columns,
         "toWin": rules.sequences_to_win,
         "handSize": rules.hand_size,
+        "reshuffle": rules.reshuffle,
         "wild": rules.wild,
         "remove": rules.remove,
         "coaches": coaches,
@@ -147,8 +164,15 @@ def seating(record: Record, bots: Sequence[str]) -> Json:
     }
 
 
-def position(state: PublicState, names: Sequence[str], hands: Mapping[int, list[str]]) -> Json:
+def position(
+    state: PublicState,
+    names: Sequence[str],
+    hands: Mapping[int, list[str]],
+    log: Sequence[tuple[int, str]],
+) -> Json:
     rules, last = state.rules, scene.last_play(state)
+    if last and (last[1].cell in state.chips) == (last[1].kind == "remove"):
+        last = None  # it has been corrected since
     seats = zip(names, state.hand_sizes, state.discards, strict=True)
     scores = zip(scene.sequence_counts(state), state.chips_left, strict=True)
     return {
@@ -165,10 +189,22 @@ def position(state: PublicState, names: Sequence[str], hands: Mapping[int, list[
             for seat, (name, held, pile) in enumerate(seats)
         ],
         "hands": [{"seat": seat, "cards": held} for seat, held in hands.items()],
-        "log": [
-            {"team": rules.team_of(seat), "text": f"{names[seat]} {narration.deed(move)}."}
-            for seat, move in state.history[-_LOGGED_MOVES:]
-        ],
+        "log": [{"team": rules.team_of(seat), "text": text} for seat, text in log],
+    }
+
+
+def frame(record: Record, step: int | None, seats: Sequence[int]) -> Json:
+    """Of a replay, with the move that came next. By default, the last."""
+    steps = coach.last_step(record.game)
+    step = steps if step is None else step
+    game = coach.position_at(record.game, step)
+    hands, log = {seat: game.hands[seat] for seat in seats}, story(record, game, _LOGGED_MOVES)
+    coming = record.game.history[len(game.history) :]
+    return {
+        "position": position(game, screen_names(record, step), hands, log),
+        "played": _move(game.rules, coming[0][1]) if coming else None,
+        "step": step,
+        "steps": steps,
     }
 
 
@@ -181,9 +217,10 @@ def table(table: CardTable) -> Json:
         "people": table.people,
         "shared": table.is_shared,
         "revealedAt": table.revealed_at,
+        "paused": table.is_paused,
         "notices": table.notices,
         "thinking": round(table.thinking_seconds, 1),
-        "position": position(game, table.names, hands),
+        "position": position(game, table.names, hands, story(table.record, game, _LOGGED_MOVES)),
         "cut": _cut(table) if stage == "cut" else None,
         "turn": _turn(game.view()) if stage == "person" else None,
     }
@@ -218,31 +255,22 @@ def _move(rules: Rules, move: Move) -> Json:
 
 
 def real_table(adviser: Adviser) -> Json:
-    rules, table, set_up = adviser.rules, adviser.table, adviser.position
-    complete = complete_lines(rules, table.chips)
-    log = [{"team": rules.team_of(seat), "text": text} for seat, text in adviser.story]
+    rules, view = adviser.rules, adviser.view
+    complete = complete_lines(rules, view.chips)
     return {
         "stage": adviser.stage,
         "canAdvise": adviser.can_advise,
-        "entries": adviser.entries,
-        "position": position(table, adviser.names, {ASKER: adviser.hand})
-        | {"log": log[-_LOGGED_MOVES:]},
-        "turn": _turn(adviser.view) if adviser.can_advise else None,
+        "accepted": len(adviser.entries),
+        "position": position(
+            view, adviser.names, {ASKER: view.hand}, adviser.story[-_LOGGED_MOVES:]
+        ),
+        "turn": _turn(view) if adviser.can_advise else None,
         "choices": [_move(rules, move) for move in adviser.choices],
-        "assumptions": adviser.assumptions,
+        "guessed": len(Editor(view).guesses),
         "otherLocks": [
             [line for owner, line in complete if owner == team and overlap(line, cells)]
-            for team, cells in table.sequences
+            for team, cells in view.sequences
         ],
-        "setUp": {
-            "hand": set_up.hand,
-            "chips": set_up.chips,
-            "locked": set_up.locked,
-            "guess": set_up.discards is None,
-            "discards": set_up.discards or [],
-            "toMove": set_up.to_move,
-            "othersHold": set_up.others_hold,
-        },
     }
 
 
@@ -265,7 +293,7 @@ def advice(advice: Advice) -> Json:
     }
 
 
-def review(review: Review) -> Json:
+def review(review: Review, record: Record) -> Json:
     return {
         "points": [{"step": d.step, "chance": d.win_chance} for d in review.decisions],
         "score": review.score,
@@ -273,6 +301,7 @@ def review(review: Review) -> Json:
             {
                 "step": decision.step,
                 "chance": decision.win_chance,
+                "by": screen_names(record, decision.step)[decision.seat],
                 "played": narration.move_title(decision.played),
                 "playedValue": decision.advice.shown(decision.played),
                 "best": narration.move_title(decision.best),

@@ -2,74 +2,93 @@
 
 from __future__ import annotations
 
+import dataclasses
+
+from msgspec import Struct
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from sequence_agents.play import coach
-from sequence_agents.play.adviser import Adviser, names_at_table
-from sequence_agents.play.boards import save_board
+from sequence_agents.play import boards
+from sequence_agents.play.adviser import Adviser
+from sequence_agents.play.narration import spelt_out
 from sequence_agents.play.set_up import SetUp
 from sequence_agents.web import payloads
-from sequence_agents.web.guard import Fields
-from sequence_agents.web.lobby import Lobby
+from sequence_agents.web.api import advise
+from sequence_agents.web.guard import read
+from sequence_agents.web.lobby import Choice, Lobby
 from sequence_env import Rules
 from sequence_env.errors import InputError
 
 
+class Followed(Choice):
+    colours: tuple[str, ...] = ()
+    entries: tuple[str, ...] = ()
+    coach: str = ""
+
+
+class PrintedBoard(Struct):
+    variant: str  # a built-in one, or a saved board
+    cards: tuple[str, ...] = ()
+
+
 class RealTableApi:
     def __init__(self, lobby: Lobby) -> None:
-        self.lobby = lobby
+        self.lobby, self.menu = lobby, lobby.menu
 
     def routes(self) -> list[Route]:
         return [
             Route(f"/api/table/{answer.__name__}", answer, methods=["POST"])
-            for answer in (self.kit, self.state, self.advice, self.board)
+            for answer in (self.kit, self.state, self.advice, self.board, self.remove_board)
         ]
 
     async def kit(self, request: Request) -> Response:
-        fields = await Fields.of(request)
-        _, coaches = await self.lobby.offers(self._rules(fields))
-        return JSONResponse(payloads.kit(self._painted(fields), coaches))
+        followed = await read(request, Followed)
+        _, coaches = await self.lobby.offers(self._rules(followed))
+        return JSONResponse(payloads.kit(self._rules(followed, followed.colours), coaches))
 
     async def state(self, request: Request) -> Response:
-        fields = await Fields.of(request)
-        adviser = await self._adviser(request, fields, self._painted(fields))
-        return JSONResponse(payloads.real_table(adviser))
+        """After as many of the entries as can be true, with the reason why the next cannot."""
+        followed = await read(request, Followed)
+        adviser = Adviser(self._rules(followed, followed.colours), SetUp())
+        refusal = await run_in_threadpool(_enter, adviser, followed.entries)
+        return JSONResponse(payloads.real_table(adviser) | {"refusal": refusal})
 
     async def advice(self, request: Request) -> Response:
-        fields = await Fields.of(request)
-        adviser = await self._adviser(request, fields, self._rules(fields))
+        followed = await read(request, Followed)
+        adviser = await run_in_threadpool(Adviser, self._rules(followed), SetUp(), followed.entries)
         if not adviser.can_advise:
             raise InputError("you have no move to choose now")
-        view, label = adviser.view, fields.get("coach", str)
-        advice = await self.lobby.consult(label, view.rules, lambda bot: coach.assess(bot, view))
-        return JSONResponse(payloads.advice(advice))
+        return await advise(self.lobby, followed.coach, adviser.view)
 
     async def board(self, request: Request) -> Response:
-        """Keep a printed board. The file's name is ours, and its cards are the variant's."""
-        fields = await Fields.of(request)
-        cards = fields.listed("cards", str)
-        path = save_board(fields.get("variant", str), cards, self.lobby.save_folder)
-        return JSONResponse({"path": str(path), "variant": self.lobby.menu.add_variant(path)}, 201)
+        """Keep a printed board, or mend one. The file's name is ours, its cards the variant's."""
+        board = await read(request, PrintedBoard)
+        if path := self.menu.boards.get(board.variant):
+            boards.mend_board(path, board.cards)
+        else:
+            path = boards.save_board(board.variant, board.cards, self.lobby.save_folder)
+        return JSONResponse({"path": str(path), "variant": self.menu.add_board(path)}, 201)
 
-    def _rules(self, fields: Fields) -> Rules:
-        return self.lobby.rules(fields, claims="choose")
+    async def remove_board(self, request: Request) -> Response:
+        name = (await read(request, PrintedBoard)).variant
+        if name not in self.menu.boards:
+            raise InputError("only a board that was entered here can be removed")
+        boards.remove_board(self.menu.boards[name])
+        del self.menu.boards[name], self.menu.variants[name]
+        return JSONResponse({})
 
-    def _painted(self, fields: Fields) -> Rules:
-        """With the colours at the real table, which are nothing to a bot."""
-        colours = tuple(fields.listed("colours", str)) or self._rules(fields).colours
-        return self.lobby.rules(fields, claims="choose", colours=colours)
+    def _rules(self, choice: Choice, colours: tuple[str, ...] = ()) -> Rules:
+        """The colours at the real table are for the page alone, and nothing to a bot."""
+        rules = self.lobby.rules(choice)
+        return dataclasses.replace(rules, claims="choose", colours=colours or rules.colours)
 
-    async def _adviser(self, request: Request, fields: Fields, rules: Rules) -> Adviser:
-        set_up = SetUp(
-            hand=fields.listed("hand", str),
-            chips=fields.listed("chips", str),
-            locked=fields.listed("locked", str),
-            discards=None if fields.get("guess", bool, True) else fields.listed("discards", str),
-            to_move=fields.get("toMove", int, 0),
-            others_hold=fields.listed("othersHold", int),
-        )
-        request.state.names = names_at_table(rules)  # for a refusal
-        return await run_in_threadpool(Adviser, rules, set_up, fields.listed("entries", str))
+
+def _enter(adviser: Adviser, entries: tuple[str, ...]) -> str | None:
+    try:
+        for entry in entries:
+            adviser.enter(entry)
+    except InputError as error:
+        return spelt_out(error, adviser.names)
+    return None

@@ -15,20 +15,20 @@ export class Refusal extends Error {
 async function request(path, options) {
   let response;
   try {
-    response = await fetch(`/api/${path}`, options);
+    response = await fetch(`api/${path}`, options);
   } catch {
     if (outage.hidden) awaitServer();
     throw new Refusal("", 0); // the banner says it
   }
-  const body = await response.json().catch(() => ({ error: "The server failed; see its terminal." }));
-  if (!response.ok) throw new Refusal(body.error, response.status);
-  return body;
+  const body = await response.json().catch(() => null);
+  if (response.ok && body) return body;
+  throw new Refusal(body?.error ?? "The server failed; see its terminal.", response.status);
 }
 
 // The banner stays just as long as the outage, and then the screen is opened afresh.
 async function awaitServer() {
   outage.hidden = false;
-  const answers = () => fetch("/api/lobby").then(() => true, () => false);
+  const answers = () => fetch("api/games").then(() => true, () => false);
   do await new Promise((resolve) => setTimeout(resolve, WATCH_MS));
   while (!(await answers()));
   outage.hidden = true;

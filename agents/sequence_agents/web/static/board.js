@@ -40,7 +40,7 @@ export class Board {
 
   makeCell({ name, title, tile }, onCell) {
     const [piece, heat] = [html("span", { class: "piece" }), html("span", { class: "heat" })];
-    const role = onCell ? { type: "button", onclick: (event) => onCell(name, event) } : { role: "img" };
+    const role = onCell ? { type: "button", onclick: () => onCell(name) } : { role: "img" };
     const element = html(onCell ? "button" : "div",
       { id: `cell-${name}`, class: "cell", ...role }, picture(tile), piece, heat);
     return { element, piece, heat, title };
@@ -54,7 +54,8 @@ export class Board {
   }
 
   // `lit` is a Set of cells, or null while no card is chosen. `heat` maps cells to { share, rank }.
-  show(position, lit = null, heat = new Map()) {
+  // `played` lists the cells of the move that came next.
+  show(position, lit = null, heat = new Map(), played = []) {
     const locked = new Set(position.sequences.flatMap(({ cells }) => cells));
     const stops = lit?.size ? [...lit] : [position.last?.cell ?? this.order[0]];
     if (stops.length > MOST_TAB_STOPS) stops.splice(0, Infinity, this.order.find((name) => lit.has(name)));
@@ -66,12 +67,13 @@ export class Board {
       this.showHeat(cell, heat.get(name));
       const { classList } = cell.element;
       const isLit = classList.toggle("lit", Boolean(lit?.has(name)));
-      classList.toggle("last", isLast);
-      classList.toggle("removed", isLast && position.last.removed);
+      const isPlayed = classList.toggle("played", played.includes(name));
+      classList.toggle("last", isLast && !played.length);
+      classList.toggle("removed", isLast && !played.length && position.last.removed);
       if (cell.element.type) cell.element.tabIndex = stops.includes(name) ? 0 : -1;
       const chip = team && `${locked.has(name) ? "locked " : ""}${team.name} chip`;
       const rank = heat.has(name) && `the coach's choice ${heat.get(name).rank}`;
-      const facts = [name, cell.title, chip, isLast && "last move", isLit && "playable", rank];
+      const facts = [name, cell.title, chip, isLast && "last move", isPlayed && "played next", isLit && "playable", rank];
       cell.element.title = cell.element.ariaLabel = facts.filter(Boolean).join(", ");
     }
     this.bands.replaceChildren(...position.sequences.flatMap((sequence) => this.band(sequence)));

@@ -6,27 +6,31 @@ export const LISTED_MOVES = 3;
 
 // The latest answer to a question that changes. Answers to earlier questions are dropped.
 export class Consultation {
-  constructor(onAnswer) {
-    this.onAnswer = onAnswer;
+  constructor(onAnswer, signal) {
+    Object.assign(this, { onAnswer, signal });
   }
 
   // `question` is any JSON value, or null for none.
-  ask(question, request) {
+  async ask(question, request) {
     const key = JSON.stringify(question);
     if (key === this.key) return;
-    Object.assign(this, { key, answer: null, error: null, waiting: question !== null });
-    if (question === null) return;
-    const settle = (outcome) => {
-      if (key !== this.key) return;
-      Object.assign(this, outcome, { waiting: false });
-      this.onAnswer();
-    };
-    request(question).then((answer) => settle({ answer }), ({ message }) => settle({ error: message }));
+    const asked = {};
+    Object.assign(this, { key, asked, answer: null, error: null, judged: 0, waiting: question !== null });
+    // While the coach works, the server says only how many moves it has judged.
+    while (this.waiting && !this.signal.aborted) {
+      const outcome = await request(question).then(
+        (answer) => ("judged" in answer ? answer : { answer, waiting: false }),
+        ({ message }) => ({ error: message, waiting: false }));
+      if (asked !== this.asked) return;
+      this.onAnswer(Object.assign(this, outcome));
+    }
   }
 
   get status() {
-    if (this.waiting) return html("p", { class: "note busy" }, "The coach is thinking. Its first answer after installing takes a minute");
-    return Boolean(this.error) && html("p", { class: "notice" }, this.error);
+    const progress = this.judged ? `The coach has judged ${this.judged} moves` : "The coach is thinking. Its first answer after installing takes a minute";
+    if (this.waiting) return html("p", { class: "note busy" }, progress);
+    return Boolean(this.error) && html("p", { class: "notice" }, this.error, " ",
+      button(null, () => this.onAnswer((this.key = undefined)), { class: "quiet" }, "Ask again"));
   }
 }
 
@@ -72,7 +76,7 @@ export function adviceSummary({ answer, status }, kit, mover) {
 
 const CHART = { width: 360, height: 150, left: 36, right: 12, top: 12, bottom: 22 };
 
-export function reviewChart({ answer, status }, { step, steps }, onStep) {
+export function reviewChart({ answer, status }, { step, steps }, name, onStep) {
   if (!answer) return status;
   const { width, height, left, right, top, bottom } = CHART;
   const x = (at) => left + ((width - left - right) * at) / Math.max(steps, 1);
@@ -93,7 +97,7 @@ export function reviewChart({ answer, status }, { step, steps }, onStep) {
     }, svg("circle", { r: 8 }), svg("text", { y: 4, "text-anchor": "middle" }, index + 1));
   const entry = (move, index) =>
     html("li", { "data-rank": index + 1 }, button(`costly-${index}`, () => onStep(move.step), { class: "link" },
-      `Move ${move.step + 1}: ${move.played} (${move.playedValue})`,
+      `Move ${move.step + 1}${move.by === name ? "" : `, by ${move.by}`}: ${move.played} (${move.playedValue})`,
       html("small", {}, `Better: ${move.best} (${move.bestValue})`)));
   const now = answer.points.find((point) => point.step === step);
   const reading = now &&

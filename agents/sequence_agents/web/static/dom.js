@@ -13,8 +13,9 @@ function fill(element, attributes, children) {
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
+// `madeAt` tells taps.js which controls have only just appeared.
 export const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
+  fill(Object.assign(document.createElement(tag), { madeAt: Date.now() }), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
@@ -40,6 +41,7 @@ const ICONS = {
   draw: "M6 3H18V21H6ZM12 9V15M9 12H15",
   undo: "M9 4 4 9 9 14M4 9H14a5.5 5.5 0 0 1 0 11H9",
   turn: "M20 12a8 8 0 1 1-3-6.2M18 2V7H13",
+  pencil: "M4 20 5 15 16 4 20 8 9 19ZM13 7 17 11",
   lock: "M5 11H19V21H5ZM8 11V7a4 4 0 0 1 8 0V11",
   bulb: "M9 17C9 14 6 13 6 9a6 6 0 0 1 12 0C18 13 15 14 15 17ZM10 21H14",
 };
@@ -50,6 +52,10 @@ export const icon = (name) =>
 
 export const button = (id, onclick, attributes, ...children) =>
   html("button", { id, type: "button", onclick, ...attributes }, ...children);
+
+// A button with only an icon, which may be tapped again and again.
+export const tool = (id, symbol, text, onclick, disabled) =>
+  button(id, onclick, { "aria-label": text, title: text, disabled, "data-repeats": true }, icon(symbol));
 
 export function select(id, choices, chosen, onChoose) {
   const options = choices.map(([value, text]) =>
@@ -102,29 +108,26 @@ function update(old, fresh) {
 }
 
 export const toggle = (id, pressed, onclick, attributes, ...children) =>
-  button(id, onclick, { "aria-pressed": String(Boolean(pressed)), ...attributes }, ...children);
+  button(id, onclick, { "aria-pressed": String(Boolean(pressed)), "data-repeats": true, ...attributes }, ...children);
 
-// A question with several answers. Resolves to the id of the one pressed, or null.
+const question = document.getElementById("question");
+export const closeQuestion = () => question.close();
+
+// A question with one or more answers. Resolves to the id of the one pressed, or null.
 export function askWhich(title, text, answers) {
-  const dialog = document.getElementById("question");
   return new Promise((resolve) => {
-    const answer = ([id, label]) => button(id, () => { resolve(id); dialog.close(); }, {}, label);
-    redraw(dialog, html("div", { class: "stack" },
+    const answer = ([id, label]) => button(id, () => { resolve(id); closeQuestion(); }, {}, label);
+    question.replaceChildren(html("div", { class: "stack" },
       html("h2", { id: "question-title" }, title), html("p", {}, text), answers.map(answer),
-      button("cancel", () => dialog.close(), { class: "primary", autofocus: true }, "Cancel")));
-    dialog.onclose = () => resolve(null);
-    dialog.showModal();
+      button("cancel", closeQuestion, { class: "primary", autofocus: true }, "Cancel")));
+    question.onclose = () => resolve(null);
+    question.showModal();
   });
 }
 
-const MESSAGE_MS = 6000;
-let messageTimer;
-
+// It stays until the next tap or key.
 export function tell(text) {
-  const box = document.getElementById("message");
-  box.textContent = text;
-  clearTimeout(messageTimer);
-  messageTimer = setTimeout(() => box.replaceChildren(), MESSAGE_MS);
+  document.getElementById("message").textContent = text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 }
 
 export function announce(text) {

@@ -36,9 +36,13 @@ export class LockChoice {
     Object.assign(this, { onChange, onLock });
   }
 
-  offer(moves) {
+  // Until one is picked, the coach's best is lit.
+  offer(moves, advice) {
     this.moves = moves.filter(({ kind }) => kind === "lock");
-    this.chosen = this.moves.find(({ text }) => text === this.chosen?.text) ?? this.moves[0];
+    this.values = new Map(advice?.moves.map((move) => [move.text, move]));
+    const named = (wanted) => this.moves.find(({ text }) => text === wanted);
+    this.picked = named(this.picked?.text);
+    this.chosen = this.picked ?? named(advice?.moves[0].text) ?? this.moves[0];
   }
 
   get lit() {
@@ -48,17 +52,18 @@ export class LockChoice {
   // A tap on a chip outside the lit ones moves them to take it in.
   reach(cell) {
     const holding = this.moves.filter(({ cells }) => cells.includes(cell));
-    if (holding.length && !holding.includes(this.chosen)) this.chosen = holding[0];
+    if (holding.length) this.picked = holding.includes(this.chosen) ? this.chosen : holding[0];
     this.onChange();
   }
 
-  buttons(advice) {
-    const best = advice?.moves.filter(({ rank }) => rank === 1).map(({ text }) => text) ?? [];
-    const option = (move) =>
-      toggle(`lock-${move.cell}`, move === this.chosen, () => this.onChange((this.chosen = move)),
-        { class: "option" }, best.includes(move.text) && icon("bulb"), `${move.cell} to ${move.cells.at(-1)}`);
-    return html("div", { class: "row" }, this.moves.map(option),
-      button("lock", (event) => this.onLock(this.chosen.text, event), { class: "primary" }, icon("lock"), "Lock"));
+  buttons() {
+    const option = (move) => {
+      const { rank, shown } = this.values.get(move.text) ?? {};
+      return toggle(`lock-${move.cell}`, move === this.chosen, () => this.onChange((this.picked = move)), { class: "option" },
+        rank === 1 && icon("bulb"), html("span", {}, `${move.cell} to ${move.cells.at(-1)}`, shown && html("small", {}, shown)));
+    };
+    return html("div", { class: "row locks" }, this.moves.map(option),
+      button("lock", () => this.onLock(this.chosen.text), { class: "primary" }, icon("lock"), "Lock"));
   }
 }
 
@@ -101,8 +106,8 @@ export class Layout {
     const made = `${Math.min(sequences, kit.toWin)} of ${kit.toWin}`; // one chip can make several
     const player = ({ name, held, discards }) =>
       html("li", {},
-        html("span", { class: "name", title: `${name} holds ${held} cards` }, name),
-        held < kit.handSize && !position.outcome && html("small", {}, `holds ${held}`),
+        html("span", { class: "name" }, name,
+          held < kit.handSize && !position.outcome && html("small", {}, ` ${held}\u00a0in\u00a0hand`)),
         discards.length > 0 && cardPicture(kit, discards.at(-1)));
     return html("div", { class: active ? "team active" : "team" },
       chipOf(kit, team),

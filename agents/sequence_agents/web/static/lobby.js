@@ -1,11 +1,12 @@
 // Setting a game up, here or at a real table; opening a record; and the games that are open.
 
 import { get, keepLooking, post, remembered, remove, report, tellOtherTabs, upload } from "./api.js";
-import { button, field, html, icon, mount, picture, redraw, select, tell, toggle } from "./dom.js";
+import { askWhich, button, field, html, icon, mount, picture, redraw, select, tell, toggle } from "./dom.js";
 import { beginAtTable, tableMemory } from "./real_table.js";
 import { PERSON, seatFields } from "./seats.js";
 
 const COLOURS = ["blue", "green", "red", "yellow"];
+const RETRY_MS = 1000;
 
 export class Lobby {
   constructor(atTable, signal) {
@@ -17,7 +18,7 @@ export class Lobby {
   }
 
   async open() {
-    this.menu = await get("lobby");
+    [this.menu, this.games] = await Promise.all([get("lobby"), get("games")]);
     if (this.signal.aborted) return;
     const tab = (id, href, isHere, text) =>
       html("a", { id, href, class: "button", "aria-current": isHere && "page" }, text);
@@ -31,7 +32,7 @@ export class Lobby {
 
   get variant() {
     const named = (wanted) => this.menu.variants.find(({ name }) => name === wanted);
-    return named(this.wishes.variant) ?? named(this.menu.default);
+    return named(this.wishes.variant) ?? named(this.menu.default) ?? this.menu.variants[0];
   }
 
   // The set-ups for the number of players, which is the one wished for if the variant allows it.
@@ -63,6 +64,7 @@ export class Lobby {
       this.drawForm();
     } catch (error) {
       report(error);
+      setTimeout(() => asked === this.asked && !this.signal.aborted && this.change({}), RETRY_MS);
     }
   }
 
@@ -96,7 +98,7 @@ export class Lobby {
     redraw(
       this.form,
       html("h1", {}, this.atTable ? "Advice for a game with real cards" : "New game"),
-      this.atTable && tableMemory().choice &&
+      this.atTable && tableMemory().entries.length > 0 &&
         html("a", { id: "back-to-table", class: "button primary", href: "#advice" },
           icon("play"), `Go on with your game of ${tableMemory().choice.variant}`),
       html("div", { class: "variants", role: "group", "aria-label": "Variant" },
@@ -135,6 +137,7 @@ export class Lobby {
       this.wishes.colours = Object.assign(swapped, { [team]: colour });
       this.drawForm();
     };
+    const boardLink = (text) => html("a", { id: "enter-board", href: `#${new URLSearchParams({ board: variant.name })}` }, text);
     const colourField = (colour, team) =>
       field(team ? `Player ${team + 1}'s chips` : "Your chips",
         select(`colour-${team}`, this.palette.map((name) => [name, name]), colour, (name) => paint(team, name)));
@@ -143,8 +146,10 @@ export class Lobby {
       this.choice.players > 2 && html("p", { class: "note" }, "Player 2 moves after you, and so on round the table."),
       variant.builtIn && html("p", { class: variant.name === "travel" ? "notice" : "note" },
         variant.name === "travel" ? "Our Travel board has the cards in an order of our own. " : "Is your board another? ",
-        html("a", { id: "enter-board", href: `#${new URLSearchParams({ board: variant.name })}` },
-          "Enter your printed board"), ", once."),
+        boardLink("Enter your printed board"), ", once."),
+      variant.entered && html("p", { class: "note" }, "Is a card out of place? ", boardLink("Mend or remove this board"), "."),
+      this.menu.phoneCode && html("details", {}, html("summary", {}, "Open this on a phone"),
+        html("img", { id: "phone-code", src: this.menu.phoneCode, alt: "The link as a QR code" })),
       button("begin", () => beginAtTable({ ...this.choice, colours }), { class: "primary big" },
         icon("draw"), "Tap in your hand"),
     ];
@@ -180,32 +185,37 @@ export class Lobby {
     input.value = "";
   }
 
-  async close({ key, inPlay }) {
-    if (inPlay && !confirm("Close this unfinished game for good?")) return;
+  async close({ key, title, inPlay }) {
+    if (inPlay && !(await askWhich("Close this unfinished game for good?", title, [["close", "Close it"]]))) return;
     await remove(`games/${key}`).catch(report);
     tellOtherTabs();
     this.refreshRooms();
   }
 
   refreshRooms() {
-    get("lobby").then(({ rooms }) => this.drawRooms((this.menu.rooms = rooms)), report);
+    get("games").then((games) => this.drawRooms((this.games = games)), report);
   }
 
   drawRooms() {
-    const { rooms } = this.menu;
+    const { rooms, saved } = this.games;
     const onchange = (event) => this.openRecord(event.target);
-    const row = (room) =>
+    const when = (time, style) => new Date(1000 * time).toLocaleString([], { timeStyle: "short", dateStyle: style });
+    const openRow = (room) =>
       html("li", { id: `room-${room.key}` },
-        html("a", { href: `#game=${room.key}` }, room.title),
-        html("small", {}, room.state),
-        button(null, () => this.close(room), { class: "quiet", "aria-label": `Close ${room.title}` },
-          "Close"));
+        html("a", { href: `#game=${room.key}` }, room.title, html("small", {}, `${room.state}, since ${when(room.time)}`)),
+        button(null, () => this.close(room), { class: "quiet", "aria-label": `Close ${room.title}` }, "Close"));
+    const savedRow = ({ name, time }) =>
+      html("li", { id: `saved-${name}` },
+        html("span", {}, name, html("small", {}, when(time, "medium"))),
+        button(null, () => this.enter(() => post(`saved/${encodeURIComponent(name)}`)),
+          { class: "quiet", "aria-label": `Open ${name}` }, "Open"));
     redraw(
       this.rooms,
+      rooms.length > 0 && [html("h2", { id: "open-title" }, "Open games"), html("ul", { id: "open" }, rooms.map(openRow))],
       html("h2", {}, "Saved games and replays"),
-      field("Open a saved game, or an arena's games",
+      saved.length > 0 && html("ul", { id: "saved" }, saved.map(savedRow)),
+      field("Open a file: a saved game, or an arena's games",
         html("input", { id: "record", type: "file", accept: ".json,.jsonl", onchange })),
-      rooms.length > 0 && [html("h2", {}, "Open games"), html("ul", {}, rooms.map(row))],
     );
   }
 }

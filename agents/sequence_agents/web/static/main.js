@@ -2,15 +2,18 @@
 
 import { get, keepLooking, report } from "./api.js";
 import { BoardEntry } from "./board_entry.js";
+import { closeQuestion } from "./dom.js";
 import { Lobby } from "./lobby.js";
 import { Play } from "./play.js";
 import { RealTable } from "./real_table.js";
 import { Replay } from "./replay.js";
+import "./taps.js";
 
 let visit = new AbortController();
 
 async function route() {
   visit.abort();
+  closeQuestion();
   visit = new AbortController();
   const { signal } = visit;
   const place = new URLSearchParams(location.hash.slice(1));
@@ -48,10 +51,6 @@ document.getElementById("help-button").addEventListener("click", () => {
   help.scrollTo(0, 0);
 });
 document.getElementById("help-close").addEventListener("click", () => help.close());
-// A held Enter key would press whichever button comes next.
-addEventListener("keydown", (event) => {
-  if (event.repeat && event.key === "Enter") event.preventDefault();
-});
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 addEventListener("server-back", route);

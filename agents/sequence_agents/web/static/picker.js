@@ -9,7 +9,7 @@ const PLAYING_CARD = /^[2-9TQKA][SHDC]$/;
 // `left(card)` is how many more can be picked. Without `specials`, only the board's cards show.
 export function picker(kit, onPick, { specials = true, left = () => 1 } = {}) {
   const pick = (card, kind, ...face) =>
-    button(null, (event) => onPick(card, event),
+    button(null, () => onPick(card),
       { class: `pick ${kind}`, "data-card": card, "aria-label": kit.cards.get(card).title, "aria-disabled": !left(card) && "true" },
       face);
   const ordinary = (card) => PLAYING_CARD.test(card)

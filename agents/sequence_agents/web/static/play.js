@@ -3,32 +3,32 @@
 import { get, post, remembered, report, tellOtherTabs } from "./api.js";
 import { Consultation, adviceSummary, chosenCoach, coachControls, heatMap } from "./coach.js";
 import {
-  announce, askWhich, button, html, icon, isShortcut, moveFocus, picture, redraw, tell,
+  announce, askWhich, button, closeQuestion, html, icon, isShortcut, moveFocus, picture, redraw, tell,
 } from "./dom.js";
 import {
   Layout, LockChoice, USUAL_PACE, cardPicture, chipOf, handCard, heading, paceChooser, readKit,
 } from "./layout.js";
 
 const BOT_PAUSE_MS = 650; // so that the eye can follow; none for those who ask for less motion
-const CURTAIN_MS = 900; // for which it cannot be lifted, so that no second tap of the last player does
+const RETRY_MS = 1000;
 const PATIENCE_SECONDS = 5;
-const DOUBLED = "That click came twice; the second changed nothing.";
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Play {
   constructor(path, signal, onOver) {
     Object.assign(this, { path, signal, onOver });
     // `slot` is the place in the hand of the card that was chosen at `version`.
-    // `revealedAt` is the table's, of the last curtain that was lifted in this very tab.
     this.memory = remembered(path, { slot: null, version: null, coaching: false, pace: USUAL_PACE });
-    this.advice = new Consultation(() => this.draw());
-    this.locks = new LockChoice(() => this.draw(), (move, event) => this.act("move", event, { move }));
+    // The table's, of the last curtain lifted on this very screen. Stored, it would outlive the screen.
+    this.revealedAt = null;
+    this.advice = new Consultation(() => this.draw(), signal);
+    this.locks = new LockChoice(() => this.draw(), (move) => this.act("move", { move }));
   }
 
   async open(state) {
     this.kit = readKit(await get(`${this.path}/kit`));
     if (this.signal.aborted) return;
-    this.layout = new Layout(this.kit, (cell, event) => this.clickCell(cell, event));
+    this.layout = new Layout(this.kit, (cell) => this.clickCell(cell));
     addEventListener("keydown", (event) => this.press(event), { signal: this.signal });
     document.addEventListener("visibilitychange", () => this.coverIfHidden(), { signal: this.signal });
     this.signal.addEventListener("abort", () => clearTimeout(this.timer));
@@ -43,14 +43,15 @@ export class Play {
   // A tab in the background is not told of moves in time, so it keeps no shared hand on show.
   coverIfHidden() {
     if (!document.hidden) return;
-    this.memory.revealedAt = null;
+    this.revealedAt = null;
+    closeQuestion();
     this.draw();
   }
 
   // The table as this tab may show it.
   get state() {
     const { table } = this;
-    const isCovered = table.shared && table.stage === "person" && table.revealedAt !== this.memory.revealedAt;
+    const isCovered = table.shared && table.stage === "person" && table.revealedAt !== this.revealedAt;
     return isCovered ? { ...table, stage: "curtain", turn: null, position: { ...table.position, hands: [] } } : table;
   }
 
@@ -58,11 +59,8 @@ export class Play {
     const before = this.table;
     if (this.signal.aborted || table.version < before?.version) return;
     this.table = table;
+    if (table.version !== before?.version) closeQuestion(); // which was put to whoever was to move
     if (table.stage === "over") return void this.onOver();
-    if (table.version !== before?.version && this.state.stage === "curtain") {
-      clearTimeout(this.curtainFalling);
-      this.curtainFalling = setTimeout(() => this.draw((this.curtainFalling = null)), CURTAIN_MS);
-    }
     this.draw();
     this.awaitBot();
   }
@@ -71,28 +69,30 @@ export class Play {
     return this.table.people.length === 0;
   }
 
-  // A paused table finishes the move that was asked for.
-  awaitBot() {
+  // `stepFrom` is the version at which one move of a paused table was asked for.
+  get isPaused() {
+    return this.table.paused && this.stepFrom !== this.table.version;
+  }
+
+  awaitBot(leastPause = 0) {
     const { table, memory } = this;
     clearTimeout(this.timer);
-    if (table.stage !== "bot" || (memory.paused && this.isWatching && !table.thinking)) return;
-    const pause = this.isWatching ? memory.pace : calm.matches ? 0 : BOT_PAUSE_MS;
-    this.timer = setTimeout(() => this.askBot(), table.thinking ? 0 : pause);
+    if (table.stage !== "bot" || this.isPaused || this.signal.aborted) return;
+    const pace = this.isWatching ? memory.pace : calm.matches ? 0 : BOT_PAUSE_MS;
+    const ask = () => post(`${this.path}/bot`, { version: table.version, step: table.paused }).then(
+      (news) => this.update(news),
+      (error) => this.awaitBot(RETRY_MS, report(error)));
+    this.timer = setTimeout(ask, Math.max(leastPause, table.thinking || table.paused ? 0 : pace));
   }
 
-  askBot() {
-    post(`${this.path}/bot`, { version: this.table.version }).then((table) => this.update(table), report);
-  }
-
-  async act(action, event, fields = {}) {
-    if (this.acting || event.detail > 1) return tell(DOUBLED);
+  async act(action, fields = {}) {
+    if (this.acting) return;
     this.acting = true;
-    tell(""); // now, and not with the answer, which would wipe out the word on a doubled click
     try {
-      const isUp = action === "reveal" && this.table.stage === "person"; // lifted in another tab
-      const table = isUp ? await get(this.path)
-        : await post(`${this.path}/${action}`, { version: this.table.version, ...fields });
-      if (action === "reveal") this.memory.revealedAt = isUp ? this.table.revealedAt : table.revealedAt;
+      const { version, stage, revealedAt } = this.table;
+      const isUp = action === "reveal" && stage === "person"; // lifted on another screen
+      const table = isUp ? await get(this.path) : await post(`${this.path}/${action}`, { version, ...fields });
+      if (action === "reveal") this.revealedAt = isUp ? revealedAt : table.revealedAt;
       tellOtherTabs();
       this.update(table);
     } catch (error) {
@@ -134,11 +134,10 @@ export class Play {
     else target?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
-  clickCell(cell, event) {
-    if (event.detail > 1) return tell(DOUBLED);
+  clickCell(cell) {
     if (this.locks.chosen) return this.locks.reach(cell);
     if (this.obstacle) return tell(this.obstacle);
-    if (this.card) return this.act("move", event, { move: `${this.card} ${cell}` });
+    if (this.card) return this.act("move", { move: `${this.card} ${cell}` });
     const own = this.state.turn.moves.find((move) => move.cell === cell && move.kind === "card");
     return own ? this.choose(this.hand.indexOf(own.card), false) : tell("Choose a card first.");
   }
@@ -164,7 +163,7 @@ export class Play {
     const advised = memory.coaching && state.stage === "person";
     const question = { coach: chosenCoach(kit, memory), version: state.version };
     this.advice.ask(advised ? question : null, (query) => get(`${this.path}/advice`, query));
-    this.locks.offer(state.turn?.moves ?? []);
+    this.locks.offer(state.turn?.moves ?? [], this.advice.answer);
     const plays = state.turn?.moves.filter((move) => move.card === card && move.cell);
     const lit = card ? new Set(plays.map(({ cell }) => cell)) : this.locks.lit;
     const wasPlaying = document.activeElement.matches("body, .board *, .turn :not(.pace *)");
@@ -178,7 +177,7 @@ export class Play {
     redraw(layout.coach, coachControls(kit, memory, () => this.draw()), adviceSummary(this.advice, kit, mover));
     redraw(layout.tools,
       button("save", () => this.save(), { class: "quiet" }, "Save"),
-      !this.isWatching && button("resign", (event) => this.giveUp(event),
+      !this.isWatching && button("resign", () => this.giveUp(mover.name),
         { class: "quiet", disabled: state.stage !== "person" }, "Give up"));
     announce(`${state.position.log.at(-1)?.text ?? ""} ${document.getElementById("heading").textContent}`);
     const shown = `${state.version} ${state.stage}`;
@@ -187,16 +186,18 @@ export class Play {
     this.shown = shown;
   }
 
-  async giveUp(event) {
-    if (this.table.position.seats.length === 2) return confirm("Give this game up?") && this.act("resign", event);
-    const action = await askWhich("Give this game up?",
-      "Giving up ends the game for everyone at the table. Or a bot can take your seat, and the others play on.",
-      [["leave", "Let greedy take my seat"], ["end", "End the game for everyone"]]);
-    if (action) this.act(action === "end" ? "resign" : action, {});
+  async giveUp(name) {
+    const { version, shared, position } = this.table;
+    const title = shared ? `${name}, give this game up?` : "Give this game up?";
+    const action = await (position.seats.length === 2
+      ? askWhich(title, "The other player wins.", [["end", "Give up"]])
+      : askWhich(title, "Giving up ends the game for everyone at the table. Or a bot can take your seat, and the others play on.",
+        [["leave", "Let greedy take my seat"], ["end", "End the game for everyone"]]));
+    if (action) this.act(action === "end" ? "resign" : action, { version });
   }
 
   actionButton(id, symbol, text, action, fields, kind = "primary") {
-    return button(id, (event) => this.act(action, event, fields), { class: kind }, icon(symbol), text);
+    return button(id, () => this.act(action, fields), { class: kind }, icon(symbol), text);
   }
 
   cutPanel() {
@@ -221,36 +222,31 @@ export class Play {
       heading(kit, team, `${name} is next`),
       html("div", { class: "hand" }, Array.from({ length: held }, () => picture(kit.back))),
       html("p", { class: "note" }, "Hands are secret, from team-mates too. Everyone else, look away."),
-      Object.assign(this.actionButton("reveal", "eye", "Show my hand", "reveal", {}, "primary big"),
-        { disabled: Boolean(this.curtainFalling) }),
+      this.actionButton("reveal", "eye", "Show my hand", "reveal", {}, "primary big"),
     ];
   }
 
   botPanel(name, team) {
     const { thinking, position } = this.state;
-    const isPaused = this.isWatching && this.memory.paused && !thinking;
+    const { isPaused } = this;
     return [
       heading(this.kit, team, isPaused ? `Paused: ${name} is next` : `${name} is thinking`),
       this.handButtons(),
       this.isWatching && this.paceControls(),
       html("p", { class: isPaused ? "prompt" : "prompt busy" },
-        thinking ? "A bot's first move can take a while, as its code is compiled" : position.log.at(-1)?.text),
-      thinking > PATIENCE_SECONDS &&
+        thinking && !isPaused ? "A bot's first move can take a while, as its code is compiled" : position.log.at(-1)?.text),
+      thinking > PATIENCE_SECONDS && !isPaused &&
         this.actionButton("replace-bot", "next", "Let greedy take this seat", "replace-bot", {}, "quiet"),
     ];
   }
 
   paceControls() {
-    const { memory } = this;
-    const changed = () => {
-      this.draw();
-      this.awaitBot();
-    };
+    const { paused } = this.table;
+    const step = () => this.update(this.table, (this.stepFrom = this.table.version));
     return html("div", { class: "row pace" },
-      button("pause", () => changed((memory.paused = !memory.paused)), {},
-        icon(memory.paused ? "play" : "pause"), memory.paused ? "Go on" : "Pause"),
-      button("one-move", () => this.askBot(), { disabled: !memory.paused }, icon("next"), "One move"),
-      paceChooser(memory, changed));
+      button("pause", () => this.act(paused ? "go-on" : "pause"), {}, icon(paused ? "play" : "pause"), paused ? "Go on" : "Pause"),
+      button("one-move", step, { disabled: !paused, "data-repeats": true }, icon("next"), "One move"),
+      paceChooser(this.memory, () => this.awaitBot()));
   }
 
   personPanel(name, team) {
@@ -271,7 +267,7 @@ export class Play {
         this.card ? turn.cards[this.slot].note : turn.prompt,
         !this.card && html("small", {}, position.log.at(-1)?.text)),
       offered.length > 0 && html("div", { class: "row" }, offered.map(offer)),
-      this.locks.chosen && this.locks.buttons(this.advice.answer),
+      this.locks.chosen && this.locks.buttons(),
     ];
   }
 
@@ -286,7 +282,7 @@ export class Play {
   }
 
   save() {
-    const saved = ({ path }) => tell(`Saved as ${path}. To play on later, open it under New game.`);
+    const saved = ({ path }) => tell(`Saved as ${path}. It is listed under New game.`);
     post(`${this.path}/save`).then(saved, report);
   }
 }

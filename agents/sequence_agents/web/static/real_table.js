@@ -1,24 +1,23 @@
-// Advice at a real table. The browser keeps the set-up and the entries; the server judges them.
+// Advice at a real table. The browser keeps the entries, one for each tap; the server judges them.
 
 import { post, remembered, report } from "./api.js";
 import { Consultation, LISTED_MOVES, adviceSummary, chosenCoach, coachChooser, heatMap } from "./coach.js";
 import {
-  announce, button, field, html, icon, isShortcut, moveFocus, percent, redraw, tell, toggle, whose,
+  announce, askWhich, button, field, html, isShortcut, moveFocus, percent, redraw, tell, toggle, tool, whose,
 } from "./dom.js";
 import { Layout, LockChoice, handCard, heading, readKit } from "./layout.js";
 import { picker, sortedCards } from "./picker.js";
-import { NEW_DEAL, TableSetUp } from "./table_set_up.js";
+import { TableEditor, tabOf } from "./table_editor.js";
 
-const FORMAT = 1;
-const SECOND_TAP = { milliseconds: 500, pixels: 24 };
+// `tab` is the editor's, and null while moves are followed. Until `begun`, the editor is the set-up.
+export const tableMemory = () => remembered("real table 2", { entries: [], quarters: 0 }, localStorage);
 
-// `entries` is null during the set-up. `earlier` is the game as it was before a correction.
-export const tableMemory = () => remembered(`real table ${FORMAT}`, { quarters: 0 }, localStorage);
-
-export function beginAtTable(choice) {
+export async function beginAtTable(choice) {
   const memory = tableMemory();
-  if (memory.entries?.length && !memory.isOver && !confirm("Forget the game that you were following?")) return;
-  Object.assign(memory, { choice, setUp: NEW_DEAL, entries: null, earlier: null, tab: "hand" });
+  const mayForget = !memory.entries.length || await askWhich("Begin another game?",
+    `All that you entered of your game of ${memory.choice.variant} is then lost.`, [["forget", "Forget that game"]]);
+  if (!mayForget) return;
+  Object.assign(memory, { choice, entries: [], tab: "hand", begun: false });
   location.hash = "advice";
 }
 
@@ -26,9 +25,9 @@ export class RealTable {
   constructor(signal) {
     this.signal = signal;
     this.memory = tableMemory();
-    this.setUp = new TableSetUp(this);
-    this.advice = new Consultation(() => this.draw());
-    this.locks = new LockChoice(() => this.draw(), (move, event) => this.enter(move, event));
+    this.editor = new TableEditor(this);
+    this.advice = new Consultation(() => this.draw(), signal);
+    this.locks = new LockChoice(() => this.draw(), (move) => this.enter(move));
     this.queue = Promise.resolve();
     this.card = null; // chosen for the next tap on a cell
     this.isTurningIn = false; // another player's dead card is being picked
@@ -38,9 +37,15 @@ export class RealTable {
     const { memory, signal } = this;
     if (!memory.choice) return location.replace("#table");
     this.kit = readKit(await post("table/kit", memory.choice));
-    this.state = await post("table/state", this.question(memory));
+    this.state = await this.judge(memory.entries);
     if (signal.aborted) return;
-    this.layout = new Layout(this.kit, (cell, event) => this.tapCell(cell, event));
+    const { refusal, accepted } = this.state;
+    if (refusal) { // as when the board has been mended since
+      const answer = ["go-back", `Go back to before it, and drop ${memory.entries.length - accepted} entries`];
+      if (!(await askWhich("An entry no longer fits", refusal, [answer]))) return signal.aborted || location.replace("#table");
+      memory.entries = memory.entries.slice(0, accepted);
+    }
+    this.layout = new Layout(this.kit, (cell) => this.tapCell(cell));
     this.layout.element.classList.add("real");
     this.layout.piles.parentElement.hidden = true; // whose a card was is not known
     this.layout.board.turn(memory.quarters);
@@ -48,64 +53,50 @@ export class RealTable {
     this.draw();
   }
 
-  question({ setUp, entries }) {
-    return { ...this.memory.choice, ...setUp, entries: entries ?? [] };
+  judge(entries) {
+    return post("table/state", { ...this.memory.choice, entries });
   }
 
   get isFollowing() {
-    return this.memory.entries !== null;
+    return !this.memory.tab;
   }
 
   // Changes are made in the order of the taps, and kept only if the server finds them possible.
   change(edit) {
     const attempt = async () => {
-      const { setUp, entries, earlier } = this.memory;
-      const wanted = { setUp, entries, earlier, ...edit(this.memory) };
-      const state = await post("table/state", this.question(wanted));
+      const wanted = edit(this.memory.entries);
+      const state = await this.judge(wanted.entries);
       if (this.signal.aborted) return;
-      Object.assign(this.memory, wanted, { entries: wanted.entries && state.entries, isOver: state.stage === "over" });
+      if (state.refusal) return tell(state.refusal);
+      Object.assign(this.memory, wanted);
       Object.assign(this, { state, card: null, isTurningIn: false });
-      tell("");
     };
-    return (this.queue = this.queue.then(attempt).catch(report).finally(() => this.draw()));
+    this.queue = this.queue.then(attempt).catch(report).finally(() => this.draw());
   }
 
-  follow() {
-    this.change(() => ({ entries: [] })).then(() => scrollTo(0, 0));
+  // `entry` may be a function, which is called once the earlier taps have been judged.
+  enter(entry, changes) {
+    this.change((entries) => ({ entries: [...entries, entry.call?.() ?? entry], ...changes }));
   }
 
-  // A second tap would land on whatever the first has brought under the finger.
-  isSecondTap({ detail, timeStamp, clientX: x, clientY: y }) {
-    const last = this.lastTap;
-    this.lastTap = { timeStamp, x, y };
-    return detail > 0 && timeStamp - last?.timeStamp < SECOND_TAP.milliseconds &&
-      Math.hypot(x - last.x, y - last.y) < SECOND_TAP.pixels;
-  }
-
-  enter(text, event) {
-    if (this.isSecondTap(event)) return tell("That tap came twice; the second changed nothing.");
-    this.change(({ entries }) => ({ entries: [...entries, text] }));
-  }
-
-  // Back by one entry, then to the set-up, and then to the game before it was corrected.
+  // A correction is undone on the tab that shows it.
   undo() {
-    this.change(({ entries, earlier }) => {
-      if (entries === null) return earlier ?? {};
-      return { entries: entries.length ? entries.slice(0, -1) : null };
-    });
+    this.change((entries) => ({ entries: entries.slice(0, -1), tab: entries.length ? tabOf(entries.at(-1)) : this.memory.tab }));
   }
 
-  correct() {
-    this.memory.tab = "chips";
-    this.change(({ setUp, entries, earlier }) =>
-      ({ setUp: this.state.setUp, entries: null, earlier: { setUp, entries, earlier } })).then(() => scrollTo(0, 0));
+  show(tab) {
+    Object.assign(this.memory, { tab }, !tab && { begun: true });
+    this.draw(Object.assign(this, { card: null, isTurningIn: false }));
+    scrollTo(0, 0);
   }
 
-  tapCell(cell, event) {
-    if (!this.isFollowing) return this.setUp.tapCell(cell);
+  tapCell(cell) {
+    if (!this.isFollowing) return this.editor.tapCell(cell);
     if (this.locks.chosen) return this.locks.reach(cell);
-    if (this.state.stage === "drew" && !this.isSecondTap(event)) return tell("First tap the card that you drew.");
-    this.enter(this.card ? `${this.card} ${cell}` : cell, event);
+    if (this.state.stage === "drew") return tell("First tap the card that you drew.");
+    // A cell alone stands for its own card, and so is still right once the board has been mended.
+    const isOwn = this.kit.cells.some(({ name, card }) => name === cell && card === this.card);
+    this.enter(this.card && !(isOwn && !(cell in this.state.position.chips)) ? `${this.card} ${cell}` : cell);
   }
 
   choose(card) {
@@ -127,29 +118,27 @@ export class RealTable {
     if (this.signal.aborted) return;
     const { kit, layout, memory, state, card, isFollowing } = this;
     const { position } = state;
-    const question = { ...this.question(memory), coach: chosenCoach(kit, memory) };
+    const question = { ...memory.choice, entries: memory.entries, coach: chosenCoach(kit, memory) };
     this.advice.ask(isFollowing && state.canAdvise ? question : null, (body) => post("table/advice", body));
-    this.locks.offer(isFollowing ? state.choices : []);
+    this.locks.offer(isFollowing ? state.choices : [], this.advice.answer);
     const plays = state.choices.filter((move) => move.card === card && move.cell);
     const lit = card && state.canAdvise ? new Set(plays.map(({ cell }) => cell)) : this.locks.lit;
     const wasPlaying = document.activeElement.matches("body, .picker *, .turn > .row:not(.title) *");
     const heat = [...heatMap(this.advice.answer, card)].filter(([, { rank }]) => card || rank <= LISTED_MOVES);
     layout.board.show(position, lit, new Map(heat));
     layout.showPublic({ ...position, seats: position.seats.map((seat) => ({ ...seat, discards: [] })) }, []);
-    layout.turn.dataset.stage = isFollowing ? state.stage : "set-up";
-    layout.turn.dataset.entries = state.entries.length;
-    redraw(layout.turn, this.titleRow(), isFollowing ? this.entryPanel() : this.setUp.panel());
+    layout.turn.dataset.stage = isFollowing ? state.stage : "editing";
+    layout.turn.dataset.entries = state.accepted;
+    redraw(layout.turn, this.titleRow(), isFollowing ? this.entryPanel() : this.editor.panel());
     layout.coach.hidden = !isFollowing;
     redraw(layout.coach,
       adviceSummary(this.advice, kit, position.seats[0]),
       field("Coach", coachChooser(kit, memory, () => this.draw())),
-      state.assumptions.length > 0 && html("div", { id: "assumed" },
-        html("h3", {}, "Assumed at the start"), state.assumptions.map((text) => html("p", { class: "note" }, text))));
-    redraw(layout.tools,
-      isFollowing && button("correct", () => this.correct(), { class: "quiet" }, "Correct the position"),
+      state.guessed > 0 && html("p", { id: "assumed", class: "note" }, this.editor.guesses));
+    redraw(layout.tools, isFollowing && state.stage !== "drew" && this.editor.deckButton(),
       html("a", { class: "button quiet", href: "#table" }, "Another game"));
     announce(`${position.log.at(-1)?.text ?? ""} ${document.getElementById("heading").textContent}`);
-    const shown = `${layout.turn.dataset.stage} ${state.entries.length} ${this.isTurningIn}`;
+    const shown = `${layout.turn.dataset.stage} ${state.accepted} ${this.isTurningIn}`;
     const isLost = wasPlaying || document.activeElement === document.body || state.stage === "drew";
     if (shown !== this.shown && isLost) moveFocus(".picker button", ".turn .option", "#draw", ".cell[tabindex='0']");
     this.shown = shown;
@@ -159,31 +148,30 @@ export class RealTable {
     const { kit, memory, state, layout } = this;
     const { seats, toMove, outcome, winner } = state.position;
     const titles = () => {
-      if (!this.isFollowing) return [null, this.setUp.title];
+      if (!this.isFollowing) return [null, this.editor.title];
       if (state.stage === "drew") return [0, "What did you draw?"];
       if (outcome) return [winner, outcome];
       const { name, team } = seats[toMove];
       return [team, this.isTurningIn ? "Which card is dead?" : `${whose(name)} ${state.stage === "lock" ? "sequence" : "move"}`];
     };
     const turn = () => this.draw(layout.board.turn((memory.quarters = (memory.quarters + 1) % 4)));
-    const tool = (id, symbol, text, onclick, disabled) =>
-      button(id, onclick, { "aria-label": text, title: text, disabled }, icon(symbol));
     return html("div", { class: "row title" },
       heading(kit, ...titles()),
       tool("turn-board", "turn", "Turn the board", turn),
-      tool("undo", "undo", "Undo", () => this.undo(), !this.isFollowing && !memory.earlier));
+      tool("undo", "undo", "Undo", () => this.undo(), !state.accepted),
+      this.isFollowing ? tool("correct", "pencil", "Correct the position", () => this.show("chips")) : this.editor.doneButton());
   }
 
   entryPanel() {
     const { kit, state } = this;
     const latest = html("small", {}, state.position.log.at(-1)?.text);
-    const entry = (id, text, move = id) => button(id, (event) => this.enter(move, event), {}, text);
+    const entry = (id, text, move = id) => button(id, () => this.enter(move), {}, text);
     if (state.stage === "drew") {
-      return [html("p", {}, latest), picker(kit, (card, event) => this.enter(card, event))];
+      return [html("p", {}, latest), picker(kit, (card) => this.enter(card)), this.editor.deckButton()];
     }
     if (this.isTurningIn) {
       return [
-        picker(kit, (card, event) => this.enter(`dead ${card}`, event), { specials: false }),
+        picker(kit, (card) => this.enter(`dead ${card}`), { specials: false }),
         button("cancel-dead", () => this.draw((this.isTurningIn = false)), {}, "Cancel"),
       ];
     }
@@ -197,7 +185,7 @@ export class RealTable {
     ];
     return [
       html("p", { class: "prompt" }, this.prompt, latest),
-      this.locks.chosen && this.locks.buttons(this.advice.answer),
+      this.locks.chosen && this.locks.buttons(),
       buttons.length > 0 && html("div", { class: "row" }, buttons),
       this.handButtons(),
     ];

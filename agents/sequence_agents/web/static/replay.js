@@ -5,7 +5,7 @@ import {
   Consultation, adviceSummary, chanceTitle, chosenCoach, coachControls, heatMap, reviewChart,
 } from "./coach.js";
 import {
-  announce, button, field, html, icon, isShortcut, moveFocus, redraw, select, tell, whose,
+  announce, button, field, html, icon, isShortcut, moveFocus, redraw, select, tell, tool, whose,
 } from "./dom.js";
 import { Layout, USUAL_PACE, cardPicture, chipOf, heading, paceChooser, readKit } from "./layout.js";
 import { seatFields } from "./seats.js";
@@ -18,19 +18,19 @@ export class Replay {
     Object.assign(this, { path, place, signal });
     // `step` is null for the end. `reviewed` is the one seat that the chart and the coach judge.
     this.memory = remembered(`${path}/replay`, { pace: USUAL_PACE, coach: remembered(path, {}).coach });
-    this.advice = new Consultation(() => this.draw());
-    this.review = new Consultation(() => this.draw());
+    this.advice = new Consultation(() => this.draw(), signal);
+    this.review = new Consultation(() => this.draw(), signal);
     addEventListener("keydown", (event) => this.press(event), { signal });
     signal.addEventListener("abort", () => this.stop());
   }
 
-  async open({ notices }) {
+  async open({ first = 0, games = 1 }) {
     const { place, memory } = this;
     const number = (name) => (place.has(name) ? Number(place.get(name)) : null);
-    this.notices = notices;
+    this.games = games;
     if (place.has("coach")) memory.coach = place.get("coach");
     if (place.has("move")) memory.coaching = true;
-    const asked = { game: number("number") ?? 0, step: number("move"), seat: number("seat") };
+    const asked = { game: number("number") ?? first, step: number("move"), seat: number("seat") };
     await this.openGame(memory.game === undefined || [...place].length > 1 ? asked : memory);
     if (this.signal.aborted) return;
     history.replaceState(null, "", `#${new URLSearchParams({ game: place.get("game") })}`);
@@ -54,10 +54,21 @@ export class Replay {
     this.draw();
   }
 
-  async chooseGame(game) {
-    const [focused, last] = [document.activeElement.id, this.frame.games - 1];
-    if (Number.isInteger(game) && game >= 0 && game <= last) await this.openGame({ game }).catch(report);
-    else tell(`The games are numbered from 0 to ${last}.`);
+  // With a `direction`, it goes on that way past damaged games.
+  async chooseGame(game, direction = 0) {
+    const focused = document.activeElement.id;
+    const exists = (number) => Number.isInteger(number) && number >= 0 && number < this.games;
+    if (!exists(game)) return this.restoreChooser(focused, tell(`The games are numbered from 0 to ${this.games - 1}.`));
+    try {
+      await this.openGame({ game });
+    } catch (error) {
+      report(error);
+      if (error.status === 400 && direction && exists(game + direction)) return this.chooseGame(game + direction, direction);
+    }
+    this.restoreChooser(focused);
+  }
+
+  restoreChooser(focused) {
     if (this.signal.aborted) return;
     document.getElementById("game").value = this.memory.game;
     if (focused) document.getElementById(focused)?.focus();
@@ -129,13 +140,14 @@ export class Replay {
     const isAdvised = isJudged && memory.coaching && position.toMove === memory.reviewed;
     this.advice.ask(isAdvised ? { ...asking, step: frame.step } : null, (query) => get(`${path}/advice`, query));
     this.review.ask(isJudged ? { ...asking, seat: memory.reviewed } : null, (query) => get(`${path}/review`, query));
-    layout.board.show(position, null, heatMap(this.advice.answer));
-    layout.showPublic(position, this.notices);
+    const played = isAdvised && frame.played ? frame.played.cells ?? [frame.played.cell].filter(Boolean) : [];
+    layout.board.show(position, null, heatMap(this.advice.answer), played);
+    layout.showPublic(position, frame.notices);
     layout.turn.classList.toggle("won", position.winner !== null);
     redraw(layout.turn, this.controls());
     layout.coach.hidden = !isJudged;
     redraw(layout.coach, isJudged && this.judgement(isAdvised));
-    const href = `/api/${path}/record?game=${memory.game}`;
+    const href = `api/${path}/record?game=${memory.game}`;
     redraw(layout.tools, this.showsAll &&
       html("a", { id: "download", class: "button quiet", href, download: true }, "Save this game"));
     announce(`${position.log.at(-1)?.text ?? ""} ${document.getElementById("heading").textContent}`);
@@ -154,11 +166,11 @@ export class Replay {
     const reviewed = frame.position.seats[memory.reviewed];
     const showCostly = (step) => {
       memory.coaching = true;
-      this.go(step);
+      this.go(step).then(() => this.layout.board.element.scrollIntoView({ block: "nearest" }));
     };
     return [
       html("h2", {}, chipOf(kit, reviewed.team), chanceTitle(kit, reviewed)),
-      reviewChart(this.review, frame, showCostly),
+      reviewChart(this.review, frame, reviewed.name, showCostly),
       memory.seat === EVERYONE && field("Judge the moves of",
         select("reviewed", this.openSeats, memory.reviewed, (seat) => this.draw((memory.reviewed = seat)))),
       coachControls(kit, memory, () => this.draw()),
@@ -169,11 +181,9 @@ export class Replay {
   }
 
   controls() {
-    const { kit, memory } = this;
-    const { position, step, steps, games } = this.frame;
+    const { kit, memory, games } = this;
+    const { position, step, steps } = this.frame;
     const mover = position.seats[position.toMove];
-    const stepper = (id, symbol, text, onclick, disabled) =>
-      button(id, onclick, { "aria-label": text, title: text, disabled }, icon(symbol));
     const seats = [...this.openSeats, ...(this.showsAll ? [[EVERYONE, "Everyone"]] : []), [NOBODY, "Nobody"]];
     const look = (seat) => this.change(Number.isInteger(seat) ? { seat, reviewed: seat } : { seat });
     const onchange = (event) => this.chooseGame(event.target.valueAsNumber);
@@ -184,14 +194,15 @@ export class Replay {
     ];
     return [
       heading(kit, position.winner ?? mover?.team ?? null, position.outcome ?? `${whose(mover.name)} move`),
+      this.verdict(),
       kit.unfinished && this.resumption(),
       html("div", { class: "row steppers" },
-        stepper("first", "first", "To the start", () => this.go(0)),
-        stepper("back", "back", "One move back", () => this.go(this.step - 1)),
-        stepper("autoplay", this.autoplay ? "pause" : "play", this.autoplay ? "Pause" : "Play",
+        tool("first", "first", "To the start", () => this.go(0)),
+        tool("back", "back", "One move back", () => this.go(this.step - 1)),
+        tool("autoplay", this.autoplay ? "pause" : "play", this.autoplay ? "Pause" : "Play",
           () => this.toggleAutoplay()),
-        stepper("next", "next", "One move on", () => this.go(this.step + 1)),
-        stepper("last", "last", "To the end", () => this.go(steps)),
+        tool("next", "next", "One move on", () => this.go(this.step + 1)),
+        tool("last", "last", "To the end", () => this.go(steps)),
         html("small", { id: "progress" }, `${step} / ${steps}`)),
       html("input", { id: "step", type: "range", min: 0, max: steps, value: this.step, "aria-label": "Move", oninput }),
       html("div", { class: "row" },
@@ -200,21 +211,27 @@ export class Replay {
       games > 1 && html("div", { class: "games row" },
         field(`Game ${memory.game}, of 0 to ${games - 1}`,
           html("input", { id: "game", type: "number", min: 0, max: games - 1, value: memory.game, onchange })),
-        stepper("earlier-game", "back", "The game before", () => this.chooseGame(memory.game - 1), memory.game === 0),
-        stepper("later-game", "next", "The next game", () => this.chooseGame(memory.game + 1), memory.game === games - 1)),
+        tool("earlier-game", "back", "The game before", () => this.chooseGame(memory.game - 1, -1), memory.game === 0),
+        tool("later-game", "next", "The next game", () => this.chooseGame(memory.game + 1, 1), memory.game === games - 1)),
       html("div", { id: "hands" }, position.hands.map(hand)),
     ];
+  }
+
+  // Beside the board, so that on a phone both are on the screen.
+  verdict() {
+    const moves = this.advice.answer?.moves ?? [];
+    const played = moves.find(({ text }) => text === this.frame.played?.text);
+    return played && html("p", { id: "verdict" },
+      html("b", {}, "Played: "), `${played.title} (${played.shown})`,
+      html("small", {}, played.rank === 1 ? "The coach agrees." : `The coach's choice: ${moves[0].title} (${moves[0].shown})`));
   }
 
   resumption() {
     const { about, missing, named } = this.kit.unfinished;
     const isUnsure = !named || missing.length > 0;
     const choose = (seat, who) => this.draw((this.seats[seat] = who));
-    const resume = (event) => {
-      if (event.detail > 1) return;
-      const opened = ({ key }) => (location.hash = `game=${key}`);
-      post(`${this.path}/resume?game=${this.memory.game}`, { seats: this.seats }).then(opened, report);
-    };
+    const opened = ({ key }) => (location.hash = `game=${key}`);
+    const resume = () => post(`${this.path}/resume`, { game: this.memory.game, seats: this.seats }).then(opened, report);
     return html("div", { class: "stack" },
       button("continue", resume, { class: "primary big" }, icon("play"), "Continue"),
       !named && html("p", { class: "note" }, "This file does not say who sat where. Check the seats."),
