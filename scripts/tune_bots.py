@@ -17,10 +17,11 @@ import time
 
 import numpy as np
 from numpy.typing import NDArray
+from practice import GREEDY, list_terms, play_games
 from scipy.special import softmax
 from tqdm import trange
 
-from sequence_agents.bots.heuristic_kernels.mind import (
+from sequence_agents.search.heuristic.mind import (
     FAR,
     NEAR,
     OWN,
@@ -29,8 +30,7 @@ from sequence_agents.bots.heuristic_kernels.mind import (
     TERMS,
     WEIGHTS,
 )
-from sequence_agents.bots.heuristic_kernels.practice import GREEDY, list_terms, play_games
-from sequence_agents.bots.heuristic_kernels.profiles import (
+from sequence_agents.search.heuristic.profiles import (
     FORMAT,
     PROFILES_FILE,
     as_records,

@@ -67,7 +67,7 @@ from sequence_env.core.legal import (
     routine_action,
     split_action,
 )
-from sequence_env.core.lines import claim_sequences, open_starts
+from sequence_env.core.lines import claim_chosen, claim_sequences, open_starts
 from sequence_env.core.observe import write_mask, write_observation
 from sequence_env.core.rng import below, mix, next_bits, stream
 from sequence_env.core.score import WIN, points, reward, score

@@ -11,8 +11,6 @@ import sequence_env as se
 from sequence_agents import make_bot
 from sequence_agents.arena import evaluate
 from sequence_agents.bots.loading import shipped
-from sequence_agents.search.halving import Opinion, Search
-from sequence_env.core.api import fields
 from sequence_env.variants import rules_from_dict, rules_to_dict
 
 LADDER = ["heuristic", "search@simulations=40", "ppo", "expert", "champion@simulations=24"]
@@ -100,6 +98,19 @@ def test_a_move_does_not_depend_on_the_other_games_in_the_batch(name):
     bot = make_bot(name, KIDS)
     alone = [bot.choose_many(views[row : row + 1], seeds[row : row + 1])[0] for row in seeds]
     assert bot.choose_many(views, seeds).tolist() == alone
+
+
+@pytest.mark.parametrize("name", LADDER)
+def test_the_logits_of_many_positions_favour_the_moves_that_are_played(name):
+    rules = se.load_rules("kids", draw="manual", claims="choose", sequences_to_win=2)
+    games = moves_in_play(rules, seed=2)
+    views, seeds = np.vstack([g.view().packed for g in games]), np.arange(len(games), dtype="u8")
+    bot = make_bot(name, rules)
+    logits, values = bot.evaluate_many(views, seeds)
+    masks = np.array([game.view().action_mask() for game in games], bool)
+    assert (logits[~masks] == -np.inf).all() and (abs(values) <= 1).all()
+    played = logits[np.arange(len(games)), bot.choose_many(views, seeds)]
+    assert (played == logits.max(axis=1)).all()
 
 
 @pytest.mark.parametrize("name", LADDER)
@@ -227,55 +238,8 @@ def test_a_bots_behaviour_names_the_weights_that_it_would_load():
     assert len({shipped.behaviour("ExpertBot", rules, True) for rules in tables}) == 1
 
 
-def test_halving_finds_the_best_move_within_its_budget_and_against_the_policy():
-    worth, spent = np.array([0.50, 0.45, 0.52, 0.40, 0.60, 0.48]), []
-
-    def judge(deals, actions, scores):
-        spent.append(scores.size)
-        for row, deal in enumerate(deals):
-            luck = np.random.default_rng(deal).normal(0, 0.1, 7)
-            scores[row] = worth[actions] + luck[actions] + 5 * luck[-1]  # most of it is shared
-
-    opinion = Opinion(np.arange(6), 0.01 * np.arange(6), 10.0)
-    search = Search(lambda *_: opinion, lambda view, seed, numbers: numbers, judge, 300)
-    assert search.choose(None, 0) == 4 and 100 < sum(spent) <= 300
-    values = search.values(None, 0, np.arange(6))
-    np.testing.assert_allclose(values - values[4], worth - worth[4], atol=0.04)
-
-
-def test_a_calm_position_gets_little_of_the_budget_and_a_tense_one_all():
-    def spent_on(spread):
-        spent = []
-
-        def judge(deals, actions, scores):
-            spent.append(scores.size)
-            scores[:] = np.random.default_rng(deals[0]).normal(0.5, spread, scores.shape)
-
-        opinion = Opinion(np.arange(4), np.zeros(4), 10.0)
-        Search(lambda *_: opinion, lambda view, seed, deals: deals, judge, 1000, 0.08).choose(0, 0)
-        return sum(spent)
-
-    assert spent_on(0.005) < 50 and 950 < spent_on(0.2) <= 1000
-
-
 def score(bot, against, rules, games):
     return evaluate({"it": bot, "them": against}, rules, games=games, workers=0).matches[0].score
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["search", "champion"])
-def test_the_simulations_alone_play_far_better_than_chance(name):
-    """With a policy that knows nothing. Random play scores 8%."""
-    bot = make_bot(f"{name}@simulations=200", KIDS)
-
-    def policy(view, seed):
-        legal = np.flatnonzero(
-            se.View(KIDS, view, b"", int(fields(view)["to_move"][0])).action_mask()
-        )
-        return Opinion(legal, np.zeros(KIDS.action_count), 0.0)
-
-    bot._policy = policy
-    assert score(bot, "greedy", KIDS, 100) > 0.28
 
 
 @pytest.mark.parametrize("name", ["search", "champion"])

@@ -1,45 +1,46 @@
-"""The strongest bot: a search that the network guides."""
+"""The strongest bot: a search that a network guides."""
 
 import math
 import os
-
-import numpy as np
+from collections.abc import Callable
+from typing import Any
 
 from sequence_agents.bots.expert import ExpertBot
 from sequence_agents.bots.search import SearchBot
-from sequence_agents.network.inference import WindowNetwork
-from sequence_agents.network.weights import Weights
-from sequence_agents.search.halving import Opinion, Scores
-from sequence_agents.search.network_play import new_room, try_actions
+from sequence_agents.network.inference import Network, WindowNetwork
+from sequence_agents.network.weights import Weights, load_weights
+from sequence_agents.search.batch import as_network
+from sequence_agents.search.network_guide import NetworkGuide
 from sequence_env import Rules
-from sequence_env.core.api import Bytes, Integers
 from sequence_env.errors import InputError
 
 # A simulation's work is its turns times the windows. A game of one sequence is tense throughout,
 # and so uses the whole budget far more often.
 _WORK, _WORK_FOR_ONE_SEQUENCE, _MOST_BY_DEFAULT = 1_700_000, 600_000, 4000
-# The mover's early values lean on the network's own errors, and its late ones on the cards' luck.
-_TURNS, _DECAY = 8, 0.7
-_CANDIDATES = 5
-_MARGIN = 0.08  # a move that the network expects to lose more is not searched
-_TRUST = 60.0  # the deals that the network's opinion counts for
+_FOR_OTHER_NETWORKS = 200  # which are many times slower
 
 
 class ChampionBot(SearchBot):
-    """Tries `expert`'s best moves in sampled deals, with that network playing every seat.
+    """Tries a network's best moves in sampled deals, with that network playing every seat.
 
     Args:
-        rules: Any that `expert` plays.
+        rules: Any that the network plays.
         seed: Decides the sampled hands.
-        simulations: The most for one move; a calm position gets far fewer. By default fewer on a
-            larger board or at a larger table, where each takes longer.
-        weights: A training run's folder or a checkpoint of a window network.
+        simulations: The most for one move; a calm position gets far fewer. By default 200 with a
+            network of your own, and otherwise more on a smaller board or at a smaller table.
+        weights: A training run's folder or a checkpoint, in place of `expert`'s weights.
+        policy: The class of a network of your own, or its name as `file.py:Class`.
+        **options: That network's `device` and settings.
+
+    Attributes:
+        network: What it searches with.
 
     Raises:
-        InputError: The weights are damaged, or of another kind, or were trained for other rules.
+        InputError: The weights are damaged, or fit neither the rules nor the class.
     """
 
-    _tense = 0.08  # Three quarters of what a search gains is in the tensest fifth of the positions.
+    about = "The strongest: a network that looks several turns ahead."
+    level = 7
 
     def __init__(
         self,
@@ -47,24 +48,42 @@ class ChampionBot(SearchBot):
         seed: int | None = 0,
         simulations: int | None = None,
         weights: str | os.PathLike[str] | Weights | None = None,
+        policy: str | Callable[..., Any] | None = None,
+        **options: Any,
     ) -> None:
-        self._expert = ExpertBot(rules, seed, weights)
-        if not isinstance(network := self._expert.network, WindowNetwork):
-            raise InputError("champion needs the weights of a window network, not of an mlp")
-        self.network = network
+        if policy is None:
+            self.network = _built_in_network(rules, weights, options)
+        elif weights is None:
+            raise InputError("name the network's weights too: champion@weights=RUN,policy=...")
+        else:
+            from sequence_agents.bots.own_network import NetworkBot  # which needs torch
+
+            bot = NetworkBot(rules, seed, weights=weights, policy=policy, **options)
+            self.network = as_network(bot.module, rules)
         if simulations is None:
-            turns = rules.players * math.ceil(_TURNS / rules.players)
-            work = _WORK if rules.sequences_to_win > 1 else _WORK_FOR_ONE_SEQUENCE
-            simulations = min(work // (turns * len(rules.windows)), _MOST_BY_DEFAULT)
+            simulations = _default_simulations(self.network)
         super().__init__(rules, seed, simulations)
+        self._guide = NetworkGuide(self.network)
 
-    def _policy(self, view: Bytes, seed: int) -> Opinion:
-        regrets, _, forced = self._expert._weigh(view)
-        is_open = regrets.argmin() < 3 * len(self.rules.cells) and not forced.any()  # a play
-        ranked = np.argsort(regrets, kind="stable")[: _CANDIDATES if is_open else 1]
-        return Opinion(ranked[regrets[ranked] < _MARGIN], regrets, _TRUST)
 
-    def _judge(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
-        weights = self.network.weights
-        room = new_room(self.rules, weights)
-        try_actions(self.rules.table, weights, room, deals, actions, scores, _TURNS, _DECAY)
+def _built_in_network(
+    rules: Rules, weights: str | os.PathLike[str] | Weights | None, options: dict[str, Any]
+) -> Network:
+    if weights is not None:
+        is_loaded = isinstance(weights, Weights)
+        loaded = weights if isinstance(weights, Weights) else load_weights(weights)
+        loaded.check_built_in(f"champion@weights={'RUN' if is_loaded else weights}")
+    for name in options:
+        raise InputError(
+            f"champion has no setting {name!r}; it takes simulations, weights and policy"
+        )
+    return ExpertBot(rules, weights=weights).network
+
+
+def _default_simulations(network: Network) -> int:
+    if not isinstance(network, WindowNetwork):
+        return _FOR_OTHER_NETWORKS
+    rules = network.rules
+    turns = rules.players * math.ceil(NetworkGuide.turns / rules.players)
+    work = _WORK if rules.sequences_to_win > 1 else _WORK_FOR_ONE_SEQUENCE
+    return min(work // (turns * len(rules.windows)), _MOST_BY_DEFAULT)

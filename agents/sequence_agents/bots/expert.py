@@ -1,12 +1,12 @@
 """The best network without search."""
 
-from sequence_agents.bots.analysis import Analysis
+from sequence_agents.bots.analysis import Analysis, analyse_by_playing
 from sequence_agents.bots.loading import shipped
 from sequence_agents.bots.ppo import PpoBot
-from sequence_agents.search.halving import LEAST_REGRET, SHORT_OF_A_WIN, Scores
-from sequence_agents.search.network_play import REWARD_PER_LOGIT
+from sequence_agents.search.network_guide import NetworkGuide
 from sequence_env import View
-from sequence_env.core.api import Bytes, Flags
+
+_ANALYSIS_DEALS = 128  # the most for a move
 
 
 class ExpertBot(PpoBot):
@@ -22,33 +22,22 @@ class ExpertBot(PpoBot):
         InputError: The weights are damaged, or were trained for other rules.
     """
 
+    about = "The best network, without looking ahead. Moves at once."
+    level = 6
     folders = shipped.EXPERT_FOLDERS
+    _is_frozen = False
 
     def analyse(self, view: View) -> Analysis:
-        """Run the network once.
+        """Play on after every legal move, with no search and on fewer deals than `champion`.
 
         Args:
             view: Of the seat to move.
 
         Returns:
-            Values that are chances to win. The best is the move that `choose` plays.
+            Values that are chances to win. The best is the move that it plays at temperature 0.
 
         Raises:
             IllegalMove: The game is over, or the seat is not to move.
         """
-        regrets, chance, forced = self._weigh(self._check_view(view))
-        is_won = view.phase == "play" and forced.any()
-        chance = min(max(chance, LEAST_REGRET), SHORT_OF_A_WIN)
-        scores = (chance - regrets).clip(0)
-        scores[forced] = 1.0 if is_won else chance
-        values = {move: float(scores[move.action]) for move in view.legal_moves()}
-        return Analysis(values, max(values.values()), "chance")
-
-    def _weigh(self, view: Bytes) -> tuple[Scores, float, Flags]:
-        """The score that each action loses, the expected score, and the wins or routine move."""
-        logits, chance, forced = (output[0] for output in self._evaluate(view))
-        behind = logits.max(initial=-1e9) - logits.astype(float)
-        regrets = behind * REWARD_PER_LOGIT * (1 - 1 / self.rules.teams)
-        regrets += LEAST_REGRET * forced.any()
-        regrets[forced] = 0
-        return regrets, float(chance), forced
+        best = self._best_actions(self._check_view(view))[0]
+        return analyse_by_playing(NetworkGuide(self.network), view, best, 0, _ANALYSIS_DEALS)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from sequence_agents.bots.analysis import Analysis
-from sequence_agents.bots.heuristic_kernels import entries
-from sequence_agents.bots.heuristic_kernels.policy import WINNING
-from sequence_agents.bots.heuristic_kernels.profiles import blank_mind, load_profile, profile_name
-from sequence_agents.search.halving import Scores
+from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.search.guide import as_rewards
+from sequence_agents.search.heuristic.policy import WINNING
+from sequence_agents.search.heuristic_guide import HeuristicGuide
 from sequence_env import Rules, View
-from sequence_env.core.api import STATE_BYTES, Bytes, Integers, Seeds
+from sequence_env.core.api import Bytes, Integers, Seeds
 from sequence_env.opponents import CompiledBot
 
 _DEALS = 200  # for the chance to win of a seat that is not about to play, which no fit covers
@@ -22,9 +22,12 @@ class HeuristicBot(CompiledBot):
         seed: Breaks ties.
     """
 
+    about = "Weighs the cards still to come, and saves its jacks. Good, and moves at once."
+    level = 3
+
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
         super().__init__(rules, seed)
-        self._weights, self._model = load_profile(profile_name(rules))
+        self._guide = HeuristicGuide(rules)
 
     def analyse(self, view: View) -> Analysis:
         """Score every legal move.
@@ -39,38 +42,26 @@ class HeuristicBot(CompiledBot):
             IllegalMove: The game is over, or the seat is not to move.
         """
         packed, moves = self._check_view(view), view.legal_moves()
-        scores, chance = self._score_plays(packed)
-        # A win stands a little above the rest, so that a heat map still shows their differences.
-        top = scores.max(initial=0.0, where=scores < WINNING)
-        scores[scores >= WINNING] = 2 * top + 1.0
-        scores[3 * len(self.rules.cells) :] = top + 0.01 if view.phase == "play" else -1.0
-        if view.phase != "play":
-            routine = self._rule_of_thumb(packed, np.zeros(1, np.uint64))
-            outcomes = np.empty((_DEALS, 1))
-            self._roll_out(self._imagine(packed, 0, range(_DEALS)), routine, outcomes)
-            scores[routine], chance = 0.0, float(outcomes.mean())
+        scores, chance = (output[0] for output in self._guide.score(packed))
+        if view.phase == "play":
+            # A win stands just above the rest, so that a heat map still shows their differences.
+            top = scores.max(initial=0.0, where=scores < WINNING)
+            scores[scores >= WINNING] = 2 * top + 1.0
+            scores[3 * len(self.rules.cells) :] = top + 0.01
+        else:
+            seeds, first, count = np.zeros(1, np.uint64), np.zeros(1, np.int64), np.full(1, _DEALS)
+            own = self._guide.choose(packed, seeds)
+            chance = self._guide.simulate(packed, seeds, own[None], first, count)[0].item() / _DEALS
+            if view.phase != "lock":
+                scores[:], scores[own] = -1.0, 0.0
         values = {move: float(scores[move.action]) * (move.kind != "pass") for move in moves}
-        return Analysis(values, chance)
+        return Analysis(values, float(chance))
 
-    def _score_plays(self, view: Bytes) -> tuple[Scores, float]:
-        """The score of each action, -inf unless it is a legal play, and the chance to win."""
-        scores = np.full(self.rules.action_count, -np.inf)
-        tuned = self.rules.table, self._weights, self._model
-        return scores, entries.heuristic_values(*tuned, blank_mind(), view, scores)
+    def evaluate_many(self, views: Bytes, seeds: Seeds) -> tuple[Floats, Floats]:
+        """See `Evaluator`."""
+        guide = self._guide
+        logits = (guide.opinion(views, seeds).gaps / -guide.temperature).astype(np.float32)
+        return logits, as_rewards(self.rules, guide.score(views)[1])
 
-    def _imagine(self, view: Bytes, seed: int, numbers: range) -> Bytes:
-        deals, key = np.empty((len(numbers), STATE_BYTES), np.uint8), np.uint64(seed)
-        tuned = self.rules.table, self._weights
-        entries.imagine_deals(*tuned, blank_mind(), view, key, numbers.start, deals)
-        return deals
-
-    def _roll_out(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
-        tuned = self.rules.table, self._weights, self._model
-        entries.roll_out(*tuned, blank_mind(), deals, actions, scores)
-
-    def _rule_of_thumb(self, views: Bytes, seeds: Seeds) -> Integers:
-        actions, tuned = np.empty(len(views), np.int64), (self.rules.table, self._weights)
-        entries.heuristic_actions(*tuned, blank_mind(), views, seeds, actions)
-        return actions
-
-    _choose_many = _rule_of_thumb
+    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
+        return self._guide.choose(views, seeds)

@@ -7,15 +7,15 @@ import numpy as np
 
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.bots.loading import shipped
-from sequence_agents.bots.temperature import check_temperature, draw_actions
 from sequence_agents.network.inference import WindowNetwork
-from sequence_agents.network.kernels.choice import read_views
 from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.network.temperature import check_temperature, draw_actions, softmax
 from sequence_agents.network.weights import Weights, load_weights
+from sequence_agents.search.guide import as_rewards
+from sequence_agents.search.network_guide import consult
 from sequence_agents.search.network_play import best_actions, new_room
-from sequence_agents.search.wins import find_wins
-from sequence_env import Rules, View
-from sequence_env.core.api import Bytes, Flags, Integers, Seeds
+from sequence_env import Move, Rules, View
+from sequence_env.core.api import LOCKING, Bytes, Flags, Integers, Seeds, fields
 from sequence_env.opponents import CompiledBot
 
 _CERTAIN = 100.0  # a lead in logits that leaves the other moves no probability
@@ -37,7 +37,10 @@ class PpoBot(CompiledBot):
         InputError: The weights are damaged, or were trained for other rules.
     """
 
+    about = "A small network that learnt by playing itself. About as good as heuristic."
+    level = 5
     folders: tuple[Path, ...] = (shipped.FOLDER,)  # of the shipped weights
+    _is_frozen = True  # With those it is a yardstick, which locks as `claims = "auto"` does.
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class PpoBot(CompiledBot):
             shipped.check_playable(loaded, rules, "this network" if loaded is weights else weights)
         self.network = loaded.network(rules)
         self._decides_draws = loaded.rules.draw == "manual"
+        self._judges_locks = weights is not None or not self._is_frozen
 
     def analyse(self, view: View) -> Analysis:
         """Run the network once.
@@ -75,30 +79,53 @@ class PpoBot(CompiledBot):
         moves = {move: float(logs[move.action]) for move in view.legal_moves()}
         return Analysis(moves, float(chance), "log_probability")
 
-    def _logits_many(self, views: Bytes) -> tuple[Floats, Floats]:
-        """Logits, minus infinity for a move that it would never make, and expected scores."""
+    def probabilities(self, view: View) -> dict[Move, float]:
+        """Say how likely `choose` is to play each move.
+
+        Args:
+            view: Of the seat to move.
+
+        Returns:
+            A chance for every legal move. At temperature 0, one move has it all.
+
+        Raises:
+            IllegalMove: The game is over, or the seat is not to move.
+        """
+        packed = self._check_view(view)
+        if self._temperature:
+            chances = softmax(self.evaluate_many(packed)[0], self._temperature)[0]
+        else:
+            chances = np.arange(self.rules.action_count) == self._best_actions(packed)[0]
+        return {move: float(chances[move.action]) for move in view.legal_moves()}
+
+    def evaluate_many(self, views: Bytes, seeds: Seeds | None = None) -> tuple[Floats, Floats]:
+        """See `Evaluator`."""
         logits, chances, forced = self._evaluate(views)
         logits[forced.any(axis=1)] = -np.inf
         logits[forced] = 0
-        return logits, chances
+        return logits, as_rewards(self.rules, chances)
 
     def _evaluate(self, views: Bytes) -> tuple[Floats, Floats, Flags]:
         """Logits, expected scores, and the wins or the routine move, which come before logits."""
-        rules = self.rules
-        observations = np.empty((len(views), self.network.features), np.uint8)
-        masks, routine = np.zeros((2, len(views), rules.action_count), np.uint8)
-        read_views(rules.table, views, self._decides_draws, observations, masks, routine)
-        logits, rewards = self.network.evaluate(observations, masks.view(np.bool_))
-        chances = np.clip((rewards * (rules.teams - 1) + 1) / rules.teams, 0, 1, dtype=np.float32)
-        return logits, chances, find_wins(rules, views) | routine.view(np.bool_)
+        logits, chances, forced = consult(self.network, views, self._decides_draws)
+        locking = np.flatnonzero(fields(views)["phase"] == LOCKING)
+        if len(locking) and self._judges_locks:
+            is_window = isinstance(self.network, WindowNetwork)  # which has no logit for a lock
+            locks = (
+                self._best_actions(views[locking]) if is_window else logits[locking].argmax(axis=1)
+            )
+            forced[locking] = np.arange(self.rules.action_count) == locks[:, None]
+        return logits, chances, forced
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         if self._temperature:
-            return draw_actions(self._logits_many(views)[0], seeds, self._temperature)
+            return draw_actions(self.evaluate_many(views)[0], seeds, self._temperature)
+        return self._best_actions(views)
+
+    def _best_actions(self, views: Bytes) -> Integers:
         if not isinstance(self.network, WindowNetwork):
-            logits, _, forced = self._evaluate(views)
-            return np.where(forced, np.inf, logits).argmax(axis=1)
+            return self.evaluate_many(views)[0].argmax(axis=1)
         actions, weights = np.empty(len(views), np.int64), self.network.weights
-        room = new_room(self.rules, weights)
-        best_actions(self.rules.table, weights, room, self._decides_draws, views, actions)
+        room, decides = new_room(self.rules, weights), (self._decides_draws, self._judges_locks)
+        best_actions(self.rules.table, weights, room, *decides, views, actions)
         return actions

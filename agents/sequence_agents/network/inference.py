@@ -63,7 +63,23 @@ class WindowNetwork(Network):
         return logits, values
 
 
-class MlpNetwork(Network):
+class FloatNetwork(Network):
+    """A network that takes the environments' floats, and gives a logit for every action."""
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules)
+        self.scale = observation_layout(rules).scale
+
+    def forward(self, observations: Floats) -> tuple[Floats, Floats]:
+        """Logits [n, actions] and expected rewards [n], C-ordered and writable."""
+        raise NotImplementedError
+
+    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        logits, values = self.forward(observations * self.scale)
+        return np.where(masks, logits, np.float32(-np.inf)), values
+
+
+class MlpNetwork(FloatNetwork):
     """The stock `MlpPolicy` of Stable-Baselines3: two separate stacks of tanh layers."""
 
     def __init__(self, rules: Rules, tensors: Tensors) -> None:
@@ -75,23 +91,22 @@ class MlpNetwork(Network):
             return [(tensors[f"{n}.weight"].T.copy(), tensors[f"{n}.bias"]) for n in layers]
 
         self._stacks = stack("policy_net", "action_net"), stack("value_net", "value_net")
-        self._scale = observation_layout(rules).scale
         for layers, outputs in zip(self._stacks, (rules.action_count, 1), strict=True):
             sizes = [self.features, *(len(bias) for _, bias in layers[:-1]), outputs]
             shapes = [((inputs, units), (units,)) for inputs, units in pairwise(sizes)]
             if shapes != [(weight.shape, bias.shape) for weight, bias in layers]:
                 raise InputError("the layers' shapes do not fit together")
 
-    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def forward(self, observations: Floats) -> tuple[Floats, Floats]:
         outputs = []
         for layers in self._stacks:
-            activations = observations * self._scale
+            activations = observations
             for depth, (weight, bias) in enumerate(layers):
                 inputs = np.tanh(activations) if depth else activations
                 activations = np.tile(bias, (len(inputs), 1))
                 dense(inputs, weight, activations)
             outputs.append(activations)
-        return np.where(masks, outputs[0], np.float32(-np.inf)), outputs[1][:, 0]
+        return outputs[0], outputs[1][:, 0]
 
 
 NETWORKS: dict[str, Callable[[Rules, Tensors], Network]] = {

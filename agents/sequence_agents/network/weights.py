@@ -62,7 +62,7 @@ class Weights:
             policy = policy.replace("__main__:", "FILE.py:")  # from a notebook, say
             raise InputError(
                 f"these weights are of a network of your own, and opening weights never runs "
-                f"code. Name its class too: {name}@policy={policy}"
+                f"code. Name its class too: {name}{',' if '@' in name else '@'}policy={policy}"
             )
 
 

@@ -1,1 +1,5 @@
-"""One search, given a policy and a judge, and the one check for a move that wins at once."""
+"""One search, guided by the heuristic or by any network. See docs/hidden-cards.md."""
+
+from sequence_agents.search.batch import Found, search_batch
+
+__all__ = ["Found", "search_batch"]

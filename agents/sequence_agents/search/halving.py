@@ -1,89 +1,105 @@
-"""The search: successive halving among a policy's best moves, all judged on the same deals."""
-
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+"""The search: successive halving among a guide's best moves, all judged on the same deals."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sequence_env.core.api import Bytes, Integers
+from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.search.guide import Guide, as_rewards
+from sequence_agents.search.wins import Scores
+from sequence_env.core import api as core
+from sequence_env.core.api import NOBODY, Bytes, Integers, Seeds
+from sequence_env.errors import InputError
+from sequence_env.moves import notation
+from sequence_env.support.arguments import check_count
 
-Scores: TypeAlias = NDArray[np.float64]
-
+MAX_SIMULATIONS = 10_000_000  # minutes a move
 _FEWEST_DEALS = 8  # a small budget buys fewer candidates, not noisier ones
 _FIRST_LOOK = 6  # deals, which show how tense a position is
 _HOPELESS = 0.4  # times the root of the deals: about four standard errors of a difference
-_DEALS_AT_ONCE = 256  # so that Ctrl-C is heard between calls
-_ANALYSIS_DEALS = 16  # at least, for every legal move
-_CHANCE_DEALS = 256
-SHORT_OF_A_WIN = 0.99  # the most that a move is said to be worth, unless it wins at once
-LEAST_REGRET = 1e-4  # of any move but the one chosen
+_LEAST_REGRET = 1e-6  # of any move but the one chosen
 
 
-class Opinion(NamedTuple):
-    """What a policy thinks of one view."""
-
-    shortlist: Integers  # the actions worth a search, best first; one, if there is nothing to weigh
-    gaps: Scores  # [actions]: the score that it expects each to lose beside its best
-    trust: float  # how many deals those gaps count for
+def check_simulations(simulations: int, most: int = MAX_SIMULATIONS) -> int:
+    if check_count("simulations", simulations) > most:
+        raise InputError(f"simulations must be {most:,} at most, not {simulations}")
+    return int(simulations)
 
 
-@dataclass(frozen=True)
-class Search:
-    """Each view here is one packed row."""
+def search(guide: Guide, views: Bytes, seeds: Seeds, simulations: int) -> tuple[Floats, Floats]:
+    """Search the movers' views together. Each row depends on its own view and seed alone.
 
-    policy: Callable[[Bytes, int], Opinion]  # (view, seed)
-    dealer: Callable[[Bytes, int, range], Bytes]  # (view, seed, numbers): games that fit the view
-    judge: Callable[[Bytes, Integers, Scores], None]  # writes scores [games, actions]
-    simulations: int
-    # The spread of two moves' difference over deals from which a position is worth the whole
-    # budget. With 0, every position gets it.
-    tense: float = 0.0
-
-    def choose(self, view: Bytes, seed: int) -> int:
-        actions, gaps, trust = self.policy(view, seed)
-        size, budget, deals = min(len(actions), self.simulations), self.simulations, 0
-        while size > 2 and size * _rounds(size) * _FEWEST_DEALS > budget:
-            size -= 1
-        actions, totals = actions[:size], np.zeros(size)
-        if self.tense and size > 1 and budget >= 2 * size * _FIRST_LOOK:
-            scores = self._play(view, seed, range(_FIRST_LOOK), actions)
-            spread = (scores[:, 1:] - scores[:, :1]).std(axis=0).mean()
-            budget = int((budget - scores.size) * min(spread / self.tense, 1.0) ** 2)
-            totals, deals = scores.sum(axis=0), _FIRST_LOOK
-        for rounds_left in range(_rounds(size), 0, -1):
-            if len(actions) == 1:
-                break
-            more = max(budget // (rounds_left * len(actions)), 1)
-            totals += self._play(view, seed, range(deals, deals + more), actions).sum(axis=0)
-            deals, budget = deals + more, budget - more * len(actions)
-            standing = totals - trust * gaps[actions]
-            kept = np.argsort(-standing, kind="stable")[: (len(actions) + 1) // 2]
-            kept = kept[standing.max() - standing[kept] < _HOPELESS * math.sqrt(deals)]
-            actions, totals = actions[kept], totals[kept]
-        return int(actions[0])
-
-    def values(self, view: Bytes, seed: int, actions: Integers) -> Scores:
-        """The expected score of each legal action. That of `choose` is the highest."""
-        best, (_, gaps, trust) = self.choose(view, seed), self.policy(view, seed)
-        deals = max(2 * self.simulations // len(actions), _ANALYSIS_DEALS)
-        totals, is_best = self._play(view, seed, range(deals), actions).sum(axis=0), actions == best
-        behind = totals[is_best] - totals
-        # A policy orders close moves better than a few deals do, but it understates a blunder.
-        weighed = (behind + trust * (gaps[actions] - gaps[best])) / (deals + trust)
-        regrets = np.maximum(behind / deals, weighed).clip(LEAST_REGRET) * ~is_best
-        chance = self._play(view, seed, range(_CHANCE_DEALS), actions[is_best]).mean(axis=0)
-        return (chance.clip(LEAST_REGRET, 1) - regrets).clip(0)
-
-    def _play(self, view: Bytes, seed: int, deals: range, actions: Integers) -> Scores:
-        scores = np.empty((len(deals), len(actions)))
-        for first in range(0, len(deals), _DEALS_AT_ONCE):
-            games = self.dealer(view, seed, deals[first : first + _DEALS_AT_ONCE])
-            self.judge(games, actions, scores[first : first + _DEALS_AT_ONCE])
-        return scores
+    Returns:
+        The guide's logits as the simulations corrected them, which are 0 for the move to play and
+        less for any other, and the expected rewards after that move.
+    """
+    rules, states = guide.rules, core.fields(views)
+    regrets = np.full((len(views), rules.action_count), np.inf)
+    running = states["status"] == core.RUNNING
+    regrets[~running, notation(rules).read("pass").action] = 0
+    ending = (states[name].astype(np.int64) for name in ("to_move", "winner", "forfeiter"))
+    scores = core.points(rules.teams, next(ending) % rules.teams, *ending) / core.WIN
+    if running.any():
+        found = _halve(guide, views[running], seeds[running], simulations)
+        regrets[running], scores[running] = found
+    logits = (regrets / -guide.temperature).astype(np.float32)
+    return logits, as_rewards(rules, scores)
 
 
-def _rounds(candidates: int) -> int:
-    return max(1, math.ceil(math.log2(candidates)))
+def _halve(guide: Guide, views: Bytes, seeds: Seeds, simulations: int) -> tuple[Scores, Scores]:
+    """The score that each action loses, which is 0 for the best alone, and the best's score."""
+    shortlists, gaps = guide.opinion(views, seeds)
+    shortlists = shortlists[:, : _most_candidates(shortlists.shape[1], simulations)]
+    rows, places = np.arange(len(views))[:, None], np.arange(shortlists.shape[1])
+    actions, sizes = shortlists, (shortlists != NOBODY).sum(axis=1)
+    totals, deals, budgets = _first_look(guide, views, seeds, actions, simulations)
+    regrets, rounds = gaps.copy(), _rounds(sizes)
+    while (sizes > 1).any():
+        more = np.maximum(budgets // (rounds.clip(1) * sizes), 1) * (sizes > 1)
+        totals += guide.simulate(views, seeds, actions, deals, more)[0]
+        deals, budgets, rounds = deals + more, budgets - more * sizes, rounds - 1
+        is_in = actions != NOBODY
+        standing = np.where(is_in, totals - guide.trust * gaps[rows, actions], -np.inf)
+        behind = standing.max(axis=1, keepdims=True) - standing
+        weighed = behind / (deals[:, None] + guide.trust)
+        regrets[is_in.nonzero()[0], actions[is_in]] = weighed[is_in]
+        is_close = behind < _HOPELESS * np.sqrt(deals[:, None])
+        sizes = np.minimum((sizes + 1) // 2, is_close.sum(axis=1))
+        order = behind.argsort(axis=1, kind="stable")
+        actions = np.where(places < sizes[:, None], actions[rows, order], NOBODY)
+        totals = totals[rows, order]
+    # A move that was not tried keeps its gap from the average of those that were.
+    is_tried = shortlists != NOBODY
+    tried, listed = (is_tried.nonzero()[0], shortlists[is_tried]), is_tried.sum(axis=1)
+    shifts = np.bincount(tried[0], regrets[tried] - gaps[tried]) / listed
+    completed = gaps + shifts[:, None]
+    completed[tried] = regrets[tried]
+    completed = completed.clip(_LEAST_REGRET)
+    completed[rows, actions[:, :1]] = 0
+    return completed, totals[:, 0] / deals
+
+
+def _first_look(
+    guide: Guide, views: Bytes, seeds: Seeds, actions: Integers, simulations: int
+) -> tuple[Scores, Integers, Integers]:
+    """Play a few deals to see how much more each view is worth: the totals, deals and budgets.
+
+    A move with no rival gets those few alone, for its value.
+    """
+    sizes = (actions != NOBODY).sum(axis=1)
+    looks = (sizes == 1) | ((guide.tense > 0) & (simulations >= 2 * sizes * _FIRST_LOOK))
+    deals = looks * min(_FIRST_LOOK, simulations)
+    totals, squares = guide.simulate(views, seeds, actions, np.zeros_like(deals), deals)
+    variances = squares / _FIRST_LOOK - ((totals - totals[:, :1]) / _FIRST_LOOK) ** 2
+    spreads = np.sqrt(variances.clip(0)).sum(axis=1, where=actions != NOBODY) / (sizes - 1).clip(1)
+    shares = np.where(looks, np.minimum(spreads / (guide.tense or 1), 1) ** 2, 1)
+    return totals, deals, ((simulations - deals * sizes) * shares).astype(np.int64)
+
+
+def _most_candidates(size: int, simulations: int) -> int:
+    size = min(size, simulations)
+    while size > 2 and size * _rounds(np.array(size)) * _FEWEST_DEALS > simulations:
+        size -= 1
+    return size
+
+
+def _rounds(candidates: Integers) -> Integers:
+    return np.ceil(np.log2(candidates)).astype(np.int64)

@@ -9,14 +9,15 @@ from sequence_agents.network.kernels.choice import is_routine
 from sequence_agents.network.kernels.forward import Workspace, prepare_moves, read_board, score_move
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.kernels.tokens import Integers, survey_at, take_survey
-from sequence_agents.search.halving import Scores
-from sequence_agents.search.wins import placing_on, winning_cells
-from sequence_env import Rules, observation_layout
+from sequence_agents.search.locks import after_lock
+from sequence_agents.search.wins import Scores, placing_on, winning_cells
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, State, Table, entry, inlined, kernel
+from sequence_env.observation import observation_layout
+from sequence_env.variants.rules import Rules
 
 REWARD_PER_LOGIT = 0.005  # what the paired learner makes a move's lead over another mean
-_ROLLOUT, _TRIAL = range(2)
+_ROLLOUT, _TRIAL, _LOCKED = range(3)
 EVERY_TEAM = -1
 
 
@@ -42,7 +43,7 @@ class Players(NamedTuple):
 def new_room(rules: Rules, weights: Floats) -> Room:
     return Room(
         forward.new_workspace(weights),
-        core.new_states(2),
+        core.new_states(3),
         np.empty(observation_layout(rules).size, np.uint8),
         np.empty(rules.action_count, np.int64),
         np.empty(rules.action_count, np.float32),
@@ -66,6 +67,30 @@ def look(rules: Table, game: State, room: Room, decides_draws: bool) -> int:
     cells = survey.completing if rules.sequences_to_win <= 2 else rules.spaces
     wins = winning_cells(rules, game, core.state_at(room.states, _TRIAL), cells) if cells else cells
     return placing_on(rules, game, core.lowest(wins)) if wins else core.NOBODY
+
+
+@kernel
+def best_lock(rules: Table, weights: Floats, game: State, room: Room) -> int:
+    """The lock that leaves a win in hand, and otherwise the position of the highest value."""
+    starts, locked = core.lock_choices(rules, game), core.state_at(room.states, _LOCKED)
+    best, top = core.lowest(starts), -np.inf
+    while starts:
+        after_lock(rules, game, core.lowest(starts), locked)
+        can_win = look(rules, locked, room, False) != core.NOBODY
+        value = read_board(rules, weights, room.observation, room.work) + 2.0 * can_win
+        if value > top:
+            best, top = core.lowest(starts), value
+        starts = core.without_lowest(starts)
+    return core.lock_action(rules, best)
+
+
+@kernel
+def unscored_action(rules: Table, players: Players, game: State, room: Room) -> int:
+    """As `look`, but the mover's network judges a lock."""
+    if game.phase != core.LOCKING:
+        return look(rules, game, room, players.decides_draws)
+    weights = players.weights if plays_own_weights(rules, players, game) else players.others
+    return best_lock(rules, weights, game, room)
 
 
 @kernel
@@ -140,7 +165,7 @@ def play_on(
         make_move(rules, game, action)
         if game.status != core.RUNNING:
             return estimate + weight * core.reward(rules, game, seat)
-        action = look(rules, game, room, players.decides_draws)
+        action = unscored_action(rules, players, game, room)
         if action != core.NOBODY:
             continue
         weights = players.weights if plays_own_weights(rules, players, game) else players.others
@@ -164,25 +189,34 @@ def try_actions(
     turns: int,
     decay: float,
 ) -> None:
-    """Write the legal actions' expected scores, [deals, actions]."""
+    """Write the expected scores of each deal's actions, but for those that are NOBODY."""
     rules, players = core.table_at(table, 0), Players(weights, EVERY_TEAM, weights, False)
     for row in range(len(deals)):
         deal = core.state_at(deals, row)
-        for index, action in enumerate(actions):
-            reward = play_on(rules, players, room, deal, action, turns, decay)
-            scores[row, index] = (reward * (rules.teams - 1) + 1) / rules.teams
+        for index, action in enumerate(actions[row]):
+            if action != core.NOBODY:
+                reward = play_on(rules, players, room, deal, action, turns, decay)
+                scores[row, index] = (reward * (rules.teams - 1) + 1) / rules.teams
 
 
 @entry
 def best_actions(
-    table: Bytes, weights: Floats, room: Room, decides_draws: bool, views: Bytes, actions: Integers
+    table: Bytes,
+    weights: Floats,
+    room: Room,
+    decides_draws: bool,
+    judges_locks: bool,
+    views: Bytes,
+    actions: Integers,
 ) -> None:
     """For each view a win, or else the legal action with the highest logit."""
     rules = core.table_at(table, 0)
     for row in range(len(views)):
         view = core.state_at(views, row)
         action = look(rules, view, room, decides_draws)
-        if action == core.NOBODY:
+        if judges_locks and core.lock_choices(rules, view):
+            action = best_lock(rules, weights, view, room)
+        elif action == core.NOBODY:
             read_board(rules, weights, room.observation, room.work)
             prepare_moves(weights, room.work)
             size = score_actions(rules, weights, view, room, rules.spaces, 0)

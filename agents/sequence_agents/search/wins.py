@@ -1,11 +1,19 @@
 """Moves that win at once."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_env import Rules
 from sequence_env.core import api as core
 from sequence_env.core.api import Bitboard, Bytes, State, Table, entry, inlined, kernel
+
+if TYPE_CHECKING:  # or any change to the environment would compile these kernels again
+    from sequence_env import Rules
+
+Scores: TypeAlias = NDArray[np.float64]
 
 
 @kernel

@@ -13,7 +13,7 @@ from sequence_env.errors import InputError
 
 FOLDER = Path(__file__).parents[1] / "weights"  # ppo's
 EXPERT_FOLDERS = (FOLDER / "expert", FOLDER)  # ppo's serve a board that has none of its own
-_PROFILES = FOLDER.with_name("heuristic_kernels") / "profiles.json"
+_PROFILES = FOLDER.parents[1] / "search" / "heuristic" / "profiles.json"
 _BOARD = {"board", "deck"}
 # Raise a bot's number when a change of code changes its moves, so that leagues play it again.
 _REVISIONS = {"HeuristicBot": 1, "SearchBot": 1, "PpoBot": 1, "ExpertBot": 1, "ChampionBot": 3}

@@ -2,10 +2,10 @@
 
 import math
 
-from sequence_agents.bots.heuristic_kernels.lanes import LANES
-from sequence_agents.bots.heuristic_kernels.mind import HORIZONS, TERMS, Mind, Model
-from sequence_agents.bots.heuristic_kernels.outlook import is_closing, unseen_copies
-from sequence_agents.bots.heuristic_kernels.policy import WINNING
+from sequence_agents.search.heuristic.lanes import LANES
+from sequence_agents.search.heuristic.mind import HORIZONS, TERMS, Mind, Model
+from sequence_agents.search.heuristic.outlook import is_closing, unseen_copies
+from sequence_agents.search.heuristic.policy import WINNING
 from sequence_env.core.api import State, Table, inlined, kernel
 
 _FLOOR = 1e-4  # keeps the logarithm of a hopeless team's chances finite

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_agents.bots.heuristic_kernels.mind import TERMS, mind_at, weights_at
-from sequence_agents.bots.heuristic_kernels.policy import WINNING, heuristic_action, score_plays
-from sequence_agents.bots.heuristic_kernels.value import describe, stage_of
+from sequence_agents.search.heuristic.mind import TERMS, mind_at, weights_at
+from sequence_agents.search.heuristic.policy import WINNING, heuristic_action, score_plays
+from sequence_agents.search.heuristic.value import describe, stage_of
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, entry
 

@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from sequence_agents.bots.heuristic_kernels.mind import Mind, Weights
-from sequence_agents.bots.heuristic_kernels.outlook import survey
+from sequence_agents.search.heuristic.mind import Mind, Weights, mind_at, weights_at
+from sequence_agents.search.heuristic.outlook import survey
 from sequence_env.core import api as core
-from sequence_env.core.api import Bitboard, State, Table, inlined, kernel
+from sequence_env.core.api import (
+    Bitboard,
+    Bytes,
+    Integers,
+    Seeds,
+    State,
+    Table,
+    entry,
+    inlined,
+    kernel,
+)
 
 _CERTAIN = 255  # chances here are in 255ths
 _UNLIKELY = 12  # no card is ruled out, since opponents make mistakes
@@ -57,7 +67,7 @@ def _read_last_play(rules: Table, view: State, weights: Weights, mind: Mind, sea
 
 
 @inlined
-def read_last_plays(rules: Table, view: State, weights: Weights, mind: Mind) -> None:
+def _read_last_plays(rules: Table, view: State, weights: Weights, mind: Mind) -> None:
     """Fill `mind.kept` for the other seats. This spoils the mind's survey."""
     for seat in range(rules.players):
         if seat != view.to_move:
@@ -65,7 +75,7 @@ def read_last_plays(rules: Table, view: State, weights: Weights, mind: Mind) -> 
 
 
 @kernel
-def imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64, game: State) -> None:
+def _imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64, game: State) -> None:
     """Make `game` one that fits the view, with hands that fit the last plays."""
     core.sample(rules, view, view.to_move, seed, game)
     for seat in range(rules.players):
@@ -80,3 +90,24 @@ def imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64, game: S
                     break
                 other = core.below(bits << np.uint64(32), game.deck_size)
                 game.hands[slot], game.pile[other] = game.pile[other], game.hands[slot]
+
+
+@entry
+def imagine_deals(
+    table: Bytes,
+    weights: Bytes,
+    mind: Bytes,
+    views: Bytes,
+    seeds: Seeds,
+    rows: Integers,
+    numbers: Integers,
+    deals: Bytes,
+) -> None:
+    """For each of `rows`, deal its seed's game of that number, to fit its view and last plays."""
+    rules, room = core.table_at(table, 0), mind_at(mind, 0)
+    for index, row in enumerate(rows):
+        view = core.state_at(views, row)
+        if index == 0 or row != rows[index - 1]:
+            _read_last_plays(rules, view, weights_at(weights, 0), room)
+        key = core.stream(core.mix(seeds[row]), numbers[index])
+        _imagine_deal(rules, view, room, key, core.state_at(deals, index))

@@ -5,8 +5,8 @@ A cell is worth, to that team, what its windows' chances would add up to if the 
 Only the mover's hand and public facts are read, so a view and its game give the same answer.
 """
 
-from sequence_agents.bots.heuristic_kernels.lanes import LANES, load, splat, where
-from sequence_agents.bots.heuristic_kernels.mind import HORIZONS, NEAR, OWN, RIVAL, Mind, Weights
+from sequence_agents.search.heuristic.lanes import LANES, load, splat, where
+from sequence_agents.search.heuristic.mind import HORIZONS, NEAR, OWN, RIVAL, Mind, Weights
 from sequence_env.core import api as core
 from sequence_env.core.api import State, Table, Vector, inlined, kernel
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sequence_agents.bots.heuristic_kernels.mind import MIND
+from sequence_agents.search.heuristic.mind import MIND
 from sequence_env import Rules
 from sequence_env.core.api import Bytes
 

@@ -21,6 +21,14 @@ def check_temperature(temperature: float) -> float:
     return float(temperature)
 
 
+def softmax(logits: Floats, temperature: float) -> NDArray[np.float64]:
+    """The chances with which `draw_actions` takes each action."""
+    if not temperature:
+        return (np.arange(logits.shape[1]) == logits.argmax(axis=1)[:, None]).astype(float)
+    weights = np.exp(_scaled(logits, temperature))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
 def draw_actions(logits: Floats, seeds: Seeds, temperature: float) -> Integers:
     """Draw from each row's softmax of `logits / temperature`, by its seed; at 0, take the largest.
 
@@ -28,13 +36,18 @@ def draw_actions(logits: Floats, seeds: Seeds, temperature: float) -> Integers:
     """
     if not temperature:
         return logits.argmax(axis=1)
-    with np.errstate(over="ignore"):  # A tiny temperature sends all but the best to -inf.
-        behind = logits - logits.max(axis=1, keepdims=True).astype(np.float64)
-        scaled = (behind / temperature).astype(np.float32, order="C")
+    scaled = _scaled(logits, temperature).astype(np.float32, order="C")
     uniforms, actions = np.empty(len(logits)), np.empty(len(logits), np.int64)
     _write_uniforms(as_seeds(seeds, len(logits)), uniforms)
     sample_actions(scaled, uniforms, actions, np.empty(len(logits), np.float32))
     return actions
+
+
+def _scaled(logits: Floats, temperature: float) -> NDArray[np.float64]:
+    behind = logits - logits.max(axis=1, keepdims=True).astype(np.float64)
+    with np.errstate(over="ignore"):  # A tiny temperature sends all but the best to -inf.
+        scaled = behind / temperature
+    return np.where(scaled > -1000, scaled, -np.inf)
 
 
 @entry

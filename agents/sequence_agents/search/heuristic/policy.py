@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sequence_agents.bots.heuristic_kernels.mind import Mind, Weights
-from sequence_agents.bots.heuristic_kernels.outlook import is_closing, survey
+from sequence_agents.search.heuristic.mind import Mind, Weights
+from sequence_agents.search.heuristic.outlook import is_closing, survey
 from sequence_agents.search.wins import sequences_after
 from sequence_env.core import api as core
 from sequence_env.core.api import State, Table, inlined, kernel

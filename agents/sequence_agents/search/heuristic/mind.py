@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sequence_agents.bots.heuristic_kernels.lanes import LANES
+from sequence_agents.search.heuristic.lanes import LANES
 from sequence_env.core import api as core
 
 NEAR, FAR = range(2)  # the next few turns, and the rest of the game
@@ -70,6 +70,7 @@ MIND = np.dtype(
         ("sums", "<f4", (HORIZONS, core.MAX_TEAMS, LANES)),
         ("squares", "<f4", (HORIZONS, core.MAX_TEAMS, LANES)),
         ("trial", core.STATE),
+        ("locked", core.STATE),
         ("open_starts", core.BITBOARD, core.DIRECTIONS),  # of the team in question
         ("held_cells", core.BITBOARD),
         ("unseen_cards", "<i8"),

@@ -1,0 +1,115 @@
+"""Playing many games on side by side, so that any network decides all their moves in one call.
+
+The games go as in `network_play.play_on`, but the network's logits choose a lock too.
+"""
+
+import numpy as np
+
+from sequence_agents.network.inference import FloatNetwork
+from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.search.network_play import begins_turn, make_move
+from sequence_agents.search.wins import Scores, placing_on, winning_cells
+from sequence_env.core import api as core
+from sequence_env.core.api import Bytes, Integers, State, Table, entry, inlined, kernel
+
+# A game's progress: whose reward is wanted, the turn at which it is judged, the estimate so far,
+# and the share of the estimate that is still to come.
+_LINE = np.dtype([("seat", "<i8"), ("until", "<i8"), ("reward", "<f8"), ("weight", "<f8")])
+_line_at = core.accessor("Line", _LINE)
+
+
+def try_actions(
+    network: FloatNetwork, deals: Bytes, actions: Integers, scores: Scores, turns: int, decay: float
+) -> None:
+    """Write the expected scores of each deal's actions, but for those that are NOBODY."""
+    rules, is_tried = network.rules, actions != core.NOBODY
+    games, moves = deals[is_tried.nonzero()[0]], actions[is_tried]
+    lines, live = np.zeros(len(games), _LINE), np.arange(len(games))
+    lines["seat"], lines["weight"] = core.fields(games)["to_move"], 1.0
+    lines["until"] = core.fields(games)["turns"] + turns
+    trial, row = core.new_states(1), np.empty(max(network.features, rules.action_count), np.uint8)
+    playing = rules.table, games, lines[:, None].view(np.uint8)
+    while len(live):
+        observations = np.empty((len(live), network.features), np.float32)
+        size = _move(*playing, live, moves, trial, row, network.scale, observations)
+        if size:
+            logits, values = network.forward(observations[:size])
+            size = _answer(*playing, live[:size], moves, row, logits, values, decay)
+        live = live[:size]
+    scores[is_tried] = (lines["reward"] * (rules.teams - 1) + 1) / rules.teams
+
+
+@kernel
+def _forced_action(rules: Table, game: State, trial: State) -> int:
+    """A draw or a win, or else NOBODY."""
+    if game.phase != core.PLAYING:
+        return core.NOBODY if game.phase == core.LOCKING else core.routine_action(rules, game)
+    wins = winning_cells(rules, game, trial, rules.spaces)
+    return placing_on(rules, game, core.lowest(wins)) if wins else core.NOBODY
+
+
+@entry
+def _move(
+    table: Bytes,
+    games: Bytes,
+    lines: Bytes,
+    live: Integers,
+    moves: Integers,
+    trial: Bytes,
+    observation: Bytes,
+    scale: Floats,
+    observations: Floats,
+) -> int:
+    """Play until the network is needed. Keep those games in `live`, and return their number."""
+    rules, size = core.table_at(table, 0), 0
+    for index in range(len(live)):
+        game, line = core.state_at(games, live[index]), _line_at(lines, live[index])
+        action = moves[index]
+        while action != core.NOBODY and game.status == core.RUNNING:
+            make_move(rules, game, action)
+            action = _forced_action(rules, game, core.state_at(trial, 0))
+        if game.status != core.RUNNING:
+            line.reward += line.weight * core.reward(rules, game, line.seat)
+            continue
+        core.write_observation(rules, game, game.to_move, observation)
+        core.write_scaled(observation, scale, rules.features, observations[size])
+        live[size] = live[index]
+        size += 1
+    return size
+
+
+@inlined
+def _best_legal(rules: Table, mask: Bytes, logits: Floats) -> int:
+    best, top = core.NOBODY, np.float32(0)
+    for action in range(rules.actions):
+        if mask[action] and (best == core.NOBODY or logits[action] > top):
+            best, top = action, logits[action]
+    return best
+
+
+@entry
+def _answer(
+    table: Bytes,
+    games: Bytes,
+    lines: Bytes,
+    live: Integers,
+    moves: Integers,
+    mask: Bytes,
+    logits: Floats,
+    values: Floats,
+    decay: float,
+) -> int:
+    """Take the network's values and moves. Keep the games that go on, and return their number."""
+    rules, size = core.table_at(table, 0), 0
+    for index in range(len(live)):
+        game, line = core.state_at(games, live[index]), _line_at(lines, live[index])
+        if game.to_move == line.seat and begins_turn(game):
+            if game.turns >= line.until:
+                line.reward += line.weight * values[index]
+                continue
+            line.reward += line.weight * (1 - decay) * values[index]
+            line.weight *= decay
+        core.write_mask(rules, game, mask)
+        live[size], moves[size] = live[index], _best_legal(rules, mask, logits[index])
+        size += 1
+    return size

@@ -1,0 +1,63 @@
+"""Any network as a guide."""
+
+import numpy as np
+
+from sequence_agents.network.inference import FloatNetwork, Network, WindowNetwork
+from sequence_agents.network.kernels.choice import read_views
+from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.search import lockstep
+from sequence_agents.search.guide import Guide, Opinion
+from sequence_agents.search.network_play import REWARD_PER_LOGIT, new_room, try_actions
+from sequence_agents.search.wins import Scores, find_wins
+from sequence_env.core import api as core
+from sequence_env.core.api import NOBODY, Bytes, Flags, Integers, Seeds
+
+_CANDIDATES = 5
+_MARGIN = 0.08  # a move that the network expects to lose more is not searched
+
+
+class NetworkGuide(Guide):
+    """The network's best moves are tried, and it then plays every seat from that seat's view."""
+
+    trust = 60.0
+    tense = 0.08  # Three quarters of what a search gains is in the tensest fifth of the positions.
+    # The mover's early values lean on the network's errors, and its late ones on the cards' luck.
+    turns, decay = 8, 0.7
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network.rules)
+        self.network = network
+        self.temperature = REWARD_PER_LOGIT * (1 - 1 / self.rules.teams)
+
+    def opinion(self, views: Bytes, seeds: Seeds) -> Opinion:
+        logits, _, forced = consult(self.network, views, decides_draws=False)
+        is_lock = core.fields(views)["phase"] == core.LOCKING
+        logits[is_lock] = np.where(logits[is_lock] > -np.inf, 0, -np.inf)  # the games will tell
+        is_forced = forced.any(axis=1) & ~is_lock
+        logits[is_forced] = np.where(forced[is_forced], 0, -np.inf)
+        gaps = (logits.max(axis=1, keepdims=True) - logits.astype(float)) * self.temperature
+        ranked = np.argsort(gaps, axis=1, kind="stable")[:, :_CANDIDATES]
+        is_listed = np.take_along_axis(gaps, ranked, axis=1) < _MARGIN
+        is_exchange = ranked[:, 0] >= core.DEAD * len(self.rules.cells)
+        is_listed[(is_forced | is_exchange) & ~is_lock, 1:] = False
+        return Opinion(np.where(is_listed, ranked, NOBODY), gaps)
+
+    def judge(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
+        network, horizon = self.network, (self.turns, self.decay)
+        if isinstance(network, WindowNetwork):  # which runs inside the kernel that plays
+            room = new_room(self.rules, network.weights)
+            try_actions(self.rules.table, network.weights, room, deals, actions, scores, *horizon)
+        else:
+            assert isinstance(network, FloatNetwork)
+            lockstep.try_actions(network, deals, actions, scores, *horizon)
+
+
+def consult(network: Network, views: Bytes, decides_draws: bool) -> tuple[Floats, Floats, Flags]:
+    """Logits, expected scores, and the wins or the routine move, which come before logits."""
+    rules = network.rules
+    observations = np.empty((len(views), network.features), np.uint8)
+    masks, routine = np.zeros((2, len(views), rules.action_count), np.uint8)
+    read_views(rules.table, views, decides_draws, observations, masks, routine)
+    logits, rewards = network.evaluate(observations, masks.view(np.bool_))
+    chances = np.clip((rewards * (rules.teams - 1) + 1) / rules.teams, 0, 1, dtype=np.float32)
+    return logits, chances, find_wins(rules, views) | routine.view(np.bool_)
