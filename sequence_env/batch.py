@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.thread_pool import ThreadPool
+from sequence_env.core.entries import history as remembering
 from sequence_env.core.entries import many_games, stepping
 from sequence_env.core.layout import RUNNING, STATE_BYTES, TRUNCATED, fields, new_states
 from sequence_env.core.tables import table_for
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game, View, game_from_state
+from sequence_env.history import History, check_history, latest_moves, no_moves, seen_from
 from sequence_env.observation import observation_layout
 from sequence_env.opponents import CompiledBot, GreedyBot, RandomBot, as_bot, find_bot
 from sequence_env.support.arguments import (
@@ -67,6 +69,7 @@ class Batch:
             old game's rewards and shows the new game. If not, it keeps its last observation and
             ignores its actions until `reset`.
         version: The environment version, which fixes observations, action numbers and deals.
+        history: How many of each game's latest moves to keep for `history`, up to 256.
 
     Raises:
         InputError: A number is out of range.
@@ -89,6 +92,7 @@ class Batch:
         threads: int = 1,
         autoreset: bool = True,
         version: int = 0,
+        history: int = 0,
     ) -> None:
         self._rules = check_rules(rules)
         self._size = size = check_count("size", size)
@@ -106,7 +110,9 @@ class Batch:
         )
         # Two steps, as the last is still alive while the next is made; then seeds and actions.
         step_bytes = sum(prod(shape) * dtype.itemsize for shape, dtype in self._outputs)
-        require_memory(f"a batch of {size:,} games", size * (STATE_BYTES + 32) + 2 * step_bytes)
+        game_bytes = STATE_BYTES + 32 + 4 * check_history(history)
+        require_memory(f"a batch of {size:,} games", size * game_bytes + 2 * step_bytes)
+        self._moves, self._all = no_moves(size, history), np.arange(size, dtype=np.int64)
         self._states, self._table = new_states(size), table_for(rules, size)
         self._reseed(seed)
         many_games.deal_seeded(
@@ -115,7 +121,8 @@ class Batch:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """For `copy.copy` too. Pickle may hand over read-only, shared or unaligned memory."""
-        vars(self).update(state, _states=new_states(state["_size"]), _deals=state["_deals"].copy())
+        own = {name: state[name].copy() for name in ("_deals", "_moves", "_all")}
+        vars(self).update(state, _states=new_states(state["_size"]), **own)
         self._states[:] = state["_states"]
         self._pool = ThreadPool(self._threads, self._size)
 
@@ -177,9 +184,14 @@ class Batch:
         if out is not None:
             checked = checked.copy()  # The step could write over actions that it has checked.
         games = self._table, self._states, self._deals
+        movers = self._movers(self._all) if self._moves.size else None
         slot = self._pool.run(stepping.step_all, *games, checked, self.autoreset, *step)
         if slot < self._size:
             raise self._illegal(slot, np.asarray(actions)[slot])
+        if movers is not None:
+            remembering.remember_all(self._moves, self._all, movers, checked)
+            if self.autoreset:
+                remembering.forget_ended(self._moves, step.terminated, step.truncated)
         return step
 
     def random_actions(self) -> NDArray[np.int64]:
@@ -253,14 +265,48 @@ class Batch:
             Observations, uint8 [slots, features], and masks, bool [slots, actions]. A waiting
             seat's mask is all false.
         """
-        slots = self._slots(where)
-        if seats is None:
-            seats = self.to_move[slots]
-        seats = as_indices("seats", np.broadcast_to(seats, slots.shape), self._rules.players)
+        slots, seats = self._observers(where, seats)
         observations = np.empty((len(slots), self._features), np.uint8)
         masks = np.empty((len(slots), self._rules.action_count), np.uint8)
         many_games.observe(self._rules.table, self._states, slots, seats, observations, masks)
         return observations, masks.view(np.bool_)
+
+    def history(self, where: ArrayLike | None = None, seats: ArrayLike | None = None) -> History:
+        """Each game's latest moves, which every seat saw. The argument `history` says how many.
+
+        Args:
+            where: A bool for each slot, or slot numbers. By default, all.
+            seats: The seat that counts as 0, or one for each chosen slot. By default, the mover.
+
+        Returns:
+            int16 [slots, history, 2]: (seat, action), the latest last, and (-1, -1) before the
+            game's start. Seats are counted in playing order.
+
+        Example:
+            >>> from sequence_env import load_rules
+            >>> batch = Batch(load_rules("kids"), size=1, history=2)
+            >>> batch.advance(actions := batch.random_actions())
+            >>> batch.history().tolist() == [[[-1, -1], [1, actions[0]]]]
+            True
+        """
+        slots, seats = self._observers(where, seats)
+        return seen_from(self._moves, slots, seats, self._rules.players, self._moves.shape[1])
+
+    def hands(self, where: ArrayLike | None = None, seats: ArrayLike | None = None) -> Bytes:
+        """Every seat's cards, for losses and critics. No bot may see them in play.
+
+        Args:
+            where: A bool for each slot, or slot numbers. By default, all.
+            seats: The seat that counts as 0, or one for each chosen slot. By default, the mover.
+
+        Returns:
+            uint8 [slots, players, cards]: the copies held of each of `rules.cards`. Seats are
+            counted in playing order.
+        """
+        slots, seats = self._observers(where, seats)
+        hands = np.zeros((len(slots), self._rules.players, len(self._rules.cards)), np.uint8)
+        remembering.write_hands(self._rules.table, self._states, slots, seats, hands)
+        return hands
 
     def state(self, where: ArrayLike | None = None) -> Bytes:
         """For centralised critics: every seat's hand, and never the order of the deck.
@@ -273,10 +319,7 @@ class Batch:
             the copies that it holds of each of `rules.cards`. These are the bytes of the
             PettingZoo environment's `state()`.
         """
-        parts = observation_layout(self._rules).slices
-        held = slice(parts["hand"].start, parts["remove_held"].stop)
-        seen = [self.observe(where, seat)[0] for seat in range(self._rules.players)]
-        return np.hstack([seen[0], *(observations[:, held] for observations in seen)])
+        return np.hstack([self.observe(where, 0)[0], *self.hands(where, 0).swapaxes(0, 1)])
 
     def views(self, where: ArrayLike | None = None) -> Bytes:
         """The movers' views, for a compiled bot's `choose_many`.
@@ -327,6 +370,8 @@ class Batch:
         if not legal.all():
             for index in np.flatnonzero(~legal & ~self.is_over[slots])[:1]:
                 raise self._illegal(slots[index], np.asarray(actions)[index])
+        if self._moves.size:
+            remembering.remember_all(self._moves, slots, self._movers(slots), checked)
         many_games.advance(self._rules.table, self._states, slots, checked)
 
     def restart(self, where: ArrayLike | None = None) -> None:
@@ -338,6 +383,7 @@ class Batch:
         slots = self._slots(where)
         many_games.next_seeds(self._deals, slots)
         many_games.deal_seeded(self._rules.table, self._states, slots, self._deals[slots])
+        self._forget(slots)
 
     def deal(self, seeds: ArrayLike, where: ArrayLike | None = None) -> None:
         """Deal in some slots what `Game(rules, seed)` deals.
@@ -350,6 +396,7 @@ class Batch:
         if np.ndim(seeds) == 1 and np.max(seeds, initial=0) >= 1 << 63:
             seeds = [kernel_seed(seed) for seed in np.array(seeds, object)]
         many_games.deal_seeded(self._rules.table, self._states, slots, as_seeds(seeds, len(slots)))
+        self._forget(slots)
 
     def forfeit(self, where: ArrayLike) -> None:
         """End some games against the team of the seat to move.
@@ -366,6 +413,7 @@ class Batch:
 
         Args:
             source: A view, whose hidden cards are dealt afresh for each slot, or a game to copy.
+                Its history comes with it.
             where: A bool for each slot, or slot numbers. By default, all.
             seed: Decides the hidden cards. By default, the next of the batch's own.
 
@@ -391,6 +439,8 @@ class Batch:
             seeds = self._seeds("fill", seed)
             table = self._rules.table
             many_games.sample_into(table, source._state, source.seat, self._states, slots, seeds)
+        if self._moves.size:
+            self._moves[slots] = latest_moves(source, self._moves.shape[1])
 
     def copy_slots(self, source: ArrayLike, target: ArrayLike) -> None:
         """Copy games within the batch, as they all were before the call.
@@ -406,6 +456,7 @@ class Batch:
         if len(sources) not in (1, len(targets)):
             raise InputError(f"cannot copy {len(sources)} slots into {len(targets)}")
         self._states[targets] = self._states[sources]
+        self._moves[targets] = self._moves[sources]
 
     def play_out(
         self, bot: str | CompiledBot = "random", *, seed: int | None = None
@@ -420,18 +471,23 @@ class Batch:
             The rewards, float32 [size, players].
 
         Raises:
-            InputError: The bot cannot move in batches, or was made for other rules.
+            InputError: The bot cannot move in batches, was made for other rules, or needs a
+                longer history than the batch keeps.
         """
         player = find_bot(bot, self._rules) if isinstance(bot, str) else as_bot(bot, self._rules)
         if not isinstance(player, CompiledBot) or player.rules != self._rules:
             raise InputError(f"play_out needs a compiled bot for the batch's rules, not {bot!r}")
         seeds = self._seeds("play out", seed)
         if type(player) is RandomBot or type(player) is GreedyBot:  # not a subclass of either
-            games = self._table, self._states
-            self._pool.run(many_games.play_out, *games, player.number, seeds, steady=False)
+            games, bot_and_seeds = (loop_table(self), self._states), (player.number, seeds)
+            if self._moves.size:
+                remembering.play_out_remembering(*games, self._moves, *bot_and_seeds)
+            else:
+                self._pool.run(many_games.play_out, *games, *bot_and_seeds, steady=False)
         while len(slots := np.flatnonzero(~self.is_over)):
             seeds += np.uint64(1)
-            self.advance(player.choose_many(self.views(slots), seeds[slots]), slots)
+            history = [self.history(slots)] if player.history_length else []
+            self.advance(player.choose_many(self.views(slots), seeds[slots], *history), slots)
         return self.rewards
 
     def _reseed(self, seed: int | None) -> None:
@@ -451,12 +507,27 @@ class Batch:
         many_games.fill_stream(key, index, seeds)
         return seeds
 
+    def _forget(self, slots: NDArray[np.int64]) -> None:
+        if self._moves.size:
+            self._moves[slots] = remembering.NO_MOVE
+
+    def _movers(self, slots: NDArray[np.int64]) -> NDArray[np.int64]:
+        movers = np.empty(len(slots), np.int64)
+        remembering.find_movers(self._states, slots, movers)
+        return movers
+
+    def _observers(self, where: ArrayLike | None, seats: ArrayLike | None) -> tuple[Any, Any]:
+        slots = self._slots(where)
+        if seats is None:
+            return slots, self.to_move[slots]
+        return slots, as_indices("seats", np.broadcast_to(seats, slots.shape), self._rules.players)
+
     def _field(self, name: str) -> NDArray[np.int64]:
         return fields(self._states)[name].astype(np.int64)
 
     def _slots(self, where: ArrayLike | None, *, distinct: bool = False) -> NDArray[np.int64]:
         if where is None:
-            return np.arange(self._size, dtype=np.int64)
+            return self._all
         chosen = np.asarray(where)
         if chosen.dtype == np.bool_:
             if chosen.shape != (self._size,):
@@ -511,3 +582,10 @@ def loop_table(batch: Batch) -> Any:
 def raw_states(batch: Batch) -> Bytes:
     """The very memory of a batch's games, [size, STATE_BYTES], for kernels to read or change."""
     return batch._states
+
+
+def raw_moves(batch: Batch, at_least: int = 0) -> remembering.Moves:
+    """The very memory of its history. If that is too short, it is longer from now on."""
+    if (lacking := at_least - batch._moves.shape[1]) > 0:
+        batch._moves = np.hstack([no_moves(batch.size, lacking), batch._moves])
+    return batch._moves

@@ -6,6 +6,7 @@ The entry-point group `sequence_env.bots` maps a name to a factory `(rules, seed
 from __future__ import annotations
 
 from importlib.metadata import entry_points
+from numbers import Number
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -17,6 +18,7 @@ from sequence_env.core.entries.many_games import Flags, Integers, Seeds
 from sequence_env.core.layout import RUNNING, STATE_BYTES, fields
 from sequence_env.errors import IllegalMove, InputError, UnreadableMove
 from sequence_env.game import View
+from sequence_env.history import History, check_history, history_of
 from sequence_env.moves import Move, MoveLike, notation
 from sequence_env.observation import observation_layout
 from sequence_env.position.shared_facts import name_move
@@ -51,12 +53,18 @@ class CompiledBot:
         rules: The rules that it plays.
         seed: Decides the seeds of `choose`, which takes a new one for each move.
 
+    Attributes:
+        history_length: How many of the latest moves it reads. If it is not 0, `_choose_many`
+            gets those as a third argument.
+
     Example:
         >>> from sequence_env import Batch, load_rules
         >>> batch = Batch(load_rules("kids"), size=8)
         >>> actions = GreedyBot(batch.rules).choose_many(batch.views(), np.arange(8))
         >>> batch.advance(actions)
     """
+
+    history_length = 0
 
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
         self.rules = check_rules(rules)
@@ -77,21 +85,24 @@ class CompiledBot:
         """
         packed = self._check_view(view)
         self._next_seed += 1
-        action = self._choose_many(packed, np.array([self._next_seed], np.uint64))[0]
-        return name_move(view, action)
+        seeds, length = np.array([self._next_seed], np.uint64), self.history_length
+        history = [history_of(view, view.seat, length)] if length else []
+        return name_move(view, self._choose_many(packed, seeds, *history)[0])
 
-    def choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
+    def choose_many(self, views: Bytes, seeds: Seeds, history: History | None = None) -> Integers:
         """Choose a move in each of many games.
 
         Args:
             views: Rows of `Batch.views()`, or of the `packed` views of seats to move.
             seeds: An integer from 0 up for each row.
+            history: Their rows of `Batch.history()`, for a bot that reads them.
 
         Returns:
             int64 [rows]; `pass` for a finished game.
 
         Raises:
-            InputError: A row is of other rules or of a waiting seat, or was changed.
+            InputError: A row is of other rules or of a waiting seat, or was changed; or the
+                history is too short.
         """
         if getattr(views, "dtype", None) != np.uint8 or views.shape[1:] != (STATE_BYTES,):
             raise InputError("views must come from Batch.views() or View.packed")
@@ -101,10 +112,23 @@ class CompiledBot:
                 f"row {row} of views is not the view of a seat to move under {self.rules!r}: it "
                 "is of other rules or of a waiting seat, or it was changed"
             )
-        return self._choose_many(views, as_seeds(seeds, len(views)))
+        seeds = as_seeds(seeds, len(views))
+        return self._choose_many(views, seeds, *self._history_argument(history, len(views)))
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
         raise NotImplementedError
+
+    def _history_argument(self, history: History | None, rows: int) -> list[History]:
+        """A copy of the moves that it reads, or no argument at all."""
+        if not (length := self.history_length):
+            return []
+        latest = np.array([] if history is None else history, np.int16, ndmin=3)[:, -length:]
+        if latest.shape != (rows, length, 2):
+            raise InputError(
+                f"this bot reads the last {length} moves, [{rows}, {length}, 2]: give it the "
+                f"history of a Batch(..., history={length}), or ask it by choose(view)"
+            )
+        return [np.ascontiguousarray(latest)]
 
     def _check_view(self, view: View) -> Bytes:
         if not isinstance(view, View):
@@ -126,13 +150,16 @@ class BatchBot(CompiledBot):
     Args:
         rules: The rules that it plays.
         seed: Decides the seeds that `choose` passes on.
-        player: Has `choose_batch(observations, masks, seeds)`.
+        player: Has `choose_batch(observations, masks, seeds)`. If its attribute `history` is a
+            number above 0, it gets that many moves of `Batch.history` as a fourth argument.
     """
 
     def __init__(self, rules: Rules, seed: int | None, player: Any) -> None:
         super().__init__(rules, seed)
         self.player = player
         self._scale = observation_layout(rules).scale
+        if isinstance(length := getattr(player, "history", 0), Number):  # not a list of its own
+            self.history_length = check_history(length)
         if hasattr(player, "analyse"):  # a protocol's check does not go through __getattr__
             self.analyse = player.analyse
 
@@ -141,13 +168,16 @@ class BatchBot(CompiledBot):
             raise AttributeError(name)
         return getattr(self.player, name)
 
-    def propose(self, observations: NDArray[Any], masks: Flags, seeds: Seeds) -> Integers:
+    def propose(
+        self, observations: NDArray[Any], masks: Flags, seeds: Seeds, history: History | None = None
+    ) -> Integers:
         """Ask the player, and leave it to the caller to deal with illegal actions.
 
         Args:
             observations: [n, features]: the bytes of `Batch.observe`, or new float32 ones.
             masks: bool [n, actions].
             seeds: uint64 [n].
+            history: Their rows of `Batch.history()`, for a player that reads them.
 
         Returns:
             int64 [n], which may hold any number.
@@ -158,7 +188,8 @@ class BatchBot(CompiledBot):
         floats = observations.astype(np.float32, copy=False)
         if floats is not observations:
             floats *= self._scale
-        answer = self.player.choose_batch(floats, masks.copy(), seeds.copy())
+        latest = self._history_argument(history, len(masks))
+        answer = self.player.choose_batch(floats, masks.copy(), seeds.copy(), *latest)
         try:
             return as_actions(answer, len(masks))
         except (ValueError, TypeError, RuntimeError) as error:  # the last two, from a tensor
@@ -167,13 +198,16 @@ class BatchBot(CompiledBot):
                 f"a CPU tensor, but it returned {type(answer).__name__}: {error}"
             ) from None
 
-    def choose_observed(self, observations: NDArray[Any], masks: Flags, seeds: Seeds) -> Integers:
+    def choose_observed(
+        self, observations: NDArray[Any], masks: Flags, seeds: Seeds, history: History | None = None
+    ) -> Integers:
         """As `propose`, but every action is legal.
 
         Args:
             observations: [n, features]: the bytes of `Batch.observe`, or new float32 ones.
             masks: bool [n, actions].
             seeds: uint64 [n].
+            history: Their rows of `Batch.history()`, for a player that reads them.
 
         Returns:
             int64 [n].
@@ -181,7 +215,7 @@ class BatchBot(CompiledBot):
         Raises:
             IllegalMove: The answer is not n integers, or a mask forbids one of them.
         """
-        actions = self.propose(observations, masks, seeds)
+        actions = self.propose(observations, masks, seeds, history)
         exists = (actions >= 0) & (actions < masks.shape[1])
         legal = exists & masks[np.arange(len(masks)), actions * exists]
         for row in np.flatnonzero(~legal)[:1]:
@@ -196,7 +230,7 @@ class BatchBot(CompiledBot):
     def _method(self) -> str:
         return f"{type(self.player).__name__}.choose_batch"
 
-    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
+    def _choose_many(self, views: Bytes, seeds: Seeds, history: History | None = None) -> Integers:
         actions = np.full(len(views), notation(self.rules).read("pass").action, np.int64)
         rows = np.flatnonzero(fields(views)["status"] == RUNNING)
         if len(rows):
@@ -204,7 +238,10 @@ class BatchBot(CompiledBot):
             masks = np.empty((len(rows), self.rules.action_count), np.uint8)
             seats = fields(views)["to_move"][rows].astype(np.int64)
             many_games.observe(self.rules.table, views, rows, seats, observations, masks)
-            actions[rows] = self.choose_observed(observations, masks.view(np.bool_), seeds[rows])
+            latest = None if history is None else history[rows]
+            actions[rows] = self.choose_observed(
+                observations, masks.view(np.bool_), seeds[rows], latest
+            )
         return actions
 
 

@@ -14,6 +14,7 @@ from sequence_env.batch import Batch, raw_states
 from sequence_env.core.api import NOBODY, RUNNING, Bytes, Flags, Integers, Seeds, fields
 from sequence_env.errors import InputError, brief
 from sequence_env.game import Game
+from sequence_env.history import History
 from sequence_env.opponents import (
     BatchBot,
     Bot,
@@ -58,6 +59,9 @@ class Positions(Protocol):
 
     def views(self, slots: Integers, /) -> Bytes: ...
 
+    def history(self, slots: Integers, /) -> History:
+        """As from `Batch.history`: at least the `history_length` of any player that asks."""
+
 
 class Player:
     """A loaded bot, of whichever kind. `as_player` makes one.
@@ -65,11 +69,13 @@ class Player:
     Attributes:
         is_plain: It needs each game's history, and is made anew for each seat of each game.
         observes: It has `choose_batch`, and may use its seeds as random numbers.
+        history_length: How many of the latest moves it reads.
         in_core: Its number to the kernels, if they can play it themselves.
         members: The players that take turns as this one, if it is a folder of several seeds.
     """
 
     is_plain = observes = False
+    history_length = 0
     in_core: int | None = None
     members: Sequence[Player] = ()
 
@@ -80,23 +86,25 @@ class Player:
 
 class CompiledPlayer(Player):
     def __init__(self, bot: CompiledBot) -> None:
-        self.bot = bot
+        self.bot, self.history_length = bot, bot.history_length
         self.members = [as_player(one, bot.rules) for one in getattr(bot, "takes_turns_among", ())]
         if type(bot) is RandomBot or type(bot) is GreedyBot:  # A subclass may choose otherwise.
             self.in_core = bot.number
 
     def act(self, games: Positions, slots: Integers, seeds: Seeds) -> Integers:
-        return self.bot.choose_many(games.views(slots), seeds)
+        history = [games.history(slots)] if self.history_length else []
+        return self.bot.choose_many(games.views(slots), seeds, *history)
 
 
 class BatchPlayer(Player):
     observes = True
 
     def __init__(self, bot: BatchBot) -> None:
-        self.bot = bot
+        self.bot, self.history_length = bot, bot.history_length
 
     def act(self, games: Positions, slots: Integers, seeds: Seeds) -> Integers:
-        return self.bot.choose_observed(*games.observe(slots), seeds)
+        history = games.history(slots) if self.history_length else None
+        return self.bot.choose_observed(*games.observe(slots), seeds, history)
 
 
 class PlainPlayer(Player):
@@ -157,7 +165,7 @@ def moves_in_batches(kind: type) -> bool:
 
 
 class Table:
-    """A batch as its players see it."""
+    """A batch as its players see it. It must keep as long a history as any of them reads."""
 
     def __init__(self, batch: Batch, side: SideGames | None = None) -> None:
         self.batch, self.side = batch, SideGames() if side is None else side
@@ -167,6 +175,9 @@ class Table:
 
     def views(self, slots: Integers) -> Bytes:
         return self.batch.views(slots)
+
+    def history(self, slots: Integers) -> History:
+        return self.batch.history(slots)
 
     def play_out(self, seating: Integers, players: Sequence[Player], seeds: Seeds) -> None:
         """Play every game to its end, asking each player about all the games that wait for it.

@@ -22,6 +22,7 @@ from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Se
 from sequence_env.core.api import Bytes, Flags
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
+from sequence_env.history import MAX_HISTORY, History, history_of
 from sequence_env.players import OpponentError, SideGames
 from sequence_env.support.seeds import check_seed
 
@@ -232,6 +233,9 @@ class _OneGame(NamedTuple):
 
     def views(self, where: Slots) -> Bytes:
         return self.game.view().packed
+
+    def history(self, where: Slots) -> History:
+        return history_of(self.game, self.game.to_move, MAX_HISTORY)
 
 
 class _ForfeitInfo(dict[str, Any]):

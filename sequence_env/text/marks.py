@@ -113,7 +113,9 @@ def _lines(pairs: tuple[tuple[str, Any], ...]) -> Iterator[str]:
         is_answer = re.fullmatch(f"(?i){ANSWER}", key)
         if isinstance(value, tuple) or (isinstance(value, str) and _OBJECT.match(value)):
             if is_answer or re.fullmatch(f"(?i){_WRAPPER}", key):
-                yield from (_lines if isinstance(value, tuple) else _with_objects_as_lines)(value)
+                yield from (
+                    _with_objects_as_lines(value) if isinstance(value, str) else _lines(value)
+                )
             continue
         text = " ".join(map(str, value)) if isinstance(value, list) else str(value or "")
         if is_answer:
