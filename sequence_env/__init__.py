@@ -11,6 +11,7 @@ from sequence_env.errors import (
     UnreadableMove,
 )
 from sequence_env.game import Game, View
+from sequence_env.line_counts import line_planes
 from sequence_env.moves import Move
 from sequence_env.observation import (
     observation_layout,
@@ -37,6 +38,7 @@ __all__ = [
     "UnreadableMove",
     "View",
     "builtin_variants",
+    "line_planes",
     "load_rules",
     "observation_layout",
     "observation_planes",

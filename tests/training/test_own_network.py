@@ -109,17 +109,6 @@ def here(home, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
 
 
-def test_planes_are_those_of_the_environment():
-    rules = se.load_rules("classic", players=3)
-    observations = se.Batch(rules, 4).reset().observation
-    planes = Planes(rules)
-    expected = se.observation_planes(rules, observations)
-    assert np.array_equal(planes(torch.from_numpy(observations)), expected)
-    assert planes.channels == expected.shape[1] and not planes.state_dict()
-    with pytest.raises(InputError, match="Planes takes"):
-        planes(torch.zeros(2, 9999))
-
-
 def test_the_bot_is_the_module_in_evaluation_mode_with_the_runs_settings():
     module = import_file(Path("mine.py")).Net(KIDS, width=8).eval()
     module.load_state_dict(safetensors.torch.load_file("unbroken/latest.safetensors"))

@@ -10,11 +10,13 @@ from sequence_env.support.extras import require_extra
 if TYPE_CHECKING:
     from sequence_agents.bots.own_network import NetworkBot
     from sequence_agents.training.all_hands import train_value
-    from sequence_agents.training.planes import Planes
+    from sequence_agents.training.layers import Heads, Lines, Planes
     from sequence_agents.training.policy import WindowPolicy, save_policy
     from sequence_agents.training.run import train
 
 __all__ = [
+    "Heads",
+    "Lines",
     "NetworkBot",
     "Planes",
     "Settings",
@@ -26,8 +28,10 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Heads": "training.layers",
+    "Lines": "training.layers",
     "NetworkBot": "bots.own_network",
-    "Planes": "training.planes",
+    "Planes": "training.layers",
     "WindowPolicy": "training.policy",
     "save_policy": "training.policy",
     "train": "training.run",
@@ -43,6 +47,6 @@ def require_training() -> None:
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name not in ("NetworkBot", "Planes", "train_value"):  # which need less, and check for it
+    if name in ("WindowPolicy", "save_policy", "train"):  # The others need less, and check for it.
         require_training()
     return getattr(import_module(f"sequence_agents.{_MODULES[name]}"), name)
