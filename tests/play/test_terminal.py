@@ -1,5 +1,6 @@
 import io
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +10,7 @@ from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.menu import Menu
 from sequence_agents.play.terminal import Terminal
 from sequence_env.opponents import GreedyBot
-from sequence_env.record import Record, RecordFile, Seat, save_game, save_games
+from sequence_env.record import Record, RecordFile, Seat, dumps, save_game, save_games
 
 KIDS = se.load_rules("kids")
 
@@ -61,16 +62,19 @@ def test_a_whole_game_and_its_review(variant, draw, monkeypatch, capsys, tmp_pat
         ("pass", "only a player with no play"),
         ("hlep", "did you mean 'help'?"),
         ("review", "after the game"),
-        ("save start.json", "exists already"),
+        ("save notes.txt", "something other than an earlier record"),
         ("save nowhere/game.json", "cannot write"),
         ("\x1b[2J \x00", "is not a card"),
     ],
 )
 def test_a_mistake_gets_help_and_changes_nothing(line, help_, typing):
     game = se.Game.from_position(KIDS, hands=[["fox", "unicorn"], ["dragon"]])
+    Path("notes.txt").write_text("mine")
+    Path("end.json").write_text(dumps(se.Game(KIDS, 0), pretty=True))
     said = typing(game, line, "save end.json", "quit")
     assert help_ in said and "\x1b" not in said
-    assert se.Game.load("end.json").history == []
+    assert se.Game.load("end.json").view() == game.view()
+    assert Path("notes.txt").read_text() == "mine"
 
 
 def test_a_hand_shows_only_after_its_curtain(typing):

@@ -329,7 +329,10 @@ def test_the_lobby_on_a_phone_and_an_outage(page, lobby):
     page.select_option("#claims", "choose")
     for variant in ("travel", "kids", "kids"):
         page.get_by_role("button", name=variant).click()
-    expect(page.locator(".seat").last).to_contain_text("blocks yours")
+    expect(page.locator(".seat").last).to_contain_text(GreedyBot.about)
+    expect(page.locator("#seat-0 option")).to_have_text(
+        ["a person", "random", "greedy", "heuristic"]
+    )
     page.click("#help-button")
     assert fits_the_screen(page, "#help-title") and page.evaluate("help.scrollTop") == 0
     page.keyboard.press("Escape")

@@ -1,5 +1,7 @@
 """At a real table, in headless Chromium with a phone's screen."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells, tap_again
@@ -176,3 +178,14 @@ def test_an_entry_that_no_longer_fits_is_dropped_only_on_request(page):
     assert len(page.evaluate(stored)["entries"]) == 2
     page.tap("#go-back")
     expect(page.locator("h1")).to_have_text("Your hand: 1 of 3")
+
+
+def test_a_game_that_was_stored_in_format_1_goes_on(page):
+    stored = (Path(__file__).parents[1] / "data" / "real-table-1.json").read_text("utf-8")
+    page.goto("/")
+    page.evaluate("stored => localStorage['real table 1'] = stored", stored)
+    page.goto("#advice")
+    expect(page.locator("h1")).to_have_text("Player 2's move")
+    assert chips_on_page(page) == {"b1": "red", "c1": "red", "d6": "red", "c3": "green"}
+    assert page.inner_text("#subtitle") == "classic · deck 85"
+    expect(page.locator(".hand .card")).to_have_count(7)

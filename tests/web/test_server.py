@@ -333,7 +333,7 @@ def test_an_unfinished_record_keeps_its_secrets_and_loads_no_bot(client, lobby, 
     saved = Record(game, [Seat("Ada", person=True), Seat(name)])
     path = f"/api/games/{client.post('/api/records', content=dumps(saved)).json()['key']}"
     unfinished = client.get(f"{path}/kit").json()["unfinished"]
-    assert (unfinished["seats"], unfinished["missing"]) == (["person", None], [name])
+    assert (unfinished["seats"], unfinished["missing"]) == (["person", "heuristic"], [name])
     secrets = ["record", "replay?seat=1", "replay?seat=all", "review?coach=heuristic&seat=1"]
     for read in [*secrets, "advice?coach=heuristic&step=1"]:
         assert client.get(f"{path}/{read}").status_code == 403

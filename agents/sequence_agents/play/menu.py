@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import sys
 import threading
 from collections.abc import Callable, Container, Iterable, Mapping
@@ -26,16 +27,7 @@ Factory: TypeAlias = Callable[[Rules, int], Any]
 _OPPONENTS = ("heuristic", "greedy")
 _COACHES = ("champion", "search", "heuristic")  # the first two value moves in chances to win
 _TRIAL_SECONDS = 10  # a bot that takes longer to make is offered untried
-_ABOUT = {
-    "random": "Plays any legal move. For a first game, or a small child.",
-    "greedy": "Extends its own longest lines and blocks yours. A fair beginner.",
-    "heuristic": "Weighs the cards still to come, and saves its jacks. Good, and moves at once.",
-    "search": "Tries the best moves of heuristic against hands that you might hold.",
-    "ppo": "A small network that learnt by playing itself. About as good as heuristic.",
-    "expert": "The best network, without looking ahead. Moves at once.",
-    "champion": "The strongest: a network that looks several turns ahead.",
-    "ismcts": "OpenSpiel's general search, which knows nothing about Sequence. Slow and weak.",
-}
+_OWN_BOT = math.inf, "A bot that you added yourself."
 
 
 class Menu:
@@ -49,11 +41,10 @@ class Menu:
             self.default_name += " (yours)"
         others = [rules for rules in _set_ups(variant, settings) if rules != self.default]
         self.variants[self.default_name] = [self.default, *others]
-        self.boards: dict[
-            str, Path
-        ] = {}  # the files of those variants that were entered in the page
+        self.boards: dict[str, Path] = {}  # of the variants that were entered in the page
         self.factories: dict[str, Factory] = {}
         self._labels: dict[str, str] = {}  # by the name on the command line
+        self._facts: dict[str, tuple[float, str]] = {}  # each built-in bot's level and `about`
         self._trials: dict[Rules, dict[str, Job[bool]]] = {}
 
     def add_board(self, path: Path) -> str:
@@ -93,7 +84,15 @@ class Menu:
             taken = {PERSON, *self.factories, *(set(bot_names()) - {name})}
             self._labels[name] = _free_name(wanted, taken)
             self.factories[self._labels[name]] = factory
+            if recipe.origin == "built-in" and "weights" not in recipe.settings:
+                kind: Any = recipe.import_code(callable)
+                self._facts[self._labels[name]] = kind.level, kind.about
         return self._labels[name]
+
+    def describe(self, labels: Iterable[str]) -> list[tuple[str, str]]:
+        """Each bot with a line on what to expect: the weakest first, and the user's own last."""
+        facts = {label: self._facts.get(label, _OWN_BOT) for label in labels}
+        return [(label, facts[label][1]) for label in sorted(facts, key=facts.__getitem__)]
 
     def require_playable(self, label: str, candidates: Iterable[Rules]) -> None:
         """Raise with the bot's first refusal, unless it can be made for one of the rules."""
@@ -129,11 +128,6 @@ class Menu:
                 if finished and trial.result:
                     coaches.append(label)
         return _preferring(_OPPONENTS, bots), _preferring(_COACHES, coaches)
-
-
-def about_bot(label: str) -> str:
-    """A line that tells a player what to expect."""
-    return _ABOUT.get(label.partition("@")[0], "A bot that you added yourself.")
 
 
 def find_coach(name: str | None, rules: Rules) -> tuple[str, Analyst]:

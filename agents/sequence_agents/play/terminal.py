@@ -11,6 +11,7 @@ from typing import TypeVar
 from tabulate import tabulate
 
 from sequence_agents.bots.analysis import Analyst
+from sequence_agents.outputs import as_path, check_outputs
 from sequence_agents.play import coach, narration
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.jobs import Consultation
@@ -24,7 +25,6 @@ from sequence_env.record import save_game
 from sequence_env.render.console import show, wants_colour
 from sequence_env.render.scene import printable
 from sequence_env.render.text import CHIP_SYMBOLS, board_text
-from sequence_env.support.files import user_path
 
 Result = TypeVar("Result")
 
@@ -246,9 +246,8 @@ class Terminal:
 
     def _save(self, name: str) -> None:
         if name:
-            path = user_path(name.strip("\"'"))
-            if path.exists():
-                raise InputError(f"{path} exists already; choose another name")
+            path = as_path(name.strip("\"'"))
+            check_outputs([("record", path)])
             save_game(path, self.table.record)
         else:
             path = save_under_new_name(self.table.record, self.save_folder)

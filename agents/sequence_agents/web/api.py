@@ -14,7 +14,6 @@ from starlette.routing import Route
 
 from sequence_agents.play import coach
 from sequence_agents.play.card_table import CardTable
-from sequence_agents.play.menu import about_bot
 from sequence_agents.play.records import file_stem, save_under_new_name, saved_games
 from sequence_agents.play.seating import PERSON, open_hands, takeovers
 from sequence_agents.web import payloads
@@ -88,7 +87,7 @@ class Api:
     async def offers(self, request: Request) -> Response:
         rules = self.lobby.rules(await read(request, Choice))
         bots, _ = await self.lobby.offers(rules)
-        about = [[bot, about_bot(bot)] for bot in bots]
+        about = self.lobby.menu.describe(bots)
         return JSONResponse({"bots": bots, "about": about, "teams": payloads.teams(rules)})
 
     async def deal(self, request: Request) -> Response:
@@ -138,8 +137,10 @@ class Api:
     async def kit(self, request: Request) -> Response:
         record = await self._record(request, (await read(request, Look)).game)
         bots, coaches = await self.lobby.offers(record.game.rules)
-        seating = {} if in_play(self._room(request)) else payloads.seating(record, bots)
-        return JSONResponse(payloads.kit(record.game.rules, coaches) | seating)
+        kit = payloads.kit(record.game.rules, coaches)
+        if not in_play(self._room(request)):
+            kit |= payloads.seating(record, bots) | {"about": self.lobby.menu.describe(bots)}
+        return JSONResponse(kit)
 
     async def act(self, request: Request) -> Response:
         table, click = self._table(request), await read(request, Click)

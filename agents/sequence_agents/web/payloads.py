@@ -11,7 +11,6 @@ from sequence_agents.play import coach, narration
 from sequence_agents.play.adviser import Adviser
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.coach import Advice, Review
-from sequence_agents.play.menu import about_bot
 from sequence_agents.play.records import saved_games
 from sequence_agents.play.seating import open_hands, people_in, reseat, screen_names, story
 from sequence_agents.play.set_up import ASKER, complete_lines, line_between, overlap
@@ -156,8 +155,7 @@ def seating(record: Record, bots: Sequence[str]) -> Json:
         "openHands": open_hands(record),
         "unfinished": not record.game.is_over
         and {
-            "seats": found,
-            "about": [[bot, about_bot(bot)] for bot in bots],
+            "seats": [who or bots[0] for who in found],
             "missing": [scene.printable(name) for name in dict.fromkeys(missing)],
             "named": bool(saved),
         },

@@ -10,7 +10,22 @@ import { picker, sortedCards } from "./picker.js";
 import { TableEditor, tabOf } from "./table_editor.js";
 
 // `tab` is the editor's, and null while moves are followed. Until `begun`, the editor is the set-up.
-export const tableMemory = () => remembered("real table 2", { entries: [], quarters: 0 }, localStorage);
+export const tableMemory = () => remembered("real table 2", { entries: [], quarters: 0, ...fromFormat1() }, localStorage);
+
+// That format kept the set-up apart from the entries.
+function fromFormat1() {
+  const { setUp, entries, choice, quarters } = JSON.parse(localStorage.getItem("real table 1")) ?? {};
+  if (!setUp) return {};
+  const fixes = [
+    ...setUp.hand.map((card) => `hand + ${card}`),
+    ...setUp.othersHold.map((size, other) => `holds ${other + 2} ${size}`),
+    ...setUp.chips.flatMap((cells, team) => (cells.match(/\w+/g) ?? []).map((cell) => `chip ${cell} ${team + 1}`)),
+    ...setUp.locked.map((cells) => `locked ${cells}`),
+    ...(setUp.guess ? [] : ["reshuffled", ...setUp.discards.map((card) => `discards + ${card}`)]),
+    `next ${setUp.toMove + 1}`,
+  ].map((fix) => `fix ${fix}`);
+  return { choice, quarters, entries: [...fixes, ...(entries ?? [])], tab: entries ? null : "hand", begun: Boolean(entries) };
+}
 
 export async function beginAtTable(choice) {
   const memory = tableMemory();
@@ -135,7 +150,7 @@ export class RealTable {
       adviceSummary(this.advice, kit, position.seats[0]),
       field("Coach", coachChooser(kit, memory, () => this.draw())),
       state.guessed > 0 && html("p", { id: "assumed", class: "note" }, this.editor.guesses));
-    redraw(layout.tools, isFollowing && state.stage !== "drew" && this.editor.deckButton(),
+    redraw(layout.tools, isFollowing && !["drew", "over"].includes(state.stage) && this.editor.deckButton(),
       html("a", { class: "button quiet", href: "#table" }, "Another game"));
     announce(`${position.log.at(-1)?.text ?? ""} ${document.getElementById("heading").textContent}`);
     const shown = `${layout.turn.dataset.stage} ${state.accepted} ${this.isTurningIn}`;

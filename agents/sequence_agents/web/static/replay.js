@@ -49,7 +49,7 @@ export class Replay {
     if (asked !== this.asked || this.signal.aborted) return;
     Object.assign(this.memory, { game, step, seat, reviewed });
     Object.assign(this, { kit, frame, layout: new Layout(kit) });
-    this.seats = unfinished && unfinished.seats.map((who) => who ?? unfinished.about[0][0]);
+    this.seats = unfinished.seats;
     this.layout.turn.dataset.stage = "replay";
     this.draw();
   }
@@ -227,7 +227,7 @@ export class Replay {
   }
 
   resumption() {
-    const { about, missing, named } = this.kit.unfinished;
+    const { missing, named } = this.kit.unfinished;
     const isUnsure = !named || missing.length > 0;
     const choose = (seat, who) => this.draw((this.seats[seat] = who));
     const opened = ({ key }) => (location.hash = `game=${key}`);
@@ -238,6 +238,6 @@ export class Replay {
       missing.length > 0 && html("p", { class: "notice" },
         `Not on offer here: ${missing.join(", ")}. Choose another bot, or start sequence play with --bot.`),
       html("details", { open: isUnsure }, html("summary", {}, "Seats"),
-        html("div", { class: "seats" }, seatFields(this.seats, this.kit.teams, about, choose))));
+        html("div", { class: "seats" }, seatFields(this.seats, this.kit.teams, this.kit.about, choose))));
   }
 }
