@@ -7,8 +7,8 @@ import numpy as np
 
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.search.appraisal import appraise
-from sequence_agents.search.guide import Guide
-from sequence_env import Move, View
+from sequence_agents.search.guide import Guide, Roots
+from sequence_env import IllegalMove, Move, View
 from sequence_env.core.api import Bytes, Seeds
 
 
@@ -33,7 +33,11 @@ class Analysis:
 
 @runtime_checkable
 class Analyst(Protocol):
-    """A bot that can coach."""
+    """A bot that can coach.
+
+    One that spends time on each move may also have `compare(view, moves)`, whose analysis values
+    only those moves and the best. A review then asks that about the move that was played.
+    """
 
     def analyse(self, view: View) -> Analysis:
         """Value every legal move.
@@ -55,7 +59,7 @@ class Evaluator(Protocol):
 
         Args:
             views: Rows of `Batch.views()`, of games that are running.
-            seeds: uint64, one for each.
+            seeds: uint64, one for each. A bot with a `history_length` takes their history next.
 
         Returns:
             Logits [n, actions], of which the largest is a move that `choose_many` would play at
@@ -64,13 +68,14 @@ class Evaluator(Protocol):
         """
 
 
-def analyse_by_playing(guide: Guide, view: View, best: int, seed: int, deals: int) -> Analysis:
-    """Chances from at most so many deals for each move, with the action `best` on top."""
-    moves = view.legal_moves()
-    actions = np.array([move.action for move in moves], np.int64)
-    order = np.argsort(actions != best, kind="stable")
-    measured = np.array(appraise(guide, view.packed, seed, actions[order], deals))
-    chances, errors = (
-        dict(zip(moves, row, strict=True)) for row in measured[:, order.argsort()].tolist()
-    )
-    return Analysis(chances, max(chances.values()), "chance", errors)
+def analyse_by_playing(
+    guide: Guide, view: View, root: Roots, moves: list[Move], best: Move, deals: int
+) -> Analysis:
+    """The chances of some legal moves and of the best, from so many deals at most."""
+    for move in set(moves).difference(view.legal_moves()):
+        raise IllegalMove(f"{move!r} is not one of view.legal_moves()")
+    ordered = list(dict.fromkeys([best, *moves]))
+    measured = appraise(guide, root, np.array([move.action for move in ordered], np.int64), deals)
+    chances, errors = (dict(zip(ordered, row.tolist(), strict=True)) for row in measured)
+    values = {move: chances[move] for move in [*moves, best]}
+    return Analysis(values, chances[best], "chance", errors)

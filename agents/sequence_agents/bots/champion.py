@@ -17,7 +17,7 @@ from sequence_env.errors import InputError
 # A simulation's work is its turns times the windows. A game of one sequence is tense throughout,
 # and so uses the whole budget far more often.
 _WORK, _WORK_FOR_ONE_SEQUENCE, _MOST_BY_DEFAULT = 1_700_000, 600_000, 4000
-_FOR_OTHER_NETWORKS = 200  # which are many times slower
+_FOR_OTHER_NETWORKS, _DEALS_FOR_OTHER_NETWORKS = 200, 128  # which are many times slower
 
 
 class ChampionBot(SearchBot):
@@ -63,7 +63,9 @@ class ChampionBot(SearchBot):
         if simulations is None:
             simulations = _default_simulations(self.network)
         super().__init__(rules, seed, simulations)
-        self._guide = NetworkGuide(self.network)
+        self._guide, self.history_length = NetworkGuide(self.network), self.network.history_length
+        if not isinstance(self.network, WindowNetwork):
+            self._deals = _DEALS_FOR_OTHER_NETWORKS
 
 
 def _built_in_network(

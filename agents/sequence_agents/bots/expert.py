@@ -1,12 +1,15 @@
 """The best network without search."""
 
+import numpy as np
+
 from sequence_agents.bots.analysis import Analysis, analyse_by_playing
 from sequence_agents.bots.loading import shipped
 from sequence_agents.bots.ppo import PpoBot
+from sequence_agents.search.guide import Roots
 from sequence_agents.search.network_guide import NetworkGuide
-from sequence_env import View
+from sequence_env import Move, View
 
-_ANALYSIS_DEALS = 128  # the most for a move
+_DEALS = 256  # the most for a move's analysis
 
 
 class ExpertBot(PpoBot):
@@ -39,5 +42,22 @@ class ExpertBot(PpoBot):
         Raises:
             IllegalMove: The game is over, or the seat is not to move.
         """
-        best = self._best_actions(self._check_view(view))[0]
-        return analyse_by_playing(NetworkGuide(self.network), view, best, 0, _ANALYSIS_DEALS)
+        return self.compare(view, view.legal_moves())
+
+    def compare(self, view: View, moves: list[Move]) -> Analysis:
+        """As `analyse`, in less time.
+
+        Args:
+            view: Of the seat to move.
+            moves: Some of its legal moves.
+
+        Returns:
+            The values of those and of the best, as `analyse` gives them.
+
+        Raises:
+            IllegalMove: The game is over, the seat is not to move, or a move is illegal.
+        """
+        root = Roots.of(self._check_view(view), np.array([view.turns], np.uint64))
+        action = self._best_actions(root.views)[0]
+        best = next(move for move in view.legal_moves() if move.action == action)
+        return analyse_by_playing(NetworkGuide(self.network), view, root, moves, best, _DEALS)

@@ -4,7 +4,7 @@ import numpy as np
 
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.search.guide import as_rewards
+from sequence_agents.search.guide import Roots, as_rewards
 from sequence_agents.search.heuristic.policy import WINNING
 from sequence_agents.search.heuristic_guide import HeuristicGuide
 from sequence_env import Rules, View
@@ -51,7 +51,8 @@ class HeuristicBot(CompiledBot):
         else:
             seeds, first, count = np.zeros(1, np.uint64), np.zeros(1, np.int64), np.full(1, _DEALS)
             own = self._guide.choose(packed, seeds)
-            chance = self._guide.simulate(packed, seeds, own[None], first, count)[0].item() / _DEALS
+            total = self._guide.simulate(Roots.of(packed, seeds), own[None], first, count)[0]
+            chance = total.item() / _DEALS
             if view.phase != "lock":
                 scores[:], scores[own] = -1.0, 0.0
         values = {move: float(scores[move.action]) * (move.kind != "pass") for move in moves}
@@ -60,7 +61,9 @@ class HeuristicBot(CompiledBot):
     def evaluate_many(self, views: Bytes, seeds: Seeds) -> tuple[Floats, Floats]:
         """See `Evaluator`."""
         guide = self._guide
-        logits = (guide.opinion(views, seeds).gaps / -guide.temperature).astype(np.float32)
+        logits = (guide.opinion(Roots.of(views, seeds)).gaps / -guide.temperature).astype(
+            np.float32
+        )
         return logits, as_rewards(self.rules, guide.score(views)[1])
 
     def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:

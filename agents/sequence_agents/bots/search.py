@@ -4,15 +4,14 @@ import numpy as np
 
 from sequence_agents.bots.analysis import Analysis, analyse_by_playing
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.search.guide import Guide
+from sequence_agents.search.guide import Guide, Roots
 from sequence_agents.search.halving import check_simulations, search
 from sequence_agents.search.heuristic_guide import HeuristicGuide
 from sequence_env import Move, Rules, View
 from sequence_env.core.api import Bytes, Integers, Seeds
+from sequence_env.history import History, history_of
 from sequence_env.opponents import CompiledBot
 from sequence_env.support.seeds import derive_seed, kernel_seed
-
-_ANALYSIS_DEALS = 384  # the most for a move, unless the search itself would give it more
 
 
 class SearchBot(CompiledBot):
@@ -29,6 +28,7 @@ class SearchBot(CompiledBot):
 
     about = "Tries the best moves of heuristic against hands that you might hold."
     level = 4
+    _deals = 512  # the most for a move's analysis, unless the search itself would give it more
 
     def __init__(self, rules: Rules, seed: int | None = 0, simulations: int = 1000) -> None:
         super().__init__(rules, seed)
@@ -48,8 +48,7 @@ class SearchBot(CompiledBot):
         Raises:
             IllegalMove: The game is over, or the seat is not to move.
         """
-        packed, seeds = self._check_view(view), np.array([self._seed + view.turns], np.uint64)
-        action = self._choose_many(packed, seeds)[0]
+        action = self._choose_many(*self._root(view))[0]
         return next(move for move in view.legal_moves() if move.action == action)
 
     def analyse(self, view: View) -> Analysis:
@@ -64,12 +63,33 @@ class SearchBot(CompiledBot):
         Raises:
             IllegalMove: The game is over, or the seat is not to move.
         """
-        best, deals = self.choose(view).action, max(_ANALYSIS_DEALS, self.simulations // 8)
-        return analyse_by_playing(self._guide, view, best, self._seed + view.turns, deals)
+        return self.compare(view, view.legal_moves())
 
-    def evaluate_many(self, views: Bytes, seeds: Seeds) -> tuple[Floats, Floats]:
+    def compare(self, view: View, moves: list[Move]) -> Analysis:
+        """As `analyse`, in less time.
+
+        Args:
+            view: Of the seat to move.
+            moves: Some of its legal moves.
+
+        Returns:
+            The values of those and of the best, as `analyse` gives them.
+
+        Raises:
+            IllegalMove: The game is over, the seat is not to move, or a move is illegal.
+        """
+        best, deals = self.choose(view), max(self._deals, self.simulations // 8)
+        return analyse_by_playing(self._guide, view, self._root(view), moves, best, deals)
+
+    def evaluate_many(
+        self, views: Bytes, seeds: Seeds, history: History | None = None
+    ) -> tuple[Floats, Floats]:
         """See `Evaluator`."""
-        return search(self._guide, views, seeds, self.simulations)
+        return search(self._guide, Roots.of(views, seeds, history), self.simulations)
 
-    def _choose_many(self, views: Bytes, seeds: Seeds) -> Integers:
-        return self.evaluate_many(views, seeds)[0].argmax(axis=1)
+    def _choose_many(self, views: Bytes, seeds: Seeds, history: History | None = None) -> Integers:
+        return self.evaluate_many(views, seeds, history)[0].argmax(axis=1)
+
+    def _root(self, view: View) -> Roots:
+        packed, seeds = self._check_view(view), np.array([self._seed + view.turns], np.uint64)
+        return Roots(packed, seeds, history_of(view, view.seat, self.history_length))

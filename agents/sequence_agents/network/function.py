@@ -15,6 +15,7 @@ from sequence_agents.network.weights import NotFinite
 from sequence_env import Rules
 from sequence_env.core.api import Bytes
 from sequence_env.errors import InputError
+from sequence_env.history import History, check_history
 from sequence_env.support.arguments import for_kernel
 
 _FLOAT = np.dtype(np.float32)
@@ -26,17 +27,22 @@ class FunctionNetwork(FloatNetwork):
     torch is never imported here: a function that uses it has done so.
     """
 
-    def __init__(self, rules: Rules, function: Callable[[Any], Any]) -> None:
+    def __init__(self, rules: Rules, function: Callable[..., Any]) -> None:
         super().__init__(rules)
         self._function = function
+        self.history_length = check_history(getattr(function, "history", 0))
         self._takes_tensors: bool | None = None
 
-    def forward(self, observations: Floats) -> tuple[Floats, Floats]:
+    def forward(self, observations: Floats, history: History | None) -> tuple[Floats, Floats]:
         size, actions = len(observations), self.rules.action_count
+        inputs = [observations]
+        if history is not None and self.history_length:
+            inputs.append(history.astype(np.int64))
         if size == 1:  # `squeeze()` would drop the batch's dimension
-            logits, values = self.forward(observations.repeat(2, axis=0))
+            twice = None if history is None else history.repeat(2, axis=0)
+            logits, values = self.forward(observations.repeat(2, axis=0), twice)
             return logits[:1], values[:1]
-        outputs = self._call(observations)
+        outputs = self._call(inputs)
         parts = outputs[:2] if isinstance(outputs, tuple | list) else [outputs]
         arrays = [
             np.asarray(p.detach().float().cpu() if hasattr(p, "detach") else p) for p in parts
@@ -50,31 +56,31 @@ class FunctionNetwork(FloatNetwork):
             raise NotFinite("the network's values are not finite")
         return for_kernel(arrays[0], _FLOAT), for_kernel(arrays[1], _FLOAT)
 
-    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        logits, values = super()._evaluate(observations, masks)
+    def _evaluate(
+        self, observations: Bytes, masks: NDArray[np.bool_], history: History | None
+    ) -> tuple[Floats, Floats]:
+        logits, values = super()._evaluate(observations, masks, history)
         if not np.isfinite(logits.max(axis=1)).all():
             raise NotFinite("the network's logits of the legal actions are not finite")
         return logits, values.copy()
 
-    def _call(self, observations: Floats) -> Any:
+    def _call(self, inputs: list[NDArray[Any]]) -> Any:
         function, torch = self._function, sys.modules.get("torch")
         if torch is None:
-            return function(observations)
+            return function(*inputs)
         with torch.no_grad():
             if isinstance(function, torch.nn.Module):
                 tensors = chain(function.parameters(), function.buffers())
                 device = next((tensor.device for tensor in tensors), None)
                 with _evaluating(function):
-                    return function(torch.as_tensor(observations, device=device))
+                    return function(*(torch.as_tensor(part, device=device) for part in inputs))
             if self._takes_tensors is None:  # Only a call can tell which a function wants.
                 try:
-                    outputs = function(observations.copy())
-                except (TypeError, AttributeError):
-                    outputs, self._takes_tensors = function(torch.from_numpy(observations)), True
-                else:
-                    self._takes_tensors = False
+                    outputs, self._takes_tensors = function(*map(np.copy, inputs)), False
+                except Exception:  # If this fails too, the traceback shows both.
+                    outputs, self._takes_tensors = function(*map(torch.from_numpy, inputs)), True
                 return outputs
-            return function(torch.from_numpy(observations) if self._takes_tensors else observations)
+            return function(*(map(torch.from_numpy, inputs) if self._takes_tensors else inputs))
 
 
 @contextmanager

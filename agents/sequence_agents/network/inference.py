@@ -13,6 +13,7 @@ from sequence_agents.network.kernels.layers import Floats, dense
 from sequence_env import Rules, observation_layout
 from sequence_env.core.api import Bytes
 from sequence_env.errors import InputError
+from sequence_env.history import History
 from sequence_env.support.arguments import for_kernel
 
 Tensors: TypeAlias = Mapping[str, Floats]  # a policy's state dict
@@ -21,16 +22,22 @@ Tensors: TypeAlias = Mapping[str, Floats]  # a policy's state dict
 class Network:
     """A policy and its value function, for one set of rules."""
 
+    history_length = 0  # how many of the latest moves it reads
+
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.features = observation_layout(rules).size
 
-    def evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def evaluate(
+        self, observations: Bytes, masks: NDArray[np.bool_], history: History | None = None
+    ) -> tuple[Floats, Floats]:
         """Logits [n, actions], minus infinity where illegal, and expected rewards [n]."""
         check_inputs(self.rules, self.features, observations, masks)
-        return self._evaluate(for_kernel(observations), for_kernel(masks))
+        return self._evaluate(for_kernel(observations), for_kernel(masks), history)
 
-    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def _evaluate(
+        self, observations: Bytes, masks: NDArray[np.bool_], history: History | None
+    ) -> tuple[Floats, Floats]:
         raise NotImplementedError
 
 
@@ -56,7 +63,9 @@ class WindowNetwork(Network):
         super().__init__(rules)
         self.weights = matrix.fold(matrix.pack(tensors))
 
-    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def _evaluate(
+        self, observations: Bytes, masks: NDArray[np.bool_], history: History | None
+    ) -> tuple[Floats, Floats]:
         logits, values = np.full(masks.shape, -np.inf, np.float32), np.empty(len(masks), np.float32)
         legal, work = masks.view(np.uint8), window.new_workspace(self.weights)
         window.forward(self.rules.table, self.weights, observations, legal, work, logits, values)
@@ -70,12 +79,14 @@ class FloatNetwork(Network):
         super().__init__(rules)
         self.scale = observation_layout(rules).scale
 
-    def forward(self, observations: Floats) -> tuple[Floats, Floats]:
+    def forward(self, observations: Floats, history: History | None) -> tuple[Floats, Floats]:
         """Logits [n, actions] and expected rewards [n], C-ordered and writable."""
         raise NotImplementedError
 
-    def _evaluate(self, observations: Bytes, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        logits, values = self.forward(observations * self.scale)
+    def _evaluate(
+        self, observations: Bytes, masks: NDArray[np.bool_], history: History | None
+    ) -> tuple[Floats, Floats]:
+        logits, values = self.forward(observations * self.scale, history)
         return np.where(masks, logits, np.float32(-np.inf)), values
 
 
@@ -97,7 +108,7 @@ class MlpNetwork(FloatNetwork):
             if shapes != [(weight.shape, bias.shape) for weight, bias in layers]:
                 raise InputError("the layers' shapes do not fit together")
 
-    def forward(self, observations: Floats) -> tuple[Floats, Floats]:
+    def forward(self, observations: Floats, history: History | None) -> tuple[Floats, Floats]:
         outputs = []
         for layers in self._stacks:
             activations = observations

@@ -1,65 +1,66 @@
-"""Every legal move's chance to win, measured by playing on after it."""
+"""Moves' chances to win, measured by playing on after them.
+
+No guess of the guide's about a move goes into its chance, since a network that never plays some
+kind of move has never learnt what it costs, nor what the positions after it are worth.
+"""
 
 import numpy as np
 
-from sequence_agents.search.guide import Guide
+from sequence_agents.search.guide import Guide, Roots
 from sequence_agents.search.wins import Scores, find_wins
-from sequence_env.core.api import DEAD, Bytes, Integers
+from sequence_env.core.api import DEAD, Integers
+from sequence_env.moves import notation
 
+_TO_THE_END = 200  # turns, which only a game that is stuck outlasts
+# By then the values have recovered from a strange move, and later cards add only noise.
+_TURNS_OF_A_COMPARISON = 16
 _FIRST_DEALS = 32
 _UNSEARCHED = 1 << 40  # the first deal's number: the search's own deals flatter its choice
-_SPREAD = 0.25  # of a difference over deals, in a tense position
-_SURPRISE = 0.3  # a difference that is counted once, since a few deals can all miss a rare one
+_SPREAD = 0.3  # of a difference over deals, in a tense position
+_RARE_SWING = 0.4  # a difference that is counted once, since a few deals can all miss a rare one
 _SHORT_OF_A_WIN = 0.99
-_LEAST_REGRET = 1e-4
+_LEAST_LOSS = 1e-4
 
 
-def appraise(
-    guide: Guide, view: Bytes, seed: int, actions: Integers, most_deals: int
-) -> tuple[Scores, Scores]:
-    """Play each action on the same deals as the first, until their difference is known.
-
-    No guess of the guide's about a move goes into its chance, since a network that never plays
-    some kind of move has never learnt what it costs.
+def appraise(guide: Guide, root: Roots, actions: Integers, deals: int) -> tuple[Scores, Scores]:
+    """Play the first action out, and compare each of the others with it on the same deals.
 
     Args:
         guide: Plays every seat.
-        view: One packed row.
-        seed: Decides the deals.
-        actions: All the legal ones, beginning with the bot's choice.
-        most_deals: For any action. The first gets them all, and the others as many as it takes
-            to know their difference as well as so many would know a typical one.
+        root: One position.
+        actions: Legal ones, beginning with the bot's choice. The others don't affect each other.
+        deals: The most for a comparison. Twice as many games are played out.
 
     Returns:
         The chances, of which the first is the highest, and the standard errors of their
         differences from it.
     """
-    seeds, size = np.array([seed], np.uint64), len(actions)
-    leads, squares, deals = np.zeros((3, size))
-    total, errors, played = 0.0, np.full(size, np.inf), 0
-    while played < most_deals:
-        more = min(max(played // 2, _FIRST_DEALS), most_deals - played)
-        unsure = np.union1d(0, np.flatnonzero(errors > _SPREAD / most_deals**0.5))
-        numbers = np.array([_UNSEARCHED + played]), np.array([more])
-        sums, squared = (
-            row[0] for row in guide.simulate(view, seeds, actions[None, unsure], *numbers)
-        )
-        total, played = total + sums[0], played + more
-        leads[unsure] += sums - sums[0]
-        squares[unsure] += squared
-        deals[unsure] = played
-        errors = np.sqrt(squares - leads**2 / deals + _SURPRISE**2) / deals
-    chances = _first_on_top(total / played + leads / deals)
-    wins = find_wins(guide.rules, view)[0, actions]
-    if wins.any():  # which is still there after a dead card is turned in
-        is_dead = actions >= DEAD * len(guide.rules.cells)
-        return np.where(wins | is_dead, 1.0, chances), errors
+    games = np.array([_UNSEARCHED]), np.array([2 * deals])
+    total = guide.measuring(_TO_THE_END).simulate(root, actions[None, :1], *games)[0].item()
+    leads, errors = _compare(guide.measuring(_TURNS_OF_A_COMPARISON), root, actions, deals)
+    wins = find_wins(guide.rules, root.views)[0, actions]
+    best = 1.0 if wins[0] else min(max(total / (2 * deals), _LEAST_LOSS), _SHORT_OF_A_WIN)
+    chances = (best + leads).clip(0, min(best - _LEAST_LOSS, _SHORT_OF_A_WIN))
+    chances[0] = best
+    if wins[0]:  # which is still there after a dead card is turned in
+        cells = len(guide.rules.cells)
+        is_dead = (actions >= DEAD * cells) & (actions < notation(guide.rules).read("pass").action)
+        chances[wins | is_dead] = 1.0
     return chances, errors
 
 
-def _first_on_top(chances: Scores) -> Scores:
-    """The nearest chances, by least squares, among which the first is the highest."""
-    ordered = np.append(chances[0], -np.sort(-chances[1:]))
-    top = (ordered.cumsum() / np.arange(1, len(chances) + 1)).max()
-    top = min(max(top, _LEAST_REGRET), _SHORT_OF_A_WIN)
-    return np.append(top, chances[1:].clip(0, top - _LEAST_REGRET))
+def _compare(guide: Guide, root: Roots, actions: Integers, most: int) -> tuple[Scores, Scores]:
+    """Each action's mean lead over the first, and its error. A calm one needs few deals."""
+    leads, squares, errors = np.zeros((3, len(actions)))
+    deals, unsure, played = np.ones(len(actions)), np.arange(1, len(actions)), 0
+    while len(unsure) and played < most:
+        more = min(max(played // 2, _FIRST_DEALS), most - played)
+        tried, numbers = actions[None, np.append(0, unsure)], np.array([_UNSEARCHED + played])
+        (sums,), (squared,) = guide.simulate(root, tried, numbers, np.array([more]))
+        played += more
+        leads[unsure] += sums[1:] - sums[0]
+        squares[unsure] += squared[1:]
+        deals[unsure] = played
+        errors[unsure] = np.sqrt(squares - leads**2 / deals + _RARE_SWING**2)[unsure] / played
+        unsure = unsure[errors[unsure] > _SPREAD / most**0.5]
+    return leads / deals, errors

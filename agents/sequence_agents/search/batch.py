@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sequence_agents.network.function import FunctionNetwork
 from sequence_agents.network.inference import Network
+from sequence_agents.search.guide import Roots
 from sequence_agents.search.halving import check_simulations, search
 from sequence_agents.search.network_guide import NetworkGuide
 from sequence_env import Batch, Rules
@@ -44,7 +45,8 @@ def search_batch(
     Args:
         network: A network bot, a torch module, or any function in NumPy or torch from float32
             observations [n, features] to `(logits, values)` of shapes [n, actions] and [n].
-            A value is the observer's expected reward. A module runs in evaluation mode.
+            A value is the observer's expected reward. A module runs in evaluation mode. One with
+            a number `history` also gets that many moves, as int64 [n, history, 2].
         batch: It is left as it was.
         where: A bool for each slot, or slot numbers. By default, all.
         simulations: The most for one position; a calm one gets far fewer. Each takes about nine
@@ -67,9 +69,13 @@ def search_batch(
     """
     if not isinstance(batch, Batch):
         raise TypeError(f"batch must be a Batch, not {type(batch).__name__}; see Batch.fill")
-    guide, views = NetworkGuide(as_network(network, batch.rules)), batch.views(where)
+    network, views = as_network(network, batch.rules), batch.views(where)
+    history, length = batch.history(where), network.history_length
+    if history.shape[1] < length:
+        raise InputError(f"the network reads {length} moves; use Batch(..., history={length})")
     seeds = np.full(len(views), kernel_seed(seed), np.uint64)
-    logits, values = search(guide, views, seeds, check_simulations(simulations))
+    roots = Roots(views, seeds, history[:, history.shape[1] - length :].copy())
+    logits, values = search(NetworkGuide(network), roots, check_simulations(simulations))
     weights = np.exp(logits)
     return Found(logits.argmax(axis=1), weights / weights.sum(axis=1, keepdims=True), values)
 
@@ -78,7 +84,9 @@ def as_network(given: Any, rules: Rules) -> Network:
     """The network of a bot, or a function as one."""
     if getattr(given, "rules", rules) != rules and not callable(given):
         raise InputError(f"the bot was made for {given.rules!r}, and these rules are {rules!r}")
-    network = given if callable(given) else getattr(given, "network", given)
+    network = (
+        given if callable(given) else getattr(given, "network", getattr(given, "module", None))
+    )
     if isinstance(network, Network):
         return network
     if isinstance(network, type) or not callable(network):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.search.guide import Guide, as_rewards
+from sequence_agents.search.guide import Guide, Roots, as_rewards
 from sequence_agents.search.wins import Scores
 from sequence_env.core import api as core
-from sequence_env.core.api import NOBODY, Bytes, Integers, Seeds
+from sequence_env.core.api import NOBODY, Integers
 from sequence_env.errors import InputError
 from sequence_env.moves import notation
 from sequence_env.support.arguments import check_count
@@ -24,37 +24,37 @@ def check_simulations(simulations: int, most: int = MAX_SIMULATIONS) -> int:
     return int(simulations)
 
 
-def search(guide: Guide, views: Bytes, seeds: Seeds, simulations: int) -> tuple[Floats, Floats]:
+def search(guide: Guide, roots: Roots, simulations: int) -> tuple[Floats, Floats]:
     """Search the movers' views together. Each row depends on its own view and seed alone.
 
     Returns:
         The guide's logits as the simulations corrected them, which are 0 for the move to play and
         less for any other, and the expected rewards after that move.
     """
-    rules, states = guide.rules, core.fields(views)
-    regrets = np.full((len(views), rules.action_count), np.inf)
+    rules, states = guide.rules, core.fields(roots.views)
+    regrets = np.full((len(roots.views), rules.action_count), np.inf)
     running = states["status"] == core.RUNNING
     regrets[~running, notation(rules).read("pass").action] = 0
     ending = (states[name].astype(np.int64) for name in ("to_move", "winner", "forfeiter"))
     scores = core.points(rules.teams, next(ending) % rules.teams, *ending) / core.WIN
     if running.any():
-        found = _halve(guide, views[running], seeds[running], simulations)
+        found = _halve(guide, Roots(*(rows[running] for rows in roots)), simulations)
         regrets[running], scores[running] = found
     logits = (regrets / -guide.temperature).astype(np.float32)
     return logits, as_rewards(rules, scores)
 
 
-def _halve(guide: Guide, views: Bytes, seeds: Seeds, simulations: int) -> tuple[Scores, Scores]:
+def _halve(guide: Guide, roots: Roots, simulations: int) -> tuple[Scores, Scores]:
     """The score that each action loses, which is 0 for the best alone, and the best's score."""
-    shortlists, gaps = guide.opinion(views, seeds)
+    shortlists, gaps = guide.opinion(roots)
     shortlists = shortlists[:, : _most_candidates(shortlists.shape[1], simulations)]
-    rows, places = np.arange(len(views))[:, None], np.arange(shortlists.shape[1])
+    rows, places = np.arange(len(roots.views))[:, None], np.arange(shortlists.shape[1])
     actions, sizes = shortlists, (shortlists != NOBODY).sum(axis=1)
-    totals, deals, budgets = _first_look(guide, views, seeds, actions, simulations)
+    totals, deals, budgets = _first_look(guide, roots, actions, simulations)
     regrets, rounds = gaps.copy(), _rounds(sizes)
     while (sizes > 1).any():
         more = np.maximum(budgets // (rounds.clip(1) * sizes), 1) * (sizes > 1)
-        totals += guide.simulate(views, seeds, actions, deals, more)[0]
+        totals += guide.simulate(roots, actions, deals, more)[0]
         deals, budgets, rounds = deals + more, budgets - more * sizes, rounds - 1
         is_in = actions != NOBODY
         standing = np.where(is_in, totals - guide.trust * gaps[rows, actions], -np.inf)
@@ -78,7 +78,7 @@ def _halve(guide: Guide, views: Bytes, seeds: Seeds, simulations: int) -> tuple[
 
 
 def _first_look(
-    guide: Guide, views: Bytes, seeds: Seeds, actions: Integers, simulations: int
+    guide: Guide, roots: Roots, actions: Integers, simulations: int
 ) -> tuple[Scores, Integers, Integers]:
     """Play a few deals to see how much more each view is worth: the totals, deals and budgets.
 
@@ -87,7 +87,7 @@ def _first_look(
     sizes = (actions != NOBODY).sum(axis=1)
     looks = (sizes == 1) | ((guide.tense > 0) & (simulations >= 2 * sizes * _FIRST_LOOK))
     deals = looks * min(_FIRST_LOOK, simulations)
-    totals, squares = guide.simulate(views, seeds, actions, np.zeros_like(deals), deals)
+    totals, squares = guide.simulate(roots, actions, np.zeros_like(deals), deals)
     variances = squares / _FIRST_LOOK - ((totals - totals[:, :1]) / _FIRST_LOOK) ** 2
     spreads = np.sqrt(variances.clip(0)).sum(axis=1, where=actions != NOBODY) / (sizes - 1).clip(1)
     shares = np.where(looks, np.minimum(spreads / (guide.tense or 1), 1) ** 2, 1)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from sequence_agents.search.guide import Guide, Opinion
+from sequence_agents.search.guide import Guide, Opinion, Roots
 from sequence_agents.search.heuristic import entries
 from sequence_agents.search.heuristic.policy import WINNING
 from sequence_agents.search.heuristic.profiles import blank_mind
 from sequence_agents.search.wins import Scores
 from sequence_env.core import api as core
 from sequence_env.core.api import NOBODY, Bytes, Integers, Seeds
+from sequence_env.history import History
 
 _QUOTAS = (8, 2, 3)  # of plays of a board, a wild and a remove card, so that each kind gets in
 _GAP, _WIDEST = 0.04, 0.3  # the chance lost is _GAP times the root of the points lost
@@ -16,6 +17,7 @@ _GAP, _WIDEST = 0.04, 0.3  # the chance lost is _GAP times the root of the point
 
 class HeuristicGuide(Guide):
     trust, temperature = 32.5, 0.005
+    turns = 6  # Fewer lean too hard on the fitted value, and more add mostly noise.
 
     def choose(self, views: Bytes, seeds: Seeds) -> Integers:
         """The heuristic's own moves."""
@@ -36,7 +38,8 @@ class HeuristicGuide(Guide):
         )
         return points, chances
 
-    def opinion(self, views: Bytes, seeds: Seeds) -> Opinion:
+    def opinion(self, roots: Roots) -> Opinion:
+        views, seeds, _ = roots
         points, cells = self.score(views)[0].astype(np.float32), len(self.rules.cells)
         top = points.max(axis=1, initial=-WINNING, keepdims=True)
         lost = np.minimum(top - points.astype(float), _WIDEST)
@@ -58,5 +61,6 @@ class HeuristicGuide(Guide):
         shortlists[rows, 0], gaps[rows, only] = only, 0
         return Opinion(shortlists, gaps)
 
-    def judge(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
-        entries.roll_out(self.rules.table, *self._profile, blank_mind(), deals, actions, scores)
+    def judge(self, deals: Bytes, history: History, actions: Integers, scores: Scores) -> None:
+        tuned = self.rules.table, *self._profile, blank_mind()
+        entries.roll_out(*tuned, deals, actions, scores, self.turns)

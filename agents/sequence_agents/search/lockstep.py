@@ -11,6 +11,7 @@ from sequence_agents.search.network_play import begins_turn, make_move
 from sequence_agents.search.wins import Scores, placing_on, winning_cells
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, Integers, State, Table, entry, inlined, kernel
+from sequence_env.history import History
 
 # A game's progress: whose reward is wanted, the turn at which it is judged, the estimate so far,
 # and the share of the estimate that is still to come.
@@ -19,11 +20,18 @@ _line_at = core.accessor("Line", _LINE)
 
 
 def try_actions(
-    network: FloatNetwork, deals: Bytes, actions: Integers, scores: Scores, turns: int, decay: float
+    network: FloatNetwork,
+    deals: Bytes,
+    history: History,
+    actions: Integers,
+    scores: Scores,
+    turns: int,
+    decay: float,
 ) -> None:
     """Write the expected scores of each deal's actions, but for those that are NOBODY."""
     rules, is_tried = network.rules, actions != core.NOBODY
-    games, moves = deals[is_tried.nonzero()[0]], actions[is_tried]
+    rows, moves = is_tried.nonzero()[0], actions[is_tried]
+    games, history = deals[rows], history[rows]
     lines, live = np.zeros(len(games), _LINE), np.arange(len(games))
     lines["seat"], lines["weight"] = core.fields(games)["to_move"], 1.0
     lines["until"] = core.fields(games)["turns"] + turns
@@ -31,9 +39,9 @@ def try_actions(
     playing = rules.table, games, lines[:, None].view(np.uint8)
     while len(live):
         observations = np.empty((len(live), network.features), np.float32)
-        size = _move(*playing, live, moves, trial, row, network.scale, observations)
+        size = _move(*playing, history, live, moves, trial, row, network.scale, observations)
         if size:
-            logits, values = network.forward(observations[:size])
+            logits, values = network.forward(observations[:size], history[live[:size]])
             size = _answer(*playing, live[:size], moves, row, logits, values, decay)
         live = live[:size]
     scores[is_tried] = (lines["reward"] * (rules.teams - 1) + 1) / rules.teams
@@ -48,11 +56,22 @@ def _forced_action(rules: Table, game: State, trial: State) -> int:
     return placing_on(rules, game, core.lowest(wins)) if wins else core.NOBODY
 
 
+@inlined
+def _remember(rules: Table, history: History, row: int, action: int, shift: int) -> None:
+    """Add the move of seat 0, and count the seats from the next mover, `shift` seats before it."""
+    last = history.shape[1] - 1
+    for place in range(last + 1):
+        seat = history[row, place + 1, 0] if place < last else 0
+        history[row, place, 0] = seat if seat == core.NOBODY else (seat + shift) % rules.players
+        history[row, place, 1] = history[row, place + 1, 1] if place < last else action
+
+
 @entry
 def _move(
     table: Bytes,
     games: Bytes,
     lines: Bytes,
+    history: History,
     live: Integers,
     moves: Integers,
     trial: Bytes,
@@ -66,7 +85,9 @@ def _move(
         game, line = core.state_at(games, live[index]), _line_at(lines, live[index])
         action = moves[index]
         while action != core.NOBODY and game.status == core.RUNNING:
+            seat = game.to_move
             make_move(rules, game, action)
+            _remember(rules, history, live[index], action, seat - game.to_move)
             action = _forced_action(rules, game, core.state_at(trial, 0))
         if game.status != core.RUNNING:
             line.reward += line.weight * core.reward(rules, game, line.seat)

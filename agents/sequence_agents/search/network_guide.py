@@ -6,11 +6,12 @@ from sequence_agents.network.inference import FloatNetwork, Network, WindowNetwo
 from sequence_agents.network.kernels.choice import read_views
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.search import lockstep
-from sequence_agents.search.guide import Guide, Opinion
+from sequence_agents.search.guide import Guide, Opinion, Roots
 from sequence_agents.search.network_play import REWARD_PER_LOGIT, new_room, try_actions
 from sequence_agents.search.wins import Scores, find_wins
 from sequence_env.core import api as core
-from sequence_env.core.api import NOBODY, Bytes, Flags, Integers, Seeds
+from sequence_env.core.api import NOBODY, Bytes, Flags, Integers
+from sequence_env.history import History
 
 _CANDIDATES = 5
 _MARGIN = 0.08  # a move that the network expects to lose more is not searched
@@ -29,9 +30,9 @@ class NetworkGuide(Guide):
         self.network = network
         self.temperature = REWARD_PER_LOGIT * (1 - 1 / self.rules.teams)
 
-    def opinion(self, views: Bytes, seeds: Seeds) -> Opinion:
-        logits, _, forced = consult(self.network, views, decides_draws=False)
-        is_lock = core.fields(views)["phase"] == core.LOCKING
+    def opinion(self, roots: Roots) -> Opinion:
+        logits, _, forced = consult(self.network, roots.views, False, roots.history)
+        is_lock = core.fields(roots.views)["phase"] == core.LOCKING
         logits[is_lock] = np.where(logits[is_lock] > -np.inf, 0, -np.inf)  # the games will tell
         is_forced = forced.any(axis=1) & ~is_lock
         logits[is_forced] = np.where(forced[is_forced], 0, -np.inf)
@@ -42,22 +43,24 @@ class NetworkGuide(Guide):
         is_listed[(is_forced | is_exchange) & ~is_lock, 1:] = False
         return Opinion(np.where(is_listed, ranked, NOBODY), gaps)
 
-    def judge(self, deals: Bytes, actions: Integers, scores: Scores) -> None:
+    def judge(self, deals: Bytes, history: History, actions: Integers, scores: Scores) -> None:
         network, horizon = self.network, (self.turns, self.decay)
         if isinstance(network, WindowNetwork):  # which runs inside the kernel that plays
             room = new_room(self.rules, network.weights)
             try_actions(self.rules.table, network.weights, room, deals, actions, scores, *horizon)
         else:
             assert isinstance(network, FloatNetwork)
-            lockstep.try_actions(network, deals, actions, scores, *horizon)
+            lockstep.try_actions(network, deals, history, actions, scores, *horizon)
 
 
-def consult(network: Network, views: Bytes, decides_draws: bool) -> tuple[Floats, Floats, Flags]:
+def consult(
+    network: Network, views: Bytes, decides_draws: bool, history: History | None = None
+) -> tuple[Floats, Floats, Flags]:
     """Logits, expected scores, and the wins or the routine move, which come before logits."""
     rules = network.rules
     observations = np.empty((len(views), network.features), np.uint8)
     masks, routine = np.zeros((2, len(views), rules.action_count), np.uint8)
     read_views(rules.table, views, decides_draws, observations, masks, routine)
-    logits, rewards = network.evaluate(observations, masks.view(np.bool_))
+    logits, rewards = network.evaluate(observations, masks.view(np.bool_), history)
     chances = np.clip((rewards * (rules.teams - 1) + 1) / rules.teams, 0, 1, dtype=np.float32)
     return logits, chances, find_wins(rules, views) | routine.view(np.bool_)

@@ -75,9 +75,8 @@ def _read_last_plays(rules: Table, view: State, weights: Weights, mind: Mind) ->
 
 
 @kernel
-def _imagine_deal(rules: Table, view: State, mind: Mind, seed: np.uint64, game: State) -> None:
-    """Make `game` one that fits the view, with hands that fit the last plays."""
-    core.sample(rules, view, view.to_move, seed, game)
+def _fit_hands(rules: Table, view: State, mind: Mind, game: State) -> None:
+    """Swap cards with the deck, until the other hands of a sampled game fit their last plays."""
     for seat in range(rules.players):
         if seat == view.to_move or game.deck_size == 0:
             continue
@@ -97,17 +96,20 @@ def imagine_deals(
     table: Bytes,
     weights: Bytes,
     mind: Bytes,
+    reads_plays: bool,
     views: Bytes,
     seeds: Seeds,
     rows: Integers,
     numbers: Integers,
     deals: Bytes,
 ) -> None:
-    """For each of `rows`, deal its seed's game of that number, to fit its view and last plays."""
+    """For each of `rows`, deal its seed's game of that number, which fits its view."""
     rules, room = core.table_at(table, 0), mind_at(mind, 0)
     for index, row in enumerate(rows):
         view = core.state_at(views, row)
-        if index == 0 or row != rows[index - 1]:
-            _read_last_plays(rules, view, weights_at(weights, 0), room)
-        key = core.stream(core.mix(seeds[row]), numbers[index])
-        _imagine_deal(rules, view, room, key, core.state_at(deals, index))
+        game, key = core.state_at(deals, index), core.stream(core.mix(seeds[row]), numbers[index])
+        core.sample(rules, view, view.to_move, key, game)
+        if reads_plays:
+            if index == 0 or row != rows[index - 1]:
+                _read_last_plays(rules, view, weights_at(weights, 0), room)
+            _fit_hands(rules, view, room, game)

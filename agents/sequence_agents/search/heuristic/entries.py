@@ -23,8 +23,6 @@ from sequence_agents.search.wins import Scores
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, Integers, Seeds, State, Table, entry, kernel
 
-_TURNS = 6  # of a rollout. Fewer lean too hard on the fitted value, and more add mostly noise.
-
 
 @kernel
 def _lock_points(
@@ -101,14 +99,14 @@ def heuristic_values(
 
 @kernel
 def _play_on(
-    rules: Table, weights: Weights, model: Model, mind: Mind, deal: State, action: int
+    rules: Table, weights: Weights, model: Model, mind: Mind, deal: State, action: int, turns: int
 ) -> float:
     game, seat = mind.rollout, deal.to_move
     core.copy_record(game, deal)
     core.apply_action(rules, game, action)
     while game.status == core.RUNNING:
         # Stop only on the seat's own turn, where the value can count the cards it has kept.
-        is_due = game.turns >= deal.turns + _TURNS and game.to_move == seat
+        is_due = game.turns >= deal.turns + turns and game.to_move == seat
         # Once the deck is gone for good, the end is near enough to play for.
         if is_due and game.phase == core.PLAYING and game.deck_size + rules.reshuffle > 0:
             return win_chance(rules, game, model, mind, score_plays(rules, game, weights, mind))
@@ -125,11 +123,12 @@ def roll_out(
     deals: Bytes,
     actions: Integers,
     scores: Scores,
+    turns: int,
 ) -> None:
     """The expected scores of each deal's actions, as each seat plays on from its own hand."""
     rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
     for row in range(len(deals)):
-        deal = core.state_at(deals, row)
+        deal, fit = core.state_at(deals, row), model_at(model, 0)
         for index, action in enumerate(actions[row]):
             if action != core.NOBODY:
-                scores[row, index] = _play_on(rules, tuned, model_at(model, 0), room, deal, action)
+                scores[row, index] = _play_on(rules, tuned, fit, room, deal, action, turns)
