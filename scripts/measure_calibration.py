@@ -81,7 +81,7 @@ def main() -> None:
         kinds = np.array([kind for kind, _, _ in moves])
         for name in arguments.coaches:
             coach = make_bot(name, rules)
-            said = np.array([coach.analyse(view).values[move] for _, view, move in moves])
+            said = np.array([coach.compare(view, [move]).values[move] for _, view, move in moves])
             squares = [(100 * (said - scored)[kinds == kind]) ** 2 for kind in KINDS]
             rows.append([table, name, *(s.mean() ** 0.5 if len(s) else None for s in squares)])
     print(tabulate(rows, ["Table", "Coach", *KINDS], "github", floatfmt=".1f"))

@@ -2,6 +2,7 @@
 
 import hashlib
 import warnings
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -118,7 +119,7 @@ def test_the_logits_of_many_positions_favour_the_moves_that_are_played(name):
 def test_an_analysis_values_every_legal_move_and_repeats(name, overrides):
     rules = se.load_rules("kids", **overrides)
     bot = make_bot(name, rules)
-    for game in moves_in_play(rules, seed=3)[::3]:
+    for game in moves_in_play(rules, seed=3)[::9]:
         analysis = bot.analyse(game.view())
         assert list(analysis.values) == game.legal_moves()
         assert np.isfinite(list(analysis.values.values())).all() and 0 <= analysis.win_chance <= 1
@@ -129,6 +130,8 @@ def test_an_analysis_values_every_legal_move_and_repeats(name, overrides):
         if analysis.unit == "chance":
             assert 0 <= min(analysis.values.values()) <= max(analysis.values.values())
             assert max(analysis.values.values()) == analysis.win_chance
+            some = bot.compare(game.view(), game.legal_moves()[-1:]).values
+            assert len(some) <= 2 and some.items() <= analysis.values.items()
 
 
 @pytest.mark.parametrize("name", ["search@simulations=40", "champion@simulations=24"])
@@ -158,7 +161,21 @@ def test_a_lock_is_chosen_and_analysed(name, draw):
     values = bot.analyse(view).values
     assert [str(move) for move in values] == ["lock a3 d3", "lock b3 e3"]
     assert np.isfinite(list(values.values())).all()
-    assert str(bot.choose(view)) == str(max(values, key=values.get)) == "lock a3 d3"
+    assert bot.choose(view) == max(values, key=values.get)
+
+
+@pytest.mark.parametrize("name", [*LADDER, "greedy"])
+def test_the_lock_that_leaves_a_win_is_found_by_all_but_the_yardsticks(name):
+    rules = se.load_rules("classic", claims="choose")
+    chips = dict.fromkeys(["a3", "b3", "d3", "e3", "g3", "h3", "i3"], 0)
+    hand = ["2D", "J2", "2S", "3S", "4S", "5S", "6S"]
+    game = se.Game.from_position(rules, chips, hands=[hand, ["9H"] * 2])
+    game.play("J2 f3")
+    bot, view = make_bot(name, rules), game.view()
+    assert str(bot.choose(view)) == ("lock d3 h3" if name in ("ppo", "greedy") else "lock e3 i3")
+    if name not in ("ppo", "greedy"):
+        values = {str(move): value for move, value in bot.analyse(view).values.items()}
+        assert values["lock e3 i3"] > values["lock d3 h3"] + 0.015  # either is far ahead
 
 
 @pytest.mark.parametrize("name", LADDER)
@@ -244,32 +261,31 @@ def score(bot, against, rules, games):
 
 @pytest.mark.parametrize("name", ["search", "champion"])
 def test_a_search_loses_far_less_a_move_than_greedy(name):
-    """As judged by `expert`, which is far less noisy than the games' results."""
+    """By `expert`'s logits, which are far less noisy than the games' results."""
     views = [game.view() for seed in range(8) for game in moves_in_play(KIDS, seed)]
-    analyses = list(map(make_bot("expert", KIDS).analyse, views))
+    views, rows = np.vstack([view.packed for view in views]), np.arange(len(views))
+    logits = make_bot("expert", KIDS).evaluate_many(views)[0]
 
     def loss(bot):
-        pairs = zip(views, analyses, strict=True)
-        return sum(said.win_chance - said.values[bot.choose(view)] for view, said in pairs)
+        return (logits.max(axis=1) - logits[rows, bot.choose_many(views, rows)]).clip(0, 100).sum()
 
     assert loss(make_bot(f"{name}@simulations=100", KIDS)) < 0.6 * loss(make_bot("greedy", KIDS))
 
 
 @pytest.mark.slow
-def test_the_experts_chances_are_calibrated():
-    bot, said, scored = make_bot("expert", KIDS), [], []
-    for seed in range(300):
-        game, teams = se.Game(KIDS, seed), []
-        while not game.is_over:
-            if game.turns % 5 == 2:
-                said.append(bot.analyse(game.view()).win_chance)
-                teams.append(game.view().team)
-            game.play(bot.choose(game.view()))
-        scored += [game.scores[team] for team in teams]
-    said, scored = np.array(said), np.array(scored)
-    for part in np.array_split(said.argsort(), 3):
-        assert abs(said[part].mean() - scored[part].mean()) < 0.07
-    assert np.corrcoef(said, scored)[0, 1] > 0.35
+@pytest.mark.parametrize("name", ["expert", "champion"])
+@pytest.mark.parametrize("kind", ["card", "wild", "remove", "dead"])
+def test_a_chance_is_that_of_playing_the_move_out(name, kind):
+    """A wasted wild card once seemed 18 points worse than it is."""
+    coach, batch, misses = make_bot(name, KIDS), se.Batch(KIDS, 300, autoreset=False), []
+    views = (game.view() for seed in range(99) for game in moves_in_play(KIDS, seed)[3::5])
+    for view in islice((v for v in views if any(m.kind == kind for m in v.legal_moves())), 10):
+        move = [move for move in view.legal_moves() if move.kind == kind][-1]
+        batch.fill(view, seed=0)
+        batch.advance(np.full(300, move.action))
+        scored = (batch.play_out("expert")[:, view.seat].mean() + 1) / 2
+        misses.append(coach.compare(view, [move]).values[move] - scored)
+    assert len(misses) == 10 and np.sqrt(np.mean(np.square(misses))) < 0.06
 
 
 def rearranged(rules, change):

@@ -41,6 +41,39 @@ def test_a_bot_that_moves_in_batches_is_rated_as_its_twin_that_does_not():
     assert exploitability(Batched(), TINY, samples=2) == exploitability(Single(), TINY, samples=2)
 
 
+class Mixing:
+    """It would be rated by its first move, if it were asked for one."""
+
+    def __init__(self, chances):
+        self.probabilities = lambda view: chances(view.legal_moves())
+
+    def choose(self, view):
+        return view.legal_moves()[0]
+
+
+def test_a_mixed_policy_is_read_exactly():
+    even = exploitability(Mixing(lambda moves: {str(m): 1 / len(moves) for m in moves}), TINY)
+    assert even.exact and even.value == pytest.approx(exploitability("random", TINY).value)
+    hot = exploitability("ppo@temperature=1", TINY, samples=1)
+    assert hot.exact and abs(hot.value - 0.0417) > 0.001  # which is that of its likeliest moves
+
+
+@pytest.mark.parametrize(
+    ("chances", "cause"),
+    [
+        (lambda moves: dict.fromkeys(moves, 1.0), "sum to 1"),
+        (lambda moves: {moves[0]: 1.5, moves[1]: -0.5}, "from 0 to 1"),
+        (lambda moves: {moves[0]: float("nan")}, "sum to 1"),
+        (lambda moves: {}, "sum to 1"),
+        (lambda moves: [0.5, 0.5], "must return a dict"),
+        (lambda moves: {"pass": 1.0}, "illegal"),
+    ],
+)
+def test_unsound_probabilities_are_refused(chances, cause):
+    with pytest.raises(se.InputError, match=cause):
+        exploitability(Mixing(chances), TINY)
+
+
 def test_a_large_game_is_refused_at_once():
     with pytest.raises(ValueError, match="too large for an exact answer"):
         exploitability("greedy", se.load_rules("kids"))

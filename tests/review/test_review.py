@@ -10,8 +10,10 @@ import pytest
 from reference.setups import finished
 
 import sequence_env as se
+from sequence_agents import make_bot
+from sequence_agents.bots.analysis import Analysis
 from sequence_agents.cli import main
-from sequence_agents.play.coach import assess, position_at
+from sequence_agents.play.coach import assess, position_at, review
 from sequence_agents.play.menu import find_coach
 from sequence_agents.review import Losses, review_records, reviewing
 from sequence_env.record import Record, RecordFile, Seat, save_games
@@ -97,8 +99,8 @@ def test_an_arenas_records_tell_the_weaker_bot_and_open_its_worst_move(capsys, m
 
 
 def test_released_records_of_several_variants_are_judged_by_seat():
-    review = review_records(DATA / "records-version-1.jsonl", coach=QUICK, bots=["seat 1"])
-    assert list(review.bots) == ["seat 1"] and review.games > 2
+    found = review_records(DATA / "records-version-1.jsonl", coach=QUICK, bots=["seat 1"])
+    assert list(found.bots) == ["seat 1"] and found.games > 2
 
 
 def test_locks_and_draws_are_kinds_of_their_own():
@@ -120,31 +122,84 @@ def test_only_one_game_is_held_at_a_time(monkeypatch):
     save_games("games.jsonl", [won()] * 8)
     seen, alive = [], []
 
-    def watched(record, names=reviewing._names):
+    def watched(record, names=reviewing._open_seats):
         seen.append(weakref.ref(record))
         alive.append(sum(earlier() is not None for earlier in seen))
         return names(record)
 
-    monkeypatch.setattr(reviewing, "_names", watched)
+    monkeypatch.setattr(reviewing, "_open_seats", watched)
     assert review_records("games.jsonl", coach=QUICK, games=6, worst=2).games == len(seen) == 6
     assert max(alive) <= 2
 
 
-@pytest.mark.parametrize(("trouble", "status"), [("damage", 2), ("Ctrl-C", 130)])
-def test_the_games_so_far_are_reported(trouble, status, capsys, monkeypatch):
+def test_ctrl_c_reports_the_games_so_far(capsys, monkeypatch):
+    def interrupted(analyst, game, is_judged, judge=reviewing.decisions):
+        if game.seed == 1:
+            raise KeyboardInterrupt
+        return judge(analyst, game, is_judged)
+
     save_games("games.jsonl", [won(), finished(se.Game(KIDS, 1), 1)])
-    if trouble == "damage":
-        Path("games.jsonl").write_bytes(Path("games.jsonl").read_bytes()[:-50])
-    else:
-
-        def interrupted(analyst, game, names, judge=reviewing.decisions):
-            if game.seed == 1:
-                raise KeyboardInterrupt
-            return judge(analyst, game, names)
-
-        monkeypatch.setattr(reviewing, "decisions", interrupted)
-    assert main(["review", "games.jsonl", "--coach", QUICK]) == status
+    monkeypatch.setattr(reviewing, "decisions", interrupted)
+    assert main(["review", "games.jsonl", "--coach", QUICK]) == 130
     assert capsys.readouterr().out.startswith("1 game of games.jsonl")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda line: line[:-50],
+        lambda line: line[50:],
+        lambda line: line.replace(b"unicorn g3", b"unicorn g4"),
+        lambda line: line.replace(b"unicorn g3", b"\xff\x00"),
+    ],
+)
+def test_a_damaged_game_is_left_out_and_the_others_keep_their_numbers(damage, capsys):
+    save_games("games.jsonl", [won()])
+    good = Path("games.jsonl").read_bytes().strip()
+    Path("games.jsonl").write_bytes(b"\n".join([damage(good), good, damage(good), good]))
+    assert main(["review", "games.jsonl", "--coach", QUICK]) == 0
+    text = capsys.readouterr().out
+    assert text.startswith("2 games") and "Left out 2 damaged games" in text
+    assert "game 2: " in text and "--game 1 " in text and "--game 3 " in text
+    Path("games.jsonl").write_bytes(damage(good))
+    assert main(["review", "games.jsonl", "--coach", QUICK]) == 2
+
+
+def test_a_move_is_charged_to_whoever_had_the_seat_then():
+    game = se.Game.from_position(KIDS, {"b1": 0, "c1": 0}, hands=[["giraffe", "unicorn"], ["fox"]])
+    for move in ("unicorn g3", "fox f2", "giraffe d1"):
+        game.play(move)
+    taken_over = Seat("greedy", since=2, earlier=(Seat("mine"),))
+    save_games("games.jsonl", [Record(game, [taken_over, Seat("ppo")])])
+    bots = review_records("games.jsonl", coach=QUICK, bots=["mine", "greedy"]).bots
+    assert {name: list(bot.by_kind) for name, bot in bots.items()} == {
+        "mine": ["wild"],
+        "greedy": ["card"],
+    }
+    assert list(review_records("games.jsonl", coach=QUICK, bots=["mine"]).bots) == ["mine"]
+
+
+@pytest.mark.parametrize("coach", ["heuristic", QUICK, "ppo", "expert", "champion"])
+def test_turning_in_a_dead_card_before_a_win_costs_nothing(coach):
+    chips = {"b1": 0, "c1": 0, "f2": 1, "e5": 1}
+    game = se.Game.from_position(KIDS, chips, hands=[["fox", "giraffe"], ["lion"]])
+    game.play("dead fox")
+    game.play("giraffe d1")
+    judged = review(make_bot(coach, KIDS), game, 0)
+    assert [decision.cost for decision in judged.decisions] == [0, 0] and not judged.costliest
+
+
+@pytest.mark.parametrize(("error", "mistakes"), [(0.02, 0), (0.01, 1)])
+def test_a_difference_within_the_coachs_noise_is_no_mistake(error, mistakes):
+    game = se.Game(KIDS, 0)
+    game.play(played := game.legal_moves()[0])
+
+    class Coach:
+        def analyse(self, view):
+            values = dict.fromkeys(view.legal_moves(), 0.5) | {played: 0.45}
+            return Analysis(values, 0.5, "chance", {played: error})
+
+    assert len(review(Coach(), game, 0).costliest) == mistakes
 
 
 @pytest.mark.parametrize(

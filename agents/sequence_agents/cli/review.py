@@ -50,6 +50,6 @@ def run(arguments: argparse.Namespace) -> None:
             disable=arguments.quiet,
         ):
             pass
-    finally:  # Neither Ctrl-C nor a damaged record should cost the games before it.
+    finally:  # Neither Ctrl-C nor a failing coach should cost the games before it.
         if review.games:
             print(as_json(review) if arguments.json else as_text(review))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from sequence_agents.bots.analysis import Analyst
@@ -14,6 +14,7 @@ from sequence_env.errors import InputError
 
 COSTLIEST = 3
 MOST_REVIEWED = 300  # decisions; of a longer game, an even selection
+_ERRORS_OF_A_MISTAKE = 3
 _COACH_SEED = 0  # the same for all games, so that advice cannot depend on the deal
 _MEANINGS = {
     "chance": "the chance to win after the move",
@@ -28,15 +29,17 @@ class Advice:
 
     Attributes:
         win_chance: The expected score of the mover's team, from 0 to 1.
-        values: Of every legal move, the best first.
+        values: Of every legal move that was asked about, the best first.
         unit: Of the values: `"chance"`, `"log_probability"` or `"points"`.
         winning: The moves that win at once.
+        errors: The standard errors of the costs, where the coach sampled them.
     """
 
     win_chance: float
     values: dict[Move, float]
     unit: str
     winning: frozenset[Move]
+    errors: dict[Move, float] = field(default_factory=dict)
 
     @property
     def best(self) -> Move:
@@ -55,6 +58,11 @@ class Advice:
     def cost(self, move: Move) -> float:
         """How much less than the best a legal move is worth, in `unit`. A win costs nothing."""
         return self.values[self.best] - self.values[move]
+
+    def is_mistake(self, move: Move) -> bool:
+        """Whether a legal move costs enough to show, and more than the coach's noise."""
+        is_beyond_noise = self.cost(move) > _ERRORS_OF_A_MISTAKE * self.errors.get(move, 0)
+        return is_beyond_noise and self.shown(move) != self.shown(self.best)
 
     def shown(self, move: Move) -> str:
         """A legal move's value as people read it, with its unit."""
@@ -120,8 +128,8 @@ class Review:
 
     @property
     def costliest(self) -> list[Decision]:
-        """The worst few moves, of those that rank below the best."""
-        costly = (d for d in self.decisions if d.advice.ranks()[d.played] > 1)
+        """The worst few mistakes."""
+        costly = (d for d in self.decisions if d.advice.is_mistake(d.played))
         return sorted(costly, key=lambda decision: -decision.cost)[:COSTLIEST]
 
 
@@ -141,18 +149,23 @@ def make_coach(factory: Callable[[Rules, int], Any], rules: Rules) -> Analyst:
     return bot
 
 
-def assess(analyst: Analyst, view: View) -> Advice:
+def assess(analyst: Analyst, view: View, only: Move | None = None) -> Advice:
     """Ask a coach, and put the moves that win at once first, whatever it says.
 
     Args:
         analyst: From `make_coach`.
         view: Of the seat to move.
+        only: The one move of interest. A coach with `compare` then values just it and the best.
 
     Raises:
         InputError: The coach, which may be a user's, gave numbers that cannot be shown.
     """
-    analysis = analyst.analyse(view)
-    values = {move: float(analysis.values.get(move, math.nan)) for move in view.legal_moves()}
+    if only is not None and hasattr(analyst, "compare"):
+        analysis = analyst.compare(view, [only])
+        moves = [move for move in view.legal_moves() if move == only or move in analysis.values]
+    else:
+        analysis, moves = analyst.analyse(view), view.legal_moves()
+    values = {move: float(analysis.values.get(move, math.nan)) for move in moves}
     chance, unit = float(analysis.win_chance), getattr(analysis, "unit", "points")
     if not all(map(math.isfinite, values.values())) or not 0 <= chance <= 1:
         raise InputError("a coach must give each legal move a finite value, and a chance of 0 to 1")
@@ -162,9 +175,15 @@ def assess(analyst: Analyst, view: View) -> Advice:
     if unit == "chance":
         values = {move: min(max(value, 0.0), 1.0) for move, value in values.items()}
         chance = max(values.values())
-    values |= dict.fromkeys(winning, 1.0 if unit == "chance" else max(values.values()))
+    if winning:  # which is still there after a dead card is turned in
+        free = [
+            *(m for m in view.legal_moves() if m in winning),
+            *(m for m in moves if m.kind == "dead"),
+        ]
+        values |= dict.fromkeys(free, 1.0 if unit == "chance" else max(values.values()))
     order = sorted(values, key=lambda move: (move not in winning, -values[move]))
-    return Advice(1.0 if winning else chance, {move: values[move] for move in order}, unit, winning)
+    ranked, errors = {move: values[move] for move in order}, dict(getattr(analysis, "errors", {}))
+    return Advice(1.0 if winning else chance, ranked, unit, winning, errors)
 
 
 def _winning_moves(view: View) -> frozenset[Move]:
@@ -179,21 +198,21 @@ def _winning_moves(view: View) -> frozenset[Move]:
 
 
 def decisions(
-    analyst: Analyst, game: Game, seats: Container[int], every: int = 1
+    analyst: Analyst, game: Game, is_judged: Callable[[int, int], bool], every: int = 1
 ) -> Iterator[Decision]:
     """Judge a game's moves, each from its mover's own view, in one replay.
 
     Args:
         analyst: From `make_coach`.
         game: Finished or not.
-        seats: Whose moves to judge.
+        is_judged: Of a move's step and its seat.
         every: Judge only each so-manieth of them.
     """
     moves = game.history[len(game.history) - last_step(game) :]
     steps = enumerate(zip(game.replay(), moves, strict=False))
-    own = ((step, position, *made) for step, (position, made) in steps if made[0] in seats)
+    own = ((step, position, *made) for step, (position, made) in steps if is_judged(step, made[0]))
     for step, position, seat, move in itertools.islice(own, 0, None, every):
-        yield Decision(step, seat, move, assess(analyst, position.view(seat)))
+        yield Decision(step, seat, move, assess(analyst, position.view(seat), move))
 
 
 def review(analyst: Analyst, game: Game, seat: int) -> Review:
@@ -205,7 +224,8 @@ def review(analyst: Analyst, game: Game, seat: int) -> Review:
         seat: From 0.
     """
     made = sum(mover == seat for mover, _ in game.history)
-    judged = list(decisions(analyst, game, {seat}, max(1, math.ceil(made / MOST_REVIEWED))))
+    every = max(1, math.ceil(made / MOST_REVIEWED))
+    judged = list(decisions(analyst, game, lambda _, mover: mover == seat, every))
     return Review(judged, game.scores[game.rules.team_of(seat)] if game.is_over else None)
 
 

@@ -5,8 +5,9 @@ import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterator
 from typing import Any
+
+from tabulate import tabulate
 
 from sequence_agents.review.losses import Losses
 from sequence_agents.review.reviewing import BotReview, CostlyMove, Review
@@ -27,6 +28,9 @@ def as_text(review: Review) -> str:
         f"{_counted(review.games, 'game')} of {review.path}, judged by {coaches}.",
         "A move's loss is the points of winning chance that it gave away, as its mover saw it.",
     ]
+    if review.skipped:
+        lines += [f"Left out {_counted(review.skipped, 'damaged game')}:"]
+        lines += [f"  {cause}" for cause in review.damage]
     for name, bot in _best_first(review):
         lines += ["", f"{name}, in {_counted(bot.losses.games, 'game')}", *_table(bot)]
         lines += ["", "  Worst moves:"] if bot.worst else []
@@ -58,7 +62,8 @@ def as_json(review: Review) -> str:
         for name, bot in _best_first(review)
     ]
     about = {"format": FORMAT, "version": VERSION, "file": review.path, "games": review.games}
-    return json.dumps(about | {"coaches": review.coaches, "bots": bots}, indent=2)
+    damage = {"skipped": review.skipped, "damage": review.damage}
+    return json.dumps(about | damage | {"coaches": review.coaches, "bots": bots}, indent=2)
 
 
 def _counted(number: int, noun: str) -> str:
@@ -69,14 +74,15 @@ def _best_first(review: Review) -> list[tuple[str, BotReview]]:
     return sorted(review.bots.items(), key=lambda entry: entry[1].losses.mean)
 
 
-def _table(bot: BotReview) -> Iterator[str]:
-    yield "  Kind of move     Moves  Loss a move    95% interval  Share"
-    kinds = sorted(bot.by_kind.items(), key=lambda entry: -entry[1].total)
+def _table(bot: BotReview) -> list[str]:
+    kinds, rows = sorted(bot.by_kind.items(), key=lambda entry: -entry[1].total), []
     for kind, losses in [("all", bot.losses), *kinds]:
         span = " to ".join(f"{100 * limit:.2f}" for limit in losses.ci95 or ()) or "-"
         share = f"{losses.total / bot.losses.total:.0%}" if bot.losses.total else "-"
-        label, mean = _KINDS.get(kind, kind), 100 * losses.mean
-        yield f"  {label:<12} {losses.moves:>9,} {mean:>12.2f} {span:>15} {share:>6}"
+        rows.append([_KINDS.get(kind, kind), losses.moves, 100 * losses.mean, span, share])
+    headers = ["Kind of move", "Moves", "Loss a move", "95% interval", "Share"]
+    table = tabulate(rows, headers, "plain", ".2f", ",", colalign=["left", *["right"] * 4])
+    return [f"  {line}" for line in table.splitlines()]
 
 
 def _command(review: Review, move: CostlyMove) -> str:

@@ -14,16 +14,17 @@ from sequence_agents.play.coach import Decision, decisions
 from sequence_agents.play.menu import find_coach
 from sequence_agents.play.seating import open_hands
 from sequence_agents.review.losses import Losses
-from sequence_env.errors import InputError, suggest
-from sequence_env.record import Record, RecordFile
+from sequence_env.errors import InputError, RecordError, suggest
+from sequence_env.record import Record, RecordFile, Seat
 from sequence_env.support.arguments import check_count
 
 _MOST_HINTED = 30
+_MOST_EXPLAINED = 10
 
 
 @dataclass(frozen=True)
 class CostlyMove:
-    """A move that the coach would not have made.
+    """A move that is worse than the coach's, by more than the coach's noise.
 
     Attributes:
         game: Its game's number in the file, from 0.
@@ -58,7 +59,7 @@ class BotReview:
     Attributes:
         losses: Of all of them.
         by_kind: By the `Move.kind` that was played.
-        worst: The costliest, worst first, and at most one from a game.
+        worst: The costliest mistakes, worst first, and at most one from a game.
     """
 
     losses: Losses = field(default_factory=Losses)
@@ -75,12 +76,16 @@ class Review:
         games: How many of its games were judged.
         coaches: The names of the bots that judged them; only several if the rules differ.
         bots: By name. In a record that names nobody, they are `"seat 0"`, `"seat 1"` and so on.
+        skipped: How many damaged games were left out.
+        damage: What is wrong with each of the first ten of those.
     """
 
     path: str
     games: int = 0
     coaches: list[str] = field(default_factory=list)
     bots: dict[str, BotReview] = field(default_factory=dict)
+    skipped: int = 0
+    damage: list[str] = field(default_factory=list)
 
 
 def review_records(
@@ -105,7 +110,7 @@ def review_records(
         Each bot's losses and its worst moves.
 
     Raises:
-        InputError: If a record is damaged, the coach cannot judge, or a name made no move.
+        InputError: If every record is damaged, the coach cannot judge, or a name made no move.
         OSError: If the file cannot be read.
 
     Example:
@@ -133,30 +138,39 @@ def add_games(
     coach_for = lru_cache(maxsize=8)(partial(find_coach, coach))
     others: dict[str, None] = {}
 
-    def chosen() -> Iterator[tuple[int, Record, dict[int, str]]]:
-        for number, record in enumerate(RecordFile(review.path)):
-            names = _names(record)
+    def chosen() -> Iterator[tuple[int, Record, dict[int, Seat]]]:
+        for number, record in enumerate(RecordFile(review.path).each()):
+            if isinstance(record, RecordError):
+                review.skipped += 1
+                review.damage = [*review.damage, str(record)][:_MOST_EXPLAINED]
+                continue
+            seats = _open_seats(record)
+            names = [player.name for seat in seats.values() for player in seat.players]
             if len(others) < _MOST_HINTED:
-                others.update(dict.fromkeys(names.values()))
-            if names := {seat: name for seat, name in names.items() if name in (wanted or [name])}:
-                yield number, record, names
+                others.update(dict.fromkeys(names))
+            if wanted.intersection(names) if wanted else names:
+                yield number, record, seats
 
-    for number, record, names in islice(chosen(), limit):
+    def is_judged(seats: dict[int, Seat], step: int, seat: int) -> bool:
+        return seat in seats and (not wanted or seats[seat].at(step).name in wanted)
+
+    for number, record, seats in islice(chosen(), limit):
         label, analyst = coach_for(record.game.rules)
         made: dict[str, list[Decision]] = defaultdict(list)
-        for decision in decisions(analyst, record.game, names):
+        for decision in decisions(analyst, record.game, partial(is_judged, seats)):
             if decision.advice.unit != "chance":
                 raise InputError(f"{label} does not value moves in chances to win; try search")
-            made[names[decision.seat]].append(decision)
+            made[seats[decision.seat].at(decision.step).name].append(decision)
         for name, own in made.items():
             bot = review.bots.setdefault(name, BotReview())
             _add_losses(bot, own)
-            costliest = _as_costly(max(own, key=lambda decision: decision.cost), number, label)
-            listed = [*bot.worst, costliest] if costliest.loss > 0 else bot.worst
-            bot.worst = heapq.nlargest(worst, listed, key=lambda move: move.loss)
+            mistakes = [_as_costly(d, number, label) for d in own if d.advice.is_mistake(d.played)]
+            bot.worst = _costliest(worst, bot.worst + _costliest(1, mistakes))
         review.games += bool(made)
         review.coaches = list(dict.fromkeys([*review.coaches, label]))
         yield
+    if review.damage and not others:
+        raise RecordError(review.damage[0])
     if review.games != limit and (missing := sorted(wanted - review.bots.keys())) and others:
         hint = "" if missing[0] in others else f"; {suggest(missing[0], others)}"
         raise InputError(f"{review.path} has no move by {missing[0]!r}{hint}")
@@ -164,10 +178,14 @@ def add_games(
         raise InputError(f"{review.path} has no move to judge")
 
 
-def _names(record: Record) -> dict[int, str]:
-    """By seat. A better move gives away a hand, so a person's opponents wait until the end."""
+def _open_seats(record: Record) -> dict[int, Seat]:
+    """By number. A better move gives away a hand, so a person's opponents wait until the end."""
     seats = record.seats
-    return {seat: seats[seat].name if seats else f"seat {seat}" for seat in open_hands(record)}
+    return {seat: seats[seat] if seats else Seat(f"seat {seat}") for seat in open_hands(record)}
+
+
+def _costliest(count: int, moves: list[CostlyMove]) -> list[CostlyMove]:
+    return heapq.nlargest(count, moves, key=lambda move: move.loss)
 
 
 def _add_losses(bot: BotReview, own: list[Decision]) -> None:
