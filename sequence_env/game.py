@@ -56,6 +56,8 @@ class Game(WholeState):
         deck: Sequence[str] | None = None,
         to_move: int = 0,
         seed: int | None = 0,
+        draft: Sequence[str] | None = None,
+        known: Piles | None = None,
     ) -> Game:
         """A game at the start of a turn. The position need not be reachable.
 
@@ -68,6 +70,8 @@ class Game(WholeState):
             deck: Its top cards, the first to be drawn first. The rest are shuffled in under them.
             to_move: The seat whose turn it is.
             seed: Decides that shuffle, and later ones.
+            draft: The face-up cards. By default they are laid from the cards named nowhere.
+            known: For each seat, those of its cards that everyone saw it take.
 
         Returns:
             A game with no history.
@@ -93,6 +97,8 @@ class Game(WholeState):
             deck=[] if deck is None else deck,
             to_move=to_move,
             seed=kernel_seed(seed),
+            draft=draft,
+            known=known,
         )
         return from_state(cls, rules, state)
 
@@ -193,6 +199,8 @@ class View(SeatState):
         discards: Piles | None = None,
         hand_sizes: Sequence[int] | None = None,
         to_move: int = 0,
+        draft: Sequence[str] | None = None,
+        known: Piles | None = None,
     ) -> View:
         """What one player sees at the start of a turn, with no need to invent the other hands.
 
@@ -207,6 +215,8 @@ class View(SeatState):
                 card turns up.
             hand_sizes: How many cards each seat holds. By default, the other hands are full.
             to_move: The seat whose turn it is.
+            draft: The face-up cards, which rules with a draft require.
+            known: For each seat, those of its cards that everyone saw it take.
 
         Returns:
             A view with no history.
@@ -222,7 +232,16 @@ class View(SeatState):
         """
         chips, sequences = {} if chips is None else chips, [] if sequences is None else sequences
         state, guesses = build_from_hand(
-            check_rules(rules), seat, hand, chips, sequences, discards, hand_sizes, to_move
+            check_rules(rules),
+            seat,
+            hand,
+            chips,
+            sequences,
+            discards,
+            hand_sizes,
+            to_move,
+            draft,
+            known,
         )
         return cls._of(rules, state, b"", int(seat), guesses)
 
@@ -231,7 +250,8 @@ class View(SeatState):
 
         Args:
             move: A `Move`, its text or its number.
-            drew: The card that this view's seat drew with that move, if it drew one.
+            drew: The card that this view's seat drew with that move, if it drew one. With a
+                draft, the card that was turned up after any seat's take.
 
         Returns:
             A new view, equal to the one that the real game would give.
@@ -259,7 +279,7 @@ class View(SeatState):
             move: A `Move`, its text or its number.
 
         Returns:
-            True if this view's seat takes a card with it.
+            True if this view's seat draws a card with it, or if it turns one up for the draft.
 
         Raises:
             IllegalMove: No hand that fits this view allows the move.

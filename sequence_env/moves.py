@@ -11,13 +11,16 @@ import numpy as np
 
 from sequence_env.core.tables import list_windows
 from sequence_env.errors import ActionTypeError, UnreadableMove, suggest
-from sequence_env.variants.names import FREE, JACKS, fold_card, read_playing_card
+from sequence_env.variants.names import BLOCKED, FREE, JACKS, fold_card, read_playing_card
 from sequence_env.variants.rules import Rules
 
-MoveKind: TypeAlias = Literal["card", "wild", "remove", "dead", "pass", "draw", "wait", "lock"]
+MoveKind: TypeAlias = Literal[
+    "card", "wild", "remove", "dead", "pass", "draw", "wait", "lock", "take"
+]
 MoveLike: TypeAlias = "Move | str | SupportsIndex"
 
 ACTION_BITS = 10
+NO_CARD = {FREE: "is a free space", BLOCKED: "is blocked"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +29,9 @@ class Move:
 
     Attributes:
         action: Its number. A move also serves as that number, wherever an index does.
-        kind: `"card"`, `"wild"`, `"remove"`, `"dead"`, `"pass"`, `"draw"`, `"wait"` or `"lock"`.
-        card: The card that is played or turned in, if any.
+        kind: `"card"`, `"wild"`, `"remove"`, `"dead"`, `"pass"`, `"draw"`, `"wait"`, `"lock"`
+            or `"take"`.
+        card: The card that is played, turned in or taken, if any.
         cell: Where a chip comes or goes; for a lock, the window's first end.
         last_cell: A lock's other end.
     """
@@ -43,7 +47,7 @@ class Move:
             return f"lock {self.cell} {self.last_cell or ''}".rstrip()
         if self.cell is not None:
             return f"{self.card} {self.cell}"
-        return f"dead {self.card}" if self.kind == "dead" else self.kind
+        return self.kind if self.card is None else f"{self.kind} {self.card}"
 
     def __repr__(self) -> str:
         return f"<Move {self}>"
@@ -57,9 +61,8 @@ class Notation:
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        shown = [card for row in rules.board for card in row]
         parts: list[tuple[MoveKind, str | None, str | None]] = [
-            *(("card", card, cell) for card, cell in zip(shown, rules.cells, strict=True)),
+            *(("card", card, cell) for cell, card in rules.shown.items()),
             *(("wild", rules.wild, cell) for cell in rules.cells),
             *(("remove", rules.remove, cell) for cell in rules.cells),
             *(("dead", card, None) for card in rules.board_cards),
@@ -70,13 +73,18 @@ class Notation:
         # A lock's number names only its first end. The game knows which way the window runs.
         self._locks: dict[tuple[int, int], Move] = {}  # by action and direction
         if rules.claims == "choose":
-            for direction, (first, *_, last) in list_windows(rules.rows, rules.columns, rules.line):
+            for direction, (first, *_, last) in list_windows(rules):
                 action, ends = len(parts) + first, (rules.cells[first], rules.cells[last])
                 self._locks[action, direction] = Move(action, "lock", None, *ends)
             parts += [("lock", None, cell) for cell in rules.cells]
+        self._first_lock = len(parts) - len(rules.cells)
+        if rules.draft:
+            parts += [("take", card, None) for card in rules.cards]
         self._directions = {lock: direction for (_, direction), lock in self._locks.items()}
         self.moves = tuple(Move(action, *part) for action, part in enumerate(parts))
-        plain = (move for move in self.moves if move.card != FREE and move.kind != "lock")
+        plain = (
+            move for move in self.moves if move.card not in (FREE, BLOCKED) and move.kind != "lock"
+        )
         self._by_text = {str(move): move for move in (*plain, *self._directions)}
         self._faces = {fold_card(card): face for face, card in enumerate(rules.cards)}
         self._faces |= {jack: self._faces[j] for jack, j in JACKS.items() if j in self._faces}
@@ -148,6 +156,8 @@ class Notation:
             return self._by_text[keyword]
         if keyword == "lock" and fold_card(" ".join(words[:-1])) not in self._faces:
             return self._read_lock(words[1:])
+        if keyword == "take" and fold_card(" ".join(words[:-1])) not in self._faces:
+            return self._read_take(" ".join(words[1:]))
         if len(words) < 2:
             example = next(iter(self._by_text))
             raise UnreadableMove(
@@ -164,10 +174,17 @@ class Notation:
         move = self._by_text.get(f"{card} {rules.cells[cell]}")
         if move is None:
             shown = self.moves[cell].card
-            there = "is a free space" if shown == FREE else f"shows {shown}"
+            there = NO_CARD.get(str(shown), f"shows {shown}")
             homes = " and ".join(str(m.cell) for m in self.moves if m.card == card and m.cell)
             raise UnreadableMove(f"{rules.cells[cell]} {there}; {card} is on {homes}")
         return move
+
+    def _read_take(self, card: str) -> Move:
+        if not self._rules.draft:
+            raise UnreadableMove("'take' is a move only with a draft")
+        if not card:
+            raise UnreadableMove(f"a take names its card, as in 'take {self._rules.cards[0]}'")
+        return self._by_text[f"take {self._rules.cards[self.face(card)]}"]
 
     def _read_lock(self, ends: list[str]) -> Move:
         rules = self._rules
@@ -178,7 +195,7 @@ class Notation:
             raise UnreadableMove(f"a lock names its two ends, as in '{example}'")
         cells = sorted(map(self.cell, ends))
         if len(cells) == 1:
-            return self.moves[cells[0] - len(rules.cells)]
+            return self.moves[self._first_lock + cells[0]]
         first, last = (rules.cells[cell] for cell in cells)
         if (move := self._by_text.get(f"lock {first} {last}")) is None:
             raise UnreadableMove(f"{first} and {last} are not the ends of {rules.line} in a row")

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sequence_env.core.observe import list_parts
 from sequence_env.errors import InputError
 from sequence_env.variants.rules import Rules
 
 VERSIONS = (0,)
-PHASES = ("play", "draw", "late_draw", "lock")
+PHASES = ("play", "draw", "late_draw", "lock", "take")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,35 +66,12 @@ def observation_layout(rules: Rules, version: int = 0) -> ObservationLayout:
         (615, (2, 10, 10))
     """
     check_version(version)
-    board = (rules.rows, rules.columns)
-    parts: list[tuple[str, tuple[int, ...], Any]] = [  # name, shape, largest value
-        ("chips", (rules.teams, *board), 1),
-        ("locked", board, 1),
-        ("free", board, 1),
-        ("playable", board, 1),
-        ("hand", (len(rules.board_cards),), rules.copies[:-2]),
-        ("wild_held", (), rules.copies[-2]),
-        ("remove_held", (), rules.copies[-1]),
-        ("unseen", (len(rules.board_cards),), rules.copies[:-2]),
-        ("wild_unseen", (), rules.copies[-2]),
-        ("remove_unseen", (), rules.copies[-1]),
-        ("sequences", (rules.teams,), rules.sequences_to_win),
-        ("chips_left", (rules.teams,), max(rules.chip_supply)),
-        ("hand_sizes", (rules.players,), rules.hand_size),
-        ("to_move", (rules.players,), 1),
-        ("phase", (3,), 1),
-        ("deck_size", (), sum(rules.copies)),
-        ("exchanges_left", (), rules.exchanges),
-        ("passes", (), rules.players),
-        ("draw_pending", (), 1),
-    ]
-    if rules.claims == "choose":
-        parts.append(("locking", (), 1))
+    parts = list_parts(rules)
     slices: dict[str, slice] = {}
     limits: list[int] = []
     for name, shape, most in parts:
         slices[name] = slice(len(limits), len(limits) + prod(shape))
-        limits.extend(np.broadcast_to(most, prod(shape)))
+        limits.extend(np.broadcast_to(most, shape).ravel())
     largest = np.clip(limits, 1, 255).astype(np.uint8)
     scale = np.float32(1) / largest.astype(np.float32)
     largest.flags.writeable = scale.flags.writeable = False
@@ -129,13 +107,17 @@ def _plane_sources(rules: Rules, version: int) -> dict[str, NDArray[np.intp]]:
     """For each plane, the feature that each of its cells copies, [rows, columns]."""
     board = (rules.rows, rules.columns)
     parts = split_observation(rules, np.arange(observation_layout(rules, version).size), version)
-    is_free = np.reshape([face is None for face in rules.cell_faces], board)
+    has_no_card = np.reshape([face is None for face in rules.cell_faces], board)
     faces = np.reshape([face or 0 for face in rules.cell_faces], board)
     planes = {}
+    if rules.draft:
+        by_seat = {f"known_{seat}": cards for seat, cards in enumerate(parts.pop("known"))}
+        for name, cards in {"draft": parts.pop("draft"), **by_seat}.items():
+            parts |= {name: cards[:-2], f"wild_{name}": cards[-2], f"remove_{name}": cards[-1]}
     for name, features in parts.items():
-        if name in ("hand", "unseen"):
-            # A free space shows no card. It is never playable, so that byte supplies its 0.
-            planes[name] = np.where(is_free, parts["playable"], features[faces])
+        if name in ("hand", "unseen", "draft") or name.startswith("known_"):
+            # A cell with no card is never playable, so that byte supplies its 0.
+            planes[name] = np.where(has_no_card, parts["playable"], features[faces])
         elif features.ndim in (0, 2):
             planes[name] = np.broadcast_to(features, board)
         else:

@@ -3,22 +3,31 @@
 import numpy as np
 import pytest
 from reference.learners import assert_same, each_learner
-from reference.setups import SAMPLE, label, midgame
+from reference.setups import DRAFTING, SAMPLE, label, midgame
 
 import sequence_env as se
 
 
-@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, DRAFTING], ids=label)
 def test_planes_lay_cards_on_their_cells_and_spread_the_numbers(variant, overrides):
     view = midgame(variant, overrides).view(1)
     rules, flat = view.rules, view.observation()
     planes = dict(zip(se.plane_names(rules), se.observation_planes(rules, flat), strict=True))
     for name, count in [("hand", view.hand.count), ("unseen", view.unseen.get)]:
         assert planes.pop(name).tolist() == [[count(c) or 0 for c in row] for row in rules.board]
+    piles = {
+        f"known_{ahead}": view.known[(1 + ahead) % rules.players] for ahead in range(rules.players)
+    }
+    for name, cards in ({"draft": view.draft} | piles if rules.draft else {}).items():
+        assert planes.pop(name).tolist() == [list(map(cards.count, row)) for row in rules.board]
+        assert (planes.pop(f"wild_{name}") == cards.count(rules.wild)).all()
+        assert (planes.pop(f"remove_{name}") == cards.count(rules.remove)).all()
     for name, part in se.split_observation(rules, flat).items():
+        if name in ("hand", "unseen", "draft", "known"):
+            continue
         if part.ndim in (0, 2):
             assert (planes.pop(name) == part).all()
-        elif name not in ("hand", "unseen"):
+        else:
             for index, value in enumerate(part):
                 assert (planes.pop(f"{name}_{index}") == value).all()
     assert not planes

@@ -6,25 +6,34 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from reference.setups import SAMPLE, everything, finished, label, midgame, random_play
+from reference.setups import DRAFTING, SAMPLE, everything, finished, label, midgame, random_play
 from scipy.stats import chisquare
 
 import sequence_env as se
 
-each_setup = pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+each_setup = pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, DRAFTING], ids=label)
+
+
+def secret_cards(game, seat):
+    """For each other seat, the cards that `seat` does not know it to hold."""
+    pairs = enumerate(zip(game.hands, game.known, strict=True))
+    return {
+        other: hand[: len(hand) - len(known)] for other, (hand, known) in pairs if other != seat
+    }
 
 
 def with_hidden_cards_shuffled(game, seat, seed):
     """The game's position, with another generator and the cards hidden from `seat` moved about."""
-    others = [hand for other, hand in enumerate(game.hands) if other != seat]
-    hidden = [card for cards in (game.deck, *others) for card in cards]
+    others = secret_cards(game, seat)
+    hidden = [card for cards in (game.deck, *others.values()) for card in cards]
     random.Random(seed).shuffle(hidden)
     hands = [
-        hand if other == seat else [hidden.pop() for _ in hand]
+        hand if other == seat else [hidden.pop() for _ in others[other]] + game.known[other]
         for other, hand in enumerate(game.hands)
     ]
+    cards = (hands, game.discards, hidden)
     return se.Game.from_position(
-        game.rules, game.chips, game.sequences, hands, game.discards, hidden, game.to_move, seed
+        game.rules, game.chips, game.sequences, *cards, game.to_move, seed, game.draft, game.known
     )
 
 
@@ -52,7 +61,7 @@ def test_a_sample_fits_its_view_at_every_move(variant, overrides):
             sampled = view.sample(seed=game.turns)
             assert sampled.view(seat) == view
             assert sampled.is_over or sampled.legal_moves()
-            piles = (*sampled.hands, *sampled.discards, sampled.deck)
+            piles = (*sampled.hands, *sampled.discards, sampled.deck, sampled.draft)
             assert Counter(card for pile in piles for card in pile) == game.rules.deck
 
 
@@ -63,10 +72,11 @@ def test_a_view_shows_what_the_table_shows(variant, overrides):
         view = game.view(seat)
         assert (view.seat, view.rules, view.hand) == (seat, game.rules, game.hands[seat])
         assert view.hand_sizes == list(map(len, game.hands))
-        for name in ("chips", "sequences", "discards", "history", "to_move", "deck_size"):
+        for name in ("chips", "sequences", "discards", "history", "to_move", "draft", "known"):
             assert getattr(view, name) == getattr(game, name)
-        others = [card for other, hand in enumerate(game.hands) if other != seat for card in hand]
+        others = [card for cards in secret_cards(game, seat).values() for card in cards]
         assert Counter(view.unseen) == Counter(others + game.deck)
+        assert view.deck_size == game.deck_size
         assert view.legal_moves() == (game.legal_moves() if seat == game.to_move else [])
         assert not any(hasattr(view, name) for name in ("hands", "deck", "seed", "play"))
     assert game.view() == game.view(game.to_move)

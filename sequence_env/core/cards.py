@@ -39,13 +39,42 @@ def can_draw(rules: Table, game: State) -> bool:
 
 
 @inlined
-def draw(rules: Table, game: State, seat: int) -> None:
-    """Give `seat` the top card. The caller has asked `can_draw`."""
+def take_top(rules: Table, game: State) -> int:
+    """Take the top card off the deck. The caller has asked `can_draw`."""
     if game.deck_size == 0:
         _reshuffle(rules, game)
     game.deck_size -= 1
-    game.hands[seat * rules.hand_size + game.hand_sizes[seat]] = game.pile[game.deck_size]
+    return game.pile[game.deck_size]
+
+
+@inlined
+def give(rules: Table, game: State, seat: int, face: int) -> None:
+    game.hands[seat * rules.hand_size + game.hand_sizes[seat]] = face
     game.hand_sizes[seat] += 1
+
+
+@inlined
+def draw(rules: Table, game: State, seat: int) -> None:
+    give(rules, game, seat, take_top(rules, game))
+
+
+@inlined
+def secret_count(rules: Table, game: State, seat: int) -> int:
+    """How many of a hand's cards only its seat knows. They come first in it."""
+    return game.hand_sizes[seat] - (game.known[seat] if rules.draft else 0)
+
+
+@kernel
+def _vacate_known_first(rules: Table, game: State, seat: int, face: int) -> int:
+    """Lift a card out of a hand, a known copy if there is one. The gap follows the secret cards."""
+    first = seat * rules.hand_size
+    first_known = first + secret_count(rules, game, seat)
+    for slot in range(first_known, first + game.hand_sizes[seat]):
+        if game.hands[slot] == face:
+            game.known[seat] -= 1
+            return slot
+    game.hands[find(game.hands, first, face)] = game.hands[first_known - 1]
+    return first_known - 1
 
 
 @inlined
@@ -53,7 +82,12 @@ def discard(rules: Table, game: State, seat: int, face: int) -> None:
     """Move a card that `seat` holds to its pile. The hand's last card takes its place."""
     first = seat * rules.hand_size
     last = first + game.hand_sizes[seat] - 1
-    game.hands[find(game.hands, first, face)] = game.hands[last]
+    gap = (
+        _vacate_known_first(rules, game, seat, face)
+        if rules.draft
+        else find(game.hands, first, face)
+    )
+    game.hands[gap] = game.hands[last]
     game.hand_sizes[seat] -= 1
     game.undiscarded[face] -= 1
     game.discard_count += 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sequence_env.core.cards import shuffle
+from sequence_env.core.cards import secret_count, shuffle
 from sequence_env.core.compiler.decorators import inlined, kernel, rare
 from sequence_env.core.compiler.records import clear, copy_record
 from sequence_env.core.layout import NOBODY, State, Table
@@ -50,9 +50,9 @@ def _cut_for_deal(rules: Table, game: State) -> int:
 
 @inlined
 def fill_hand(rules: Table, game: State, seat: int) -> None:
-    """Take the `hand_sizes[seat]` cards of a hand from the top of the deck."""
+    """Take a hand's secret cards from the top of the deck."""
     first = seat * rules.hand_size
-    for slot in range(first, first + game.hand_sizes[seat]):
+    for slot in range(first, first + secret_count(rules, game, seat)):
         game.deck_size -= 1
         game.hands[slot] = game.pile[game.deck_size]
 
@@ -66,4 +66,8 @@ def deal(rules: Table, game: State, seed: np.uint64) -> None:
     for seat in range(rules.players):
         game.hand_sizes[seat] = rules.hand_size
         fill_hand(rules, game, seat)
+    game.draft_size = rules.draft
+    for place in range(rules.draft):
+        game.deck_size -= 1
+        game.draft[place] = game.pile[game.deck_size]
     refresh_legal(rules, game)

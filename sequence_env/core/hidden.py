@@ -1,11 +1,14 @@
 """Taking the hidden cards out of a state, and dealing plausible ones back in."""
 
+from typing import Any
+
 import numpy as np
 
-from sequence_env.core.cards import shuffle
+from sequence_env.core.cards import secret_count, shuffle
 from sequence_env.core.compiler.decorators import inlined, kernel
 from sequence_env.core.compiler.records import Bytes, accessor, clear, copy_record
 from sequence_env.core.deal import fill_hand
+from sequence_env.core.draft import known_slots
 from sequence_env.core.layout import (
     MAX_CARDS,
     NOBODY,
@@ -45,6 +48,15 @@ def sealed_seat(rules: Table, views: Bytes, row: int) -> int:
 
 
 @kernel
+def _copy_face_up(rules: Table, game: State, view: State) -> None:
+    copy_record(view.draft, game.draft)
+    copy_record(view.known, game.known)
+    for seat in range(rules.players):
+        for slot in known_slots(rules, game, seat):
+            view.hands[slot] = game.hands[slot]
+
+
+@kernel
 def redact(rules: Table, game: State, seat: int, views: Bytes, row: int) -> None:
     """Copy `game` into a row, less all that `seat` cannot know, and seal that."""
     view = state_at(views, row)
@@ -53,6 +65,8 @@ def redact(rules: Table, game: State, seat: int, views: Bytes, row: int) -> None
     first = seat * rules.hand_size
     for slot in range(first, first + game.hand_sizes[seat]):
         view.hands[slot] = game.hands[slot]
+    if rules.draft:
+        _copy_face_up(rules, game, view)
     for index in range(MAX_CARDS - game.discard_count):
         view.pile[index] = 0
         view.discarded_by[index] = 0
@@ -62,14 +76,27 @@ def redact(rules: Table, game: State, seat: int, views: Bytes, row: int) -> None
     view.rng = _checksum(rules, views, row) + np.uint64(seat)
 
 
+@inlined
+def count_unseen(rules: Table, view: State, seat: int, counts: Any) -> None:
+    """Write the copies of each face whose place the seat does not know, into [MAX_FACES] bytes."""
+    copy_record(counts, view.undiscarded)
+    first = seat * rules.hand_size
+    for slot in range(first, first + secret_count(rules, view, seat)):
+        counts[view.hands[slot]] -= 1
+    if rules.draft:
+        for place in range(view.draft_size):
+            counts[view.draft[place]] -= 1
+        for holder in range(rules.players):
+            for slot in known_slots(rules, view, holder):
+                counts[view.hands[slot]] -= 1
+
+
 @kernel
 def sample(rules: Table, view: State, seat: int, seed: np.uint64, game: State) -> None:
     """Make another record a game that fits the view, with the unseen cards dealt uniformly."""
     copy_record(game, view)
     game.rng = mix(seed ^ _SAMPLING)
-    first = seat * rules.hand_size
-    for slot in range(first, first + view.hand_sizes[seat]):
-        game.undiscarded[view.hands[slot]] -= 1
+    count_unseen(rules, view, seat, game.undiscarded)
     size = 0
     for face in range(rules.board_faces + 2):
         for _ in range(game.undiscarded[face]):

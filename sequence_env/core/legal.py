@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, count, has, lowest, nth, only_if
+from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, count, has, nth, only_if
 from sequence_env.core.compiler.byte_lists import unions
 from sequence_env.core.compiler.decorators import inlined
 from sequence_env.core.compiler.four_sets import nth_among
 from sequence_env.core.compiler.records import clear
+from sequence_env.core.draft import draft_choices, place_in_draft, take_action
 from sequence_env.core.layout import (
     CARD,
     DEAD,
     DRAW,
     LOCKING,
+    NOBODY,
     PASS,
     PLAYING,
     REMOVE,
     RUNNING,
+    TAKING,
     WAIT,
     WILD,
     State,
@@ -27,11 +30,32 @@ from sequence_env.core.rng import below
 MAY_PASS = 1
 MAY_DRAW_OR_WAIT = 1 << (DRAW - PASS) | 1 << (WAIT - PASS)
 MAY_LOCK = 2 << (WAIT - PASS)
+MAY_TAKE = 2 * MAY_LOCK
 
 
 @inlined
 def covered(game: State) -> Bitboard:
     return game.chips[0] | game.chips[1] | game.chips[2] | game.chips[3]
+
+
+@inlined
+def protected(rules: Table, game: State) -> Bitboard:
+    """The chips that no card can remove."""
+    return game.locked
+
+
+@inlined
+def removable(rules: Table, game: State, team: int) -> Bitboard:
+    """The chips that the team's remove card could take."""
+    return covered(game) & ~(game.chips[team] | protected(rules, game))
+
+
+@inlined
+def targets(rules: Table, game: State, team: int, face: int) -> Bitboard:
+    """The cells where the team could play a card now, if it has a chip left."""
+    if face > rules.board_faces:
+        return removable(rules, game, team)
+    return (rules.reach[face][CARD] | rules.reach[face][WILD]) & ~covered(game)
 
 
 @inlined
@@ -48,7 +72,7 @@ def pass_action(rules: Table) -> int:
 
 @inlined
 def lock_action(rules: Table, start: int) -> int:
-    """The action that locks the window from that cell. These follow all the others."""
+    """The action that locks the window from that cell."""
     return pass_action(rules) + 1 + 2 * rules.manual_draw + start
 
 
@@ -59,14 +83,6 @@ def lock_choices(rules: Table, game: State) -> Bitboard:
         return EMPTY
     team = rules.team_of[game.to_move]
     return claimable_starts(rules, game, team, game.claim_cell, game.claim_direction)
-
-
-@inlined
-def routine_action(rules: Table, game: State) -> int:
-    """For a phase other than PLAYING: draw, or lock the window that `claims = "auto"` would."""
-    if game.legal_other == MAY_LOCK:
-        return lock_action(rules, lowest(lock_choices(rules, game)))
-    return pass_action(rules) + (DRAW - PASS if game.status == RUNNING else 0)
 
 
 @inlined
@@ -87,24 +103,25 @@ def refresh_legal(rules: Table, game: State) -> None:
     if game.status != RUNNING or game.phase != PLAYING:
         clear(game.legal)
         asked = MAY_LOCK if game.phase == LOCKING else MAY_DRAW_OR_WAIT
+        asked = MAY_TAKE if game.phase == TAKING else asked
         game.legal_other = asked if game.status == RUNNING else 0
         return
     seat, team = game.to_move, rules.team_of[game.to_move]
     # What the hand could do on any board: its cards' cells, its jacks' cells, and its faces.
-    shown, wild, removable, held = unions(
+    shown, wild, remove, held = unions(
         rules.reach, game.hands, seat * rules.hand_size, game.hand_sizes[seat], rules.hand_size
     )
-    chips = covered(game)
-    placeable = ~chips if game.chips_left[team] else EMPTY
-    may_exchange = (game.exchanged < rules.exchanges) & (game.deck_size + rules.reshuffle > 0)
+    placeable = ~covered(game) if game.chips_left[team] else EMPTY
+    has_cards = game.deck_size + rules.reshuffle + rules.draft > 0
+    may_exchange = (game.exchanged < rules.exchanges) & has_cards
     playable = shown & placeable
     wild &= placeable
-    removable &= chips & ~(game.chips[team] | game.locked)
+    remove &= removable(rules, game, team)
     game.legal[CARD] = playable
     game.legal[WILD] = wild
-    game.legal[REMOVE] = removable
+    game.legal[REMOVE] = remove
     game.legal[DEAD] = only_if(may_exchange, held & game.dead_faces)
-    game.legal_other = 0 if playable | wild | removable else MAY_PASS
+    game.legal_other = 0 if playable | wild | remove else MAY_PASS
 
 
 @inlined
@@ -114,10 +131,13 @@ def is_legal(rules: Table, game: State, action: int) -> bool:
     if action < 0:
         return False
     if beyond >= 0:
+        if action >= rules.first_take:
+            face = action - rules.first_take
+            return game.legal_other == MAY_TAKE and place_in_draft(game, face) != NOBODY
         start = action - lock_action(rules, 0)
         if start < 0:
             return game.legal_other >> beyond & 1 != 0
-        return start < rules.cells and has(lock_choices(rules, game), start)
+        return has(lock_choices(rules, game), start)
     kind, target = split_action(rules, action)
     return has(game.legal[kind], target)
 
@@ -133,6 +153,9 @@ def random_action(rules: Table, game: State, bits: np.uint64) -> int:
         if game.legal_other == MAY_LOCK:
             starts = lock_choices(rules, game)
             return lock_action(rules, nth(starts, below(bits, count(starts))))
+        if rules.draft and game.legal_other == MAY_TAKE:
+            places = draft_choices(game)
+            return take_action(rules, game.draft[nth(places, below(bits, count(places)))])
         rank = below(bits, total + 1)
         if rank == total:
             return pass_action(rules)

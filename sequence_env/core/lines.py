@@ -38,9 +38,9 @@ def open_starts(rules: Table, game: State, team: int, direction: int) -> Bitboar
 
 
 @inlined
-def can_claim(rules: Table, game: State, team: int, window: int) -> bool:
-    """Whether the window is complete and would be a new sequence."""
-    missing = rules.windows[window] & ~(game.chips[team] | rules.free)
+def can_claim(rules: Table, game: State, team: int, window: int, added: Bitboard) -> bool:
+    """Whether the window would be a new sequence, if the team had chips on `added` too."""
+    missing = rules.windows[window] & ~(game.chips[team] | rules.free | added)
     return not missing and not overlaps_sequence(rules, game, team, window)
 
 
@@ -53,11 +53,11 @@ def lock(rules: Table, game: State, team: int, window: int) -> None:
 
 @rare
 def claimable_starts(rules: Table, game: State, team: int, cell: int, direction: int) -> Bitboard:
-    """The first cells of the windows through `cell` that would each be a new sequence."""
+    """The first cells of the windows through `cell` that a chip there makes sequences."""
     bounds, starts = rules.through_bounds[cell], EMPTY
     for index in range(bounds[direction], bounds[direction + 1]):
         window = rules.through[cell][index]
-        if can_claim(rules, game, team, window):
+        if can_claim(rules, game, team, window, rules.cell_bit[cell]):
             starts |= bit(rules.window_cells[window][0])
     return starts
 
@@ -69,13 +69,14 @@ def _left_by_first(rules: Table, direction: int, starts: Bitboard) -> Bitboard:
 
 
 @rare
-def _would_win(rules: Table, game: State, team: int, cell: int) -> bool:
-    sequences = game.sequence_counts[team]
+def sequences_made(rules: Table, game: State, team: int, cell: int) -> int:
+    """How many new sequences the team's chip on `cell` makes, whether it is there yet or not."""
+    sequences = 0
     for direction in range(DIRECTIONS):
         starts = claimable_starts(rules, game, team, cell, direction)
         if starts:
             sequences += 1 + count(_left_by_first(rules, direction, starts))
-    return sequences >= rules.sequences_to_win
+    return sequences
 
 
 @rare
@@ -89,8 +90,7 @@ def _claim_along(
         starts = claimable_starts(rules, game, team, cell, direction)
         while starts:
             second = _left_by_first(rules, direction, starts)
-            is_choice = may_ask and count(starts) > 1 and not second
-            if is_choice and not _would_win(rules, game, team, cell):
+            if may_ask and count(starts) > 1 and not second:
                 game.phase, game.claim_cell, game.claim_direction = LOCKING, cell, direction
                 return
             lock(rules, game, team, rules.window_from[direction][lowest(starts)])
@@ -98,11 +98,15 @@ def _claim_along(
 
 
 @inlined
+def directions_with_run(rules: Table, chips: Bitboard, cell: int) -> int:
+    """A quick sieve: the directions, as bits, with `line` chips or else six in a row by `cell`."""
+    return rays_with_run(chips | rules.free, rules.ray_words[cell], rules.run_shifts)
+
+
+@inlined
 def claim_or_ask(rules: Table, game: State, team: int, cell: int, may_ask: bool) -> None:
     """Lock what the team's new chip on `cell` makes, or begin the phase LOCKING."""
-    # A quick sieve: the directions in which `line` chips, or else six, lie in a row through it.
-    own = game.chips[team] | rules.free
-    directions = rays_with_run(own, rules.ray_words[cell], rules.run_shifts)
+    directions = directions_with_run(rules, game.chips[team], cell)
     if directions:
         _claim_along(rules, game, team, cell, directions, may_ask)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from functools import lru_cache
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from sequence_env.core.compiler.constants import Constant
 from sequence_env.core.compiler.records import Bytes, aligned_bytes
 from sequence_env.core.layout import CARD, DEAD, DIRECTIONS, NOBODY, REMOVE, TABLE, WILD
+from sequence_env.core.observe import list_parts
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -33,9 +35,10 @@ def unpack(board: Any) -> list[int]:
     return [cell for cell in range(bits.bit_length()) if bits >> cell & 1]
 
 
-def list_windows(rows: int, columns: int, line: int) -> list[tuple[int, tuple[int, ...]]]:
-    """Every `line` cells in a row, as (direction, cells), by direction and then first cell."""
-    return [
+def list_windows(rules: Rules) -> list[tuple[int, tuple[int, ...]]]:
+    """Every `line` unblocked cells in a row, as (direction, cells), by direction and first cell."""
+    rows, columns, line = rules.rows, rules.columns, rules.line
+    in_a_row = [
         (
             direction,
             tuple((row + k * down) * columns + column + k * right for k in range(line)),
@@ -45,6 +48,12 @@ def list_windows(rows: int, columns: int, line: int) -> list[tuple[int, tuple[in
         for column in range(columns)
         if 0 <= column + (line - 1) * right < columns
     ]
+    blocked = set(_numbers(rules, rules.blocked_cells))
+    return [(direction, cells) for direction, cells in in_a_row if blocked.isdisjoint(cells)]
+
+
+def _numbers(rules: Rules, cells: Iterable[str]) -> Iterable[int]:
+    return map(rules.cells.index, cells)
 
 
 @lru_cache(maxsize=64)
@@ -89,8 +98,9 @@ def _fill_settings(table: Any, rules: Rules) -> None:
         if isinstance(getattr(rules, key, None), int):
             table[key] = getattr(rules, key)
     table["actions"] = rules.action_count
-    planes, pairs = rules.teams + 3, len(rules.cards) + rules.teams + rules.players
-    table["features"] = planes * len(rules.cells) + 2 * pairs + 7 + (rules.claims == "choose")
+    table["first_take"] = rules.action_count - (len(rules.cards) if rules.draft else 0)
+    table["features"] = sum(prod(shape) for _, shape, _ in list_parts(rules))
+    table["heart"] = pack(_numbers(rules, rules.heart))
     table["manual_draw"] = rules.draw == "manual"
     table["chosen_claims"] = rules.claims == "choose"
     table["first"] = NOBODY if rules.first == "cut" else rules.first
@@ -108,7 +118,7 @@ def _fill_cards(table: Any, rules: Rules) -> None:
     table["cells"] = len(cell_faces)
     table["board_faces"] = len(rules.board_cards)
     table["cards"] = sum(rules.copies)
-    table["free"] = pack(cell for cell, face in enumerate(cell_faces) if face is None)
+    table["free"] = pack(_numbers(rules, rules.free_cells))
     table["spaces"] = pack(cell for cell, face in enumerate(cell_faces) if face is not None)
     table["ranked"] = rules.ranks is not None
     _fill(table["rank"], rules.ranks or ())
@@ -133,9 +143,9 @@ def _fill_plays(table: Any, rules: Rules) -> None:
 
 
 def _fill_windows(table: Any, rules: Rules) -> None:
-    windows = list_windows(rules.rows, rules.columns, rules.line)
+    windows = list_windows(rules)
     table["window_count"] = len(windows)
-    free = {cell for cell, face in enumerate(rules.cell_faces) if face is None}
+    free = set(_numbers(rules, rules.free_cells))
     table["shares_free_cells"] = any(len(free & {*cells}) > 1 for _, cells in windows)
     for direction, (down, right) in enumerate(STEPS):
         if starts := [cells[0] for along, cells in windows if along == direction]:

@@ -1,8 +1,9 @@
 """What an action does."""
 
 from sequence_env.core.cards import can_draw, discard, draw
-from sequence_env.core.compiler.decorators import inlined, kernel
+from sequence_env.core.compiler.decorators import inlined, kernel, rare
 from sequence_env.core.compiler.four_sets import which_has
+from sequence_env.core.draft import take
 from sequence_env.core.layout import (
     DEAD,
     DRAW,
@@ -16,6 +17,7 @@ from sequence_env.core.layout import (
     PLAYING,
     REMOVE,
     RUNNING,
+    TAKING,
     TRUNCATED,
     WON,
     State,
@@ -29,6 +31,7 @@ from sequence_env.core.legal import (
     split_action,
 )
 from sequence_env.core.lines import claim_chosen, claim_or_ask
+from sequence_env.core.winning import end_by_count, has_won, would_win
 
 
 @inlined
@@ -64,6 +67,27 @@ def _decide_draw(rules: Table, game: State, draws: bool) -> None:
         _begin_next_turn(rules, game)
 
 
+@kernel
+def _take_card(rules: Table, game: State, face: int) -> None:
+    take(rules, game, game.to_move, face)
+    ends_turn = game.owed_draw != 0  # or else it was for a dead card
+    game.phase, game.owed_draw = PLAYING, 0
+    if game.draft_size == 0:
+        end_by_count(rules, game)
+    elif ends_turn:
+        _begin_next_turn(rules, game)
+
+
+@inlined
+def _exchange(rules: Table, game: State, face: int) -> None:
+    discard(rules, game, game.to_move, face)
+    game.exchanged += 1
+    if rules.draft:
+        game.phase = TAKING
+    else:
+        draw(rules, game, game.to_move)
+
+
 @inlined
 def _end_turn(rules: Table, game: State, played: bool) -> None:
     if game.status != RUNNING or game.phase == LOCKING:
@@ -73,10 +97,18 @@ def _end_turn(rules: Table, game: State, played: bool) -> None:
     elif rules.manual_draw:
         game.owed_draw = played
         _ask_next_decision(rules, game)
+    elif rules.draft and played:
+        game.phase, game.owed_draw = TAKING, 1
     else:
         if played and can_draw(rules, game):
             draw(rules, game, game.to_move)
         _begin_next_turn(rules, game)
+
+
+@rare
+def _goes_on(rules: Table, game: State, team: int, cell: int) -> bool:
+    """Whether the game outlasts the new chip on `cell`. If not, nobody chooses what locks."""
+    return game.turns < rules.max_turns and not would_win(rules, game, team, cell)
 
 
 @inlined
@@ -92,9 +124,9 @@ def _play_card(rules: Table, game: State, action: int) -> None:
         team = rules.team_of[seat]
         game.chips[team] |= rules.cell_bit[cell]
         game.chips_left[team] -= 1
-        may_ask = (rules.chosen_claims != 0) & (game.turns < rules.max_turns)
+        may_ask = rules.chosen_claims != 0 and _goes_on(rules, game, team, cell)
         claim_or_ask(rules, game, team, cell, may_ask)
-        if game.sequence_counts[team] >= rules.sequences_to_win:
+        if has_won(rules, game, team):
             game.status, game.winner = WON, team
     refresh_dead(rules, game, rules.face_at[cell])
 
@@ -111,12 +143,12 @@ def make_move(rules: Table, game: State, action: int) -> None:
     """Make a legal move, and leave `refresh_legal` to the caller."""
     beyond = action - pass_action(rules)
     kind, target = split_action(rules, action)
-    if beyond > 0 and game.phase != LOCKING:
+    if rules.draft and game.phase == TAKING:
+        _take_card(rules, game, action - rules.first_take)
+    elif beyond > 0 and game.phase != LOCKING:
         _decide_draw(rules, game, beyond == DRAW - PASS)
     elif beyond < 0 and kind == DEAD:
-        discard(rules, game, game.to_move, target)
-        draw(rules, game, game.to_move)
-        game.exchanged += 1
+        _exchange(rules, game, target)
     else:
         game.turns += beyond <= 0  # a lock is no turn
         if beyond < 0:

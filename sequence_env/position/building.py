@@ -6,14 +6,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import one_game
-from sequence_env.core.layout import MAX_CARDS, NOBODY, WON, fields, new_states
+from sequence_env.core.layout import MAX_CARDS, NOBODY, fields, new_states
 from sequence_env.core.tables import pack
 from sequence_env.errors import InputError, PositionError
-from sequence_env.moves import notation
+from sequence_env.moves import NO_CARD, notation
 from sequence_env.support.arguments import check_index
 from sequence_env.variants.rules import Rules
 
@@ -32,6 +30,8 @@ def build_position(
     to_move: int,
     seed: int,
     is_locking: bool = False,
+    draft: Sequence[str] | None = None,
+    known: Piles | None = None,
 ) -> Bytes:
     state = new_states(1)
     one_game.open_one(rules.table, state, seed)
@@ -42,7 +42,8 @@ def build_position(
         _lock_sequences(rules, state, sequences)
         if not is_locking:
             _refuse_unlisted_lines(rules, state)
-        _place_cards(rules, state, hands, discards, deck)
+        _place_cards(rules, state, hands, discards, deck, draft, known)
+        _judge(rules, state)
     except (ValueError, TypeError) as error:
         raise PositionError(f"impossible position: {error}") from None
     one_game.refresh_one(rules.table, state)
@@ -62,7 +63,7 @@ def _place_chips(rules: Rules, record: Any, chips: Mapping[str, int]) -> None:
     for name, team in chips.items():
         cell = notation(rules).cell(name)
         if rules.cell_faces[cell] is None:
-            raise InputError(f"{name} is a free space and takes no chip")
+            raise InputError(f"{name} {NO_CARD[rules.shown[rules.cells[cell]]]} and takes no chip")
         if cell in owners:
             raise InputError(f"{rules.cells[cell]} has two chips")
         owners[cell] = check_index(f"the team on {name}", team, rules.teams)
@@ -88,12 +89,14 @@ def _lock_sequences(rules: Rules, state: Bytes, sequences: Sequences) -> None:
                 f"sequence {' '.join(names)} is not complete for team {team}, or shares more "
                 "than one cell with another"
             )
-    record = fields(state)[0]
-    winners = np.flatnonzero(record["sequence_counts"] >= rules.sequences_to_win).tolist()
-    if len(winners) > 1:
-        raise InputError(f"teams {winners} each have enough sequences to win")
-    if winners:
-        record["status"], record["winner"] = WON, winners[0]
+
+
+def _judge(rules: Rules, state: Bytes) -> None:
+    have_won = one_game.judge_one(rules.table, state)
+    if have_won.bit_count() > 1:
+        winners = [team for team in range(rules.teams) if have_won >> team & 1]
+        heart = " or the heart" * bool(rules.heart)
+        raise InputError(f"teams {winners} each have enough sequences{heart} to win")
 
 
 def _refuse_unlisted_lines(rules: Rules, state: Bytes) -> None:
@@ -111,6 +114,33 @@ def faces_by_seat(rules: Rules, what: str, piles: Piles | None) -> list[list[int
     return [list(map(notation(rules).face, as_list(f"each of {what}", pile))) for pile in listed]
 
 
+def face_up(
+    rules: Rules, draft: Sequence[str] | None, known: Piles | None
+) -> tuple[list[int], list[list[int]]]:
+    """The faces of the draft, and of each seat's known cards."""
+    laid = list(map(notation(rules).face, as_list("draft", [] if draft is None else draft)))
+    taken = faces_by_seat(rules, "known", known)
+    if not rules.draft and (laid or any(taken)):
+        raise InputError("only rules with a draft have face-up or known cards")
+    if len(laid) > rules.draft:
+        raise InputError(f"{len(laid)} cards lie face up, but draft is {rules.draft}")
+    return laid, taken
+
+
+def secret_count(rules: Rules, record: Any, seat: int) -> int:
+    """How many of a hand's cards only its seat knows. They come first in it."""
+    return int(record["hand_sizes"][seat]) - (int(record["known"][seat]) if rules.draft else 0)
+
+
+def without_known(rules: Rules, seat: int, hand: list[int], known: list[int]) -> list[int]:
+    secret = hand[::-1]
+    for face in known:
+        if face not in secret:
+            raise InputError(f"seat {seat}'s hand lacks a {rules.cards[face]} that is known")
+        secret.remove(face)
+    return secret[::-1]
+
+
 def _shuffle_unnamed(rules: Rules, state: Bytes, named: Counter[int]) -> list[int]:
     for face, copies in named.items():
         if copies > rules.copies[face]:
@@ -125,24 +155,39 @@ def _shuffle_unnamed(rules: Rules, state: Bytes, named: Counter[int]) -> list[in
 
 
 def _place_cards(
-    rules: Rules, state: Bytes, hands: Piles | None, discards: Piles | None, deck: Sequence[str]
+    rules: Rules,
+    state: Bytes,
+    hands: Piles | None,
+    discards: Piles | None,
+    deck: Sequence[str],
+    draft: Sequence[str] | None,
+    known: Piles | None,
 ) -> None:
-    held = faces_by_seat(rules, "hands", hands)
+    laid, taken = face_up(rules, draft, known)
+    held = taken if hands is None else faces_by_seat(rules, "hands", hands)
     discarded = faces_by_seat(rules, "discards", discards)
     top = list(map(notation(rules).face, as_list("deck", deck)))
-    named = Counter(face for pile in (*held, *discarded, top) for face in pile)
+    named = Counter(face for pile in (*held, *discarded, top, laid) for face in pile)
     rest = _shuffle_unnamed(rules, state, named)
     if hands is None:
-        if len(rest) < rules.players * rules.hand_size:
+        if len(rest) < rules.players * rules.hand_size - sum(map(len, held)):
             raise InputError(f"only {len(rest)} cards are left to deal the hands from; give hands")
-        held = [[rest.pop() for _ in range(rules.hand_size)] for _ in held]
+        held = [[rest.pop() for _ in range(rules.hand_size - len(hand))] + hand for hand in held]
+    if draft is None:
+        if len(rest) < rules.draft:
+            raise InputError(f"only {len(rest)} cards are left to lay the draft from; give draft")
+        laid = [rest.pop() for _ in range(rules.draft)]
 
     record = fields(state)[0]
     for seat, hand in enumerate(held):
         if len(hand) > rules.hand_size:
             raise InputError(f"seat {seat} holds {len(hand)} cards; hand_size is {rules.hand_size}")
-        record["hands"][seat * rules.hand_size :][: len(hand)] = hand
+        known_last = without_known(rules, seat, hand, taken[seat]) + taken[seat]
+        record["hands"][seat * rules.hand_size :][: len(hand)] = known_last
         record["hand_sizes"][seat] = len(hand)
+    if rules.draft:
+        record["draft"][: len(laid)], record["draft_size"] = laid, len(laid)
+        record["known"][: rules.players] = list(map(len, taken))
     record["deck_size"] = len(rest) + len(top)
     record["pile"][: len(rest) + len(top)] = rest + top[::-1]
     in_order = [(seat, face) for seat, pile in enumerate(discarded) for face in pile]

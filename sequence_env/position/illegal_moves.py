@@ -1,6 +1,6 @@
 """Saying why a move that the kernels refused is illegal."""
 
-from sequence_env.moves import Move, notation
+from sequence_env.moves import NO_CARD, Move, notation
 from sequence_env.observation import split_observation
 from sequence_env.position.seat_state import SeatState
 
@@ -19,14 +19,18 @@ def _reason(view: SeatState, move: Move) -> str:
         return f"seat {view.seat} must now choose between {choices}"
     if move.kind == "lock":
         return "there is no run of chips to choose a sequence from"
+    if view.phase == "take":
+        return f"seat {view.seat} must now take one of {', '.join(dict.fromkeys(view.draft))}"
+    if move.kind == "take":
+        return "a card is taken after a play, or for a dead card"
     if view.phase != "play":
         return f"seat {view.seat} must first decide to draw or wait"
     if move.kind in ("draw", "wait"):
         return "there is no card to decide on before playing"
     if move.kind == "pass":
         return "only a player with no play may pass"
-    if move.cell is not None and rules.cell_faces[notation(rules).cell(move.cell)] is None:
-        return f"{move.cell} is a free space"
+    if move.cell is not None and rules.shown[move.cell] in NO_CARD:
+        return f"{move.cell} {NO_CARD[rules.shown[move.cell]]}"
     if move.card not in view.hand:
         return f"seat {view.seat} holds no {move.card}"
     if move.cell is None:

@@ -1,6 +1,7 @@
 """What one seat knows: the part of a `View` that text and pictures read."""
 
 from collections import Counter
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -49,10 +50,11 @@ class SeatState(PublicState):
 
     @property
     def unseen(self) -> dict[str, int]:
-        """How many copies of each card are in the deck or in other hands."""
-        held = Counter(self.hand)
+        """How many copies of each card are in the deck, or in other hands and not known."""
+        others = (cards for seat, cards in enumerate(self.known) if seat != self.seat)
+        seen = Counter(chain(self.hand, self.draft, *others))
         counts = zip(self.rules.cards, self._fields["undiscarded"].tolist(), strict=False)
-        return {card: copies - held[card] for card, copies in counts}
+        return {card: copies - seen[card] for card, copies in counts}
 
     @property
     def packed(self) -> Bytes:

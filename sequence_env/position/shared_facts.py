@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from sequence_env.core.score import WIN, points
 from sequence_env.core.tables import unpack
 from sequence_env.moves import Move, MoveLike, notation
 from sequence_env.observation import PHASES
+from sequence_env.position.building import secret_count
+from sequence_env.support.arguments import check_index
 from sequence_env.variants.rules import Rules
 
 TO_MOVE, STATUS, _DIRECTION = map(offset_of, ("to_move", "status", "claim_direction"))
@@ -67,6 +70,24 @@ class PublicState:
         return self._seat_or_team("forfeiter")
 
     @property
+    def ending(self) -> str | None:
+        """Why the game is over; `None` until it is.
+
+        It is `"sequences"`, `"heart"`, `"draft"` (the last face-up card was taken), `"passes"`,
+        `"max_turns"` or `"forfeit"`.
+        """
+        rules, winner = self.rules, self.winner
+        if not self.is_over:
+            return None
+        if self.forfeiter is not None or self.truncated:
+            return "max_turns" if self.truncated else "forfeit"
+        if winner is not None and self._fields["sequence_counts"][winner] >= rules.sequences_to_win:
+            return "sequences"
+        if rules.draft and not self.draft:
+            return "draft"
+        return "passes" if winner is None else "heart"
+
+    @property
     def rewards(self) -> list[float]:
         """One for each seat; all 0 until the end."""
         table = self.rules.table
@@ -80,7 +101,7 @@ class PublicState:
 
     @property
     def phase(self) -> str:
-        """`"play"`; with manual drawing `"draw"` and `"late_draw"`; with chosen claims `"lock"`."""
+        """`"play"`; or under house rules `"draw"`, `"late_draw"`, `"lock"`, `"take"`."""
         return PHASES[int(self._fields["phase"])]
 
     @property
@@ -110,6 +131,41 @@ class PublicState:
         named = ([rules.cells[cell] for cell in window] for window in windows)
         found = [(next(chips[c] for c in cells if c in chips), cells) for cells in named]
         return sorted(found, key=operator.itemgetter(0))
+
+    @property
+    def protected(self) -> list[str]:
+        """The cells whose chips no card can remove."""
+        return self._marked(one_game.mark_protected)
+
+    def winning_cells(self, team: int) -> list[str]:
+        """Where one more chip would win, whether or not a card for it is held.
+
+        Args:
+            team: Whose chip.
+
+        Returns:
+            Open cells, in reading order.
+        """
+        return self._marked(one_game.mark_wins, check_index("team", team, self.rules.teams))
+
+    def _marked(self, mark: Any, *arguments: int) -> list[str]:
+        marks = np.empty(len(self.rules.cells), np.bool_)
+        mark(self.rules.table, self._state, *arguments, marks)
+        return list(compress(self.rules.cells, marks))
+
+    @property
+    def draft(self) -> list[str]:
+        """The face-up cards; none without a draft. A new one lies where the last was taken."""
+        faces = self._fields["draft"][: self._fields["draft_size"]]
+        return [self.rules.cards[face] for face in faces.tolist()]
+
+    @property
+    def known(self) -> list[list[str]]:
+        """For each seat, the cards that everyone saw it take and that it still holds."""
+        seats = range(self.rules.players)
+        return [
+            self._hand_of(seat)[secret_count(self.rules, self._fields, seat) :] for seat in seats
+        ]
 
     @property
     def chips_left(self) -> list[int]:

@@ -53,13 +53,16 @@ def describe(game: WholeState) -> dict[str, Any]:
         "owed_draw": bool(state["owed_draw"]),
         "waiting": None if state["waiting"] == NOBODY else int(state["waiting"]),
         "forfeiter": game.forfeiter,
-    } | ({"claim": claim} if game.phase == "lock" else {})
+        **({"claim": claim} if game.phase == "lock" else {}),
+        **({"draft": game.draft, "known": game.known} if game.rules.draft else {}),
+    }
 
 
 def restore(rules: Rules, position: Any) -> Bytes:
     """The state that `describe` gave. Raises `ValueError` or `TypeError` with the cause."""
     is_locking = isinstance(position, dict) and position.get("phase") == "lock"
-    if fault := key_fault(position, (*_KEYS, "claim") if is_locking else _KEYS):
+    keys = _KEYS + ("claim",) * is_locking + ("draft", "known") * bool(rules.draft)
+    if fault := key_fault(position, keys):
         raise InputError(f"its fields {fault}")
     state = _restore_cards_and_chips(rules, position)
     record = fields(state)[0]
@@ -108,6 +111,8 @@ def _restore_cards_and_chips(rules: Rules, position: Any) -> Bytes:
         to_move=check_index("turn_seat", position["turn_seat"], rules.players),
         seed=0,
         is_locking="claim" in position,
+        draft=position.get("draft") or [],
+        known=position.get("known"),
     )
     record = fields(state)[0]
     if unnamed := int(record["deck_size"]) - len(position["deck"]):
@@ -134,10 +139,11 @@ def _restore_drawing(rules: Rules, position: Any, record: Any) -> None:
         "play": not owed,
         "draw": owed and waiting is None,
         "late_draw": waiting is not None,
+        "take": bool(position.get("draft")) and waiting is None,
     }
-    if not fits[phase] or (drawers and rules.draw != "manual"):
+    if not fits[phase] or (drawers and rules.draw != "manual" and phase != "take"):
         raise InputError(f"phase {phase!r} does not fit owed_draw, waiting and the draw rule")
-    for seat in [*drawers, turn_seat] if phase == "lock" else drawers:
+    for seat in [*drawers, turn_seat] if phase in ("lock", "take") else drawers:
         if record["hand_sizes"][seat] >= rules.hand_size:
             raise InputError(f"seat {seat} has a card to draw, but its hand is full")
     if "draw" in phase and not (position["deck"] or (rules.reshuffle and position["discards"])):

@@ -10,10 +10,12 @@ from importlib.resources import files
 from sequence_env.moves import fold_card
 from sequence_env.render.chips import GOLD, STAR
 from sequence_env.render.lettering import label, split_in_two, text_width
-from sequence_env.variants.rules import FREE, Rules
+from sequence_env.variants.names import BLOCKED, FREE
+from sequence_env.variants.rules import Rules
 
 CARD_HEIGHT = 140
 PAPER, INK, RED = "#fffaf0", "#232838", "#d22b3a"
+HEART = "#e0479e"
 
 # Strokes, 36 high.
 _RANKS = {
@@ -107,6 +109,9 @@ def _captioned(picture: str, name: str, top: float, bottom: float) -> str:
 
 
 def tile(rules: Rules, card: str) -> str:
+    if card == BLOCKED or (card == FREE and not rules.free_spaces):
+        cross = '<path d="M32 32 68 68M68 32 32 68" stroke="#3b4c60" stroke-width="7"/>'
+        return _sheet("#142131", 100) + cross
     if card == FREE:
         ring = f'<circle cx="50" cy="50" r="38" fill="none" stroke="{GOLD}" stroke-width="3"/>'
         star = _placed(f'<path d="{STAR}" fill="{GOLD}"/>', 50, 51, 1.45)
@@ -116,6 +121,13 @@ def tile(rules: Rules, card: str) -> str:
         return _sheet(PAPER, 100) + _placed(rank, 13, 13, 0.95) + _placed(suit, 67, 67, 0.48)
     background, picture = _illustration(rules, card)
     return _sheet(background, 100) + _captioned(picture, card, 2, 94)
+
+
+def heart_mark() -> str:
+    """Laid over a tile of the heart, and over its chip too."""
+    frame = '<rect x="1" y="1" width="98" height="98" rx="12" fill="none" stroke-width="6" '
+    sign = f'<path d="{_SUITS["h"]}" fill="{HEART}" stroke="#fff" stroke-width="12"/>'
+    return f'{frame}stroke="{HEART}"/>{_placed(sign, 86, 15, 0.22)}'
 
 
 def hand_card(rules: Rules, card: str) -> str:

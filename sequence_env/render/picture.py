@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sequence_env.position.shared_facts import PublicState
 from sequence_env.render import scene
-from sequence_env.render.cards import CARD_HEIGHT, hand_card, tile
+from sequence_env.render.cards import CARD_HEIGHT, hand_card, heart_mark, tile
 from sequence_env.render.chips import GOLD, chip, last_move_mark, sequence_band, team_colours, veil
 from sequence_env.render.lettering import document, label
 
@@ -87,7 +87,16 @@ class Picture:
         self.width = _whole_blocks(max(self.board_width, NARROWEST) + 2 * MARGIN)
         self.inner_width = self.width - 2 * MARGIN
         self.placed: list[tuple[Stamp, float, float]] = []
-        bottom = self._hands(hands, self._board(self._scores(self._heading())))
+        bottom = self._board(self._scores(self._heading()))
+        if self.rules.draft:
+            bottom = self._cards({"face up": state.draft}, self.rules.draft, bottom)
+        titled = {f"hand of {scene.seat_label(state, seat)}": hands[seat] for seat in hands}
+        bottom = self._cards(titled, self.rules.hand_size, bottom)
+        if self.rules.draft:
+            known = {
+                scene.known_label(state, seat): cards for seat, cards in enumerate(state.known)
+            }
+            bottom = self._cards(known, self.rules.hand_size, bottom, scale=0.5)
         self.height = _whole_blocks(bottom + MARGIN)
 
     def _stamp(self, shapes: str, x: float, y: float, scale: float = 1) -> None:
@@ -136,7 +145,7 @@ class Picture:
         for index, cell in enumerate(rules.cells):
             row, column = divmod(index, rules.columns)
             x, y = corners[cell] = left + BORDER + column * PITCH, top + BORDER + row * PITCH
-            self._stamp(tile(rules, rules.board[row][column]), x, y)
+            self._stamp(tile(rules, rules.shown[cell]), x, y)
             if row == 0:
                 self._caption(cell[0], x + 50, y - 13, 40)
             if column == 0:
@@ -156,21 +165,24 @@ class Picture:
         locked = {cell for _, cells in sequences for cell in cells}
         for cell, team in chips.items():
             self._stamp(chip(team, self.colours[team], cell in locked), *corners[cell])
+        for cell in self.rules.heart:
+            self._stamp(heart_mark(), *corners[cell])
         if last := scene.last_play(self.state):
             self._stamp(last_move_mark(last[1].kind == "remove"), *corners[str(last[1].cell)])
 
-    def _hands(self, hands: dict[int, list[str]], top: float) -> float:
-        """Each hand has room for a full one, so that the picture never changes size."""
-        scale, slots = (1.0 if len(hands) == 1 else 0.7), self.rules.hand_size
+    def _cards(
+        self, hands: dict[str, list[str]], slots: int, top: float, scale: float = 0
+    ) -> float:
+        """Cards under their titles, with room for `slots`, so that the size never changes."""
+        scale = scale or (1.0 if len(hands) == 1 else 0.7)
         step, row_height = 110 * scale, (CARD_HEIGHT + 10) * scale
         per_row = min(slots, int((self.inner_width + 10) // step))
         across = max(1, min(len(hands), int((self.inner_width + 30) // (per_row * step + 20))))
         block_width = self.inner_width / across
         block_height = HAND_TITLE + math.ceil(slots / per_row) * row_height
-        for index, (seat, cards) in enumerate(hands.items()):
+        for index, (title, cards) in enumerate(hands.items()):
             middle = MARGIN + (index % across + 0.5) * block_width
             y = top + index // across * block_height + HAND_TITLE
-            title = f"hand of {scene.seat_label(self.state, seat)}"
             self._caption(title, middle, y - 13, block_width - 20)
             for slot, card in enumerate(cards):
                 row, column = divmod(slot, per_row)

@@ -11,9 +11,11 @@ from sequence_env.position.seat_state import SeatState
 from sequence_env.position.shared_facts import PublicState
 from sequence_env.position.whole_state import WholeState
 from sequence_env.support.arguments import check_index
+from sequence_env.variants.wording import HOW_IT_ENDED
 
 # Whose cards to show. `None` is a view's own seat, or in a game the seat to move.
 Shown: TypeAlias = int | Literal["all", "none"] | None
+_TASKS = {"play": "to move", "lock": "to choose what locks", "take": "to take a card"}
 
 
 def shown_hands(state: PublicState, seat: Shown) -> dict[int, list[str]]:
@@ -41,14 +43,19 @@ def seat_label(state: PublicState, seat: int) -> str:
     return f"seat {seat} ({state.rules.colours[state.rules.team_of(seat)]})"
 
 
+def known_label(state: PublicState, seat: int) -> str:
+    return f"known cards of {seat_label(state, seat)}"
+
+
 def status(state: PublicState) -> str:
     if state.forfeiter is not None:
         return f"{seat_label(state, state.forfeiter)} forfeits"
+    how = HOW_IT_ENDED.get(state.ending or "", "")
     if state.winner is not None:
-        return f"{state.rules.colours[state.winner]} wins"
+        return f"{state.rules.colours[state.winner]} wins{how}"
     if state.is_over:
-        return "stopped at the turn limit" if state.truncated else "drawn"
-    task = {"play": "to move", "lock": "to choose what locks"}.get(state.phase, "to draw or wait")
+        return "stopped at the turn limit" if state.truncated else f"drawn{how}"
+    task = _TASKS.get(state.phase, "to draw or wait")
     return f"{seat_label(state, state.to_move)} {task}"
 
 

@@ -9,7 +9,7 @@ from sequence_env.render import scene
 from sequence_env.render.cards import playing_card
 from sequence_env.render.chips import Rgb, is_light, team_colours
 from sequence_env.render.console import wants_colour
-from sequence_env.variants.rules import FREE
+from sequence_env.variants.names import BLOCKED, FREE
 
 CHIP_SYMBOLS = "●■▲◆"
 LINE_WIDTH = 80  # long names are cut short where that keeps the board this narrow
@@ -17,6 +17,7 @@ _SUIT_SYMBOLS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
 _CELL_EXTRAS = 3  # a chip and two brackets
 _SHORTEST_NAME, _LONGEST_NAME = 4, 12
 _PAPER, _RED_ON_PAPER, _FREE_SPACE = "48;5;230;38;5;235", "48;5;230;38;5;160", "48;5;24;38;5;220"
+_BLOCKED_CELL = "48;5;235;38;5;242"
 
 
 def to_text(state: PublicState, seat: scene.Shown = None, *, colour: bool | None = None) -> str:
@@ -43,11 +44,19 @@ def to_text(state: PublicState, seat: scene.Shown = None, *, colour: bool | None
     colour = wants_colour() if colour is None else colour
     hands = scene.shown_hands(state, seat)
     lines = [scene.printable(scene.summary(state)), board_text(state, colour=colour)]
+    lines += face_up_lines(state)
     for holder, cards in hands.items():
         title = f"hand of {scene.seat_label(state, holder)}"
         lines.append(scene.printable(f"{title}: {', '.join(cards) or 'empty'}"))
     lines.append(scene.printable(scene.status(state)))
     return "\n".join(lines)
+
+
+def face_up_lines(state: PublicState) -> list[str]:
+    """The draft and the known cards, under rules that have them."""
+    piles = {"face up": state.draft}
+    piles |= {scene.known_label(state, seat): cards for seat, cards in enumerate(state.known)}
+    return [scene.printable(f"{title}: {', '.join(pile)}") for title, pile in piles.items() if pile]
 
 
 def board_text(state: PublicState, *, colour: bool) -> str:
@@ -57,9 +66,11 @@ def board_text(state: PublicState, *, colour: bool) -> str:
     locked = {cell for _, cells in state.sequences for cell in cells}
     last = scene.last_play(state)
     margin = len(str(rules.rows))
-    names = {card: _short_name(card) for card in (*rules.board_cards, FREE)}
+    names = {card: _short_name(card) for card in (*rules.board_cards, FREE)} | {BLOCKED: "##"}
+    shown = [*rules.shown.values()]
+    board = [shown[first : first + rules.columns] for first in range(0, len(shown), rules.columns)]
     room = LINE_WIDTH - margin - 1 - _CELL_EXTRAS * rules.columns
-    columns = zip(*rules.board, strict=True)
+    columns = zip(*board, strict=True)
     widths = _narrowed([max(wcswidth(names[card]) for card in cards) for cards in columns], room)
     gap = " " if sum(widths) + rules.columns <= room else ""
 
@@ -69,7 +80,7 @@ def board_text(state: PublicState, *, colour: bool) -> str:
     def draw_cell(cell: str, card: str, width: int) -> str:
         team = chips.get(cell)
         is_last = last is not None and last[1].cell == cell
-        left, right = "[]" if cell in locked else "  "
+        left, right = "[]" if cell in locked else "()" if cell in rules.heart else "  "
         if is_last:
             left, right = ">", "]" if cell in locked else "<"
         symbol = " " if team is None else CHIP_SYMBOLS[team]
@@ -78,10 +89,11 @@ def board_text(state: PublicState, *, colour: bool) -> str:
 
     letters = (f"  {cell[0]:<{width}} " for cell, width in zip(rules.cells, widths, strict=False))
     lines = [f"{'':{margin}} {gap.join(letters)}".rstrip()]
-    for row, cards in enumerate(rules.board):
+    for row, cards in enumerate(board):
         cells = rules.cells[row * rules.columns :]
         lines.append(f"{row + 1:>{margin}} {gap.join(map(draw_cell, cells, cards, widths))}")
-    lines.append("[locked]  >last move<" + ("  ** free" if None in rules.cell_faces else ""))
+    marks = {"** free": rules.free_cells, "## blocked": rules.blocked_cells, "(heart)": rules.heart}
+    lines.append("  ".join(["[locked]  >last move<", *filter(marks.get, marks)]))
     for team, made in enumerate(scene.sequence_counts(state)):
         name = paint(f" {CHIP_SYMBOLS[team]} {scene.printable(rules.colours[team])} ", styles[team])
         score = f"sequences {made} of {rules.sequences_to_win}, chips left {state.chips_left[team]}"
@@ -108,8 +120,8 @@ def _fitted(name: str, width: int) -> str:
 
 
 def _card_style(card: str) -> str:
-    if card == FREE:
-        return _FREE_SPACE
+    if card in (FREE, BLOCKED):
+        return _FREE_SPACE if card == FREE else _BLOCKED_CELL
     parts = playing_card(card)
     return _RED_ON_PAPER if parts and parts[1] in "hd" else _PAPER
 

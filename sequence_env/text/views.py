@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from sequence_env.position.seat_state import SeatState
 from sequence_env.text.replies import FORM
-from sequence_env.variants.wording import board_lines, counted
+from sequence_env.variants.wording import HOW_IT_ENDED, board_lines, counted, listed
 
 _FEWEST_RECENT = 6
 _TASKS = {
     "play": "It is your turn.",
     "lock": "Your run is longer than a sequence. Choose which cells lock, by their two ends.",
+    "take": "Take one of the face-up cards.",
     "draw": "You have played. Decide to draw a new card now, or to wait.",
     "late_draw": "This is your last chance to draw. If you wait again, the card is lost for good.",
 }
@@ -36,7 +37,9 @@ def _board(view: SeatState) -> Iterator[str]:
         cell: f" [{rules.colours[team]}{', locked' * (cell in locked)}]"
         for cell, team in view.chips.items()
     }
-    yield from board_lines(rules.board, notes)
+    yield from board_lines(rules.shown, rules.columns, notes)
+    if rules.heart:
+        yield f"The heart is {listed(rules.heart)}."
 
 
 def _table(view: SeatState) -> Iterator[str]:
@@ -49,6 +52,10 @@ def _table(view: SeatState) -> Iterator[str]:
     for seat, (size, pile) in enumerate(zip(view.hand_sizes, view.discards, strict=True)):
         discarded = ", ".join(pile) or "nothing"
         yield f"S{_seat(view, seat)[1:]} holds {counted(size, 'card')}. Its discards: {discarded}."
+        if view.known[seat]:
+            yield f"Everyone knows that it holds {', '.join(view.known[seat])}."
+    if rules.draft:
+        yield f"The face-up cards: {', '.join(view.draft) or 'none'}."
     yield f"The deck has {counted(view.deck_size, 'card')}."
 
 
@@ -62,12 +69,13 @@ def _decision(view: SeatState) -> Iterator[str]:
     rules = view.rules
     kinds = {rules.wild: " (wild)", rules.remove: " (removes a chip)"}
     yield f"Your hand: {', '.join(card + kinds.get(card, '') for card in view.hand) or 'empty'}."
+    how = HOW_IT_ENDED.get(view.ending or "", "")
     if view.forfeiter is not None:
         yield f"The game is over: {_seat(view, view.forfeiter)} forfeited."
     elif view.winner is not None:
-        yield f"The game is over: team {rules.colours[view.winner]} won."
+        yield f"The game is over: team {rules.colours[view.winner]} won{how}."
     elif view.is_over:
-        yield f"The game is over: {'the turns ran out' if view.truncated else 'it is drawn'}."
+        yield f"The game is over: {'the turns ran out' if view.truncated else 'it is drawn'}{how}."
     elif view.to_move != view.seat:
         yield f"It is the turn of {_seat(view, view.to_move)}, so you have no move now."
     else:

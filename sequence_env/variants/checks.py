@@ -11,9 +11,10 @@ from sequence_env.core.layout import (
     MAX_CARDS,
     MAX_CELLS,
     MAX_HELD,
+    MAX_HELD_WITH_DRAFT,
 )
 from sequence_env.errors import RulesError, brief
-from sequence_env.variants.names import FREE, JACKS, card_fault, fold_card, name_fault
+from sequence_env.variants.names import BLOCKED, FREE, JACKS, card_fault, fold_card, name_fault
 
 if TYPE_CHECKING:
     from sequence_env.variants.rules import Rules
@@ -71,7 +72,7 @@ def check_board(board: Any) -> None:
         raise SettingError(cause, "board")
     for index, row in enumerate(board):
         for column, card in enumerate(row):
-            if card != FREE and (fault := card_fault(card)):
+            if card not in (FREE, BLOCKED) and (fault := card_fault(card)):
                 cause = f"the card {brief(card)} in row {index + 1}, column {column + 1} {fault}"
                 raise SettingError(cause, "board", index)
 
@@ -88,6 +89,8 @@ def check_whole(rules: Rules) -> None:
     _check_teams(rules)
     _check_deck(rules)
     _check_first(rules)
+    _check_draft(rules)
+    _check_heart(rules)
 
 
 def _check_cards_differ(rules: Rules) -> None:
@@ -103,10 +106,12 @@ def _check_cards_differ(rules: Rules) -> None:
 
 
 def _check_lines(rules: Rules) -> None:
+    if not rules.windows and rules.line <= max(rules.rows, rules.columns):
+        raise SettingError(f"the blocked cells leave no line of {rules.line}", "line")
     if not rules.windows:
         cause = f"a line of {rules.line} is longer than the {rules.rows} × {rules.columns} board"
         raise SettingError(cause, "line")
-    free = {cell for cell, face in enumerate(rules.cell_faces) if face is None}
+    free = set(map(rules.cells.index, rules.free_cells))
     for window in filter(free.issuperset, rules.windows):
         cells = " ".join(rules.cells[cell] for cell in window)
         cause = f"the free spaces {cells} make a line of {rules.line} with no chip"
@@ -153,3 +158,39 @@ def _check_first(rules: Rules) -> None:
     if type(first) not in (int, str) or first not in ("cut", *range(rules.players)):
         cause = f"first must be a seat from 0 to {rules.players - 1} or 'cut', not {brief(first)}"
         raise SettingError(cause, "first")
+
+
+def _check_draft(rules: Rules) -> None:
+    if not rules.draft:
+        return
+    size, held = sum(rules.copies), rules.players * rules.hand_size
+    if rules.draw == "manual":
+        raise SettingError("a draft replaces drawing, so draw cannot be 'manual'", "draft")
+    if held + rules.draft > size:
+        cause = f"the hands need {held} cards and the draft {rules.draft}, but the deck has {size}"
+        raise SettingError(f"too few cards to deal: {cause}", "draft")
+    if held > MAX_HELD_WITH_DRAFT:
+        cause = f"the hands need {held} cards; with a draft, the limit is {MAX_HELD_WITH_DRAFT}"
+        raise SettingError(cause, "draft")
+    for card in rules.cards:
+        if fold_card(card).split()[0] == "take":
+            raise SettingError(f"the card {card!r} would read as the move 'take'", "draft")
+
+
+def _check_heart(rules: Rules) -> None:
+    heart = rules.heart
+    if type(heart) is not tuple or any(type(cell) is not str for cell in heart):
+        cause = f'heart must be a list of cells, such as ["b2", "c2"], not {brief(heart)}'
+        raise SettingError(cause, "heart")
+    if heart and not 2 <= len(heart) <= rules.line:
+        cause = f"the heart must have from 2 to {rules.line} cells (the line), not {len(heart)}"
+        raise SettingError(cause, "heart")
+    for cell in heart:
+        if cell not in rules.cells:
+            fault = f"is not a cell; the board runs from a1 to {rules.cells[-1]}"
+        elif rules.shown[cell] in (FREE, BLOCKED):
+            fault = f"is {'a free space' if cell in rules.free_cells else 'blocked'}"
+        else:
+            fault = "is listed twice" if heart.count(cell) > 1 else ""
+        if fault:
+            raise SettingError(f"the heart's {brief(cell)} {fault}", "heart")

@@ -27,6 +27,11 @@ def count_copies(
     return tuple(counts.get(card, 0) for card in cards)
 
 
+def recount(cards: Sequence[str], copies: Sequence[Any], deck: Any) -> tuple[Any, ...]:
+    """The `copies` of `cards`, but for those that `deck` counts."""
+    return tuple((dict(zip(cards, copies, strict=True)) | _read_counts(deck, cards)).values())
+
+
 def counted_names(deck: Any) -> set[str]:
     """The folded names, in each spelling, of the cards that a file's deck counts one by one."""
     written = (

@@ -29,10 +29,24 @@ def describe_rules(rules: Rules) -> str:
     return "\n\n".join("\n".join([f"{title}:", *lines]) for title, lines in sections.items())
 
 
+def describe_goal(rules: Rules) -> str:
+    """The text of `Rules.goal`."""
+    goal = f"The first team to make {counted(rules.sequences_to_win, 'sequence')} wins."
+    if rules.heart:
+        goal += f" So does the first to cover the heart: {listed(rules.heart)}."
+    if rules.draft and not rules.reshuffle:
+        goal += " If the last face-up card is taken first, the team with the most sequences wins."
+    return goal
+
+
+def describe_removal(rules: Rules) -> str:
+    """What the remove card does, to follow its name."""
+    return "takes one chip of another team off the board, unless the chip is in a sequence."
+
+
 def _game(rules: Rules) -> Iterator[str]:
-    goal = counted(rules.sequences_to_win, "sequence")
     yield f'This is the board game Sequence, in the variant "{rules.name}".'
-    yield f"Players put chips on a board by playing cards. The first team to make {goal} wins."
+    yield f"Players put chips on a board by playing cards. {rules.goal}"
     yield f"There are {rules.players} players in {rules.teams} teams."
     for team, (colour, chips) in enumerate(zip(rules.colours, rules.chip_supply, strict=True)):
         seats = range(team, rules.players, rules.teams)
@@ -51,8 +65,10 @@ def _board(rules: Rules) -> Iterator[str]:
         f"named by its column's letter and its row's number, from a1 at the top left to "
         f"{rules.cells[-1]} at the bottom right. The cells show these cards:"
     )
-    yield from board_lines(rules.board, {})
-    if None in rules.cell_faces:
+    yield from board_lines(rules.shown, rules.columns, {})
+    if rules.blocked_cells:
+        yield "A blocked cell takes no chip and counts for nobody."
+    if rules.free_cells:
         yield "A free space takes no chip, and counts as a chip of every team at once."
 
 
@@ -75,6 +91,12 @@ def _cards(rules: Rules) -> Iterator[str]:
         f"Each player is dealt {counted(rules.hand_size, 'card')}. Hands are secret{mates}. "
         "Everyone sees the cards that were discarded."
     )
+    if rules.draft:
+        yield (
+            f"The draft is {counted(rules.draft, 'card')}, face up. Wherever you would draw, you "
+            "take one of them instead, and the deck's top card replaces it. Everyone sees what "
+            "you take."
+        )
 
 
 def _turn(rules: Rules) -> Iterator[str]:
@@ -92,12 +114,14 @@ def _turn(rules: Rules) -> Iterator[str]:
         yield f"- {rules.wild} puts your team's chip on any empty cell that shows a card."
     if rules.deck[rules.remove]:
         yield (
-            f"- {rules.remove} takes one chip of another team off the board, unless the chip is "
-            "in a sequence. It goes back to its team, and you place nothing."
+            f"- {rules.remove} {describe_removal(rules)} It goes back to its team, and you place "
+            "nothing."
         )
     yield "A team with no chips left cannot place one."
     yield "Only a player with no play may pass, and a pass draws no card."
-    if rules.draw == "auto":
+    if rules.draft:
+        yield "After you play, you take a face-up card."
+    elif rules.draw == "auto":
         yield "After you play, a new card is drawn for you."
     else:
         yield (
@@ -107,12 +131,14 @@ def _turn(rules: Rules) -> Iterator[str]:
         )
     if rules.reshuffle:
         yield "When a card is needed from an empty deck, the discards are shuffled to make one."
+    elif rules.draft:
+        yield "Once the deck is empty, nothing replaces a card that is taken."
     else:
         yield "Once the deck is empty, no more cards are drawn."
 
 
 def _sequences(rules: Rules) -> Iterator[str]:
-    held = "your team's chip" + " or being a free space" * (None in rules.cell_faces)
+    held = "your team's chip" + " or being a free space" * bool(rules.free_cells)
     row = f"{rules.line} cells in a row across, down or diagonally"
     yield f"A sequence is {row}, each holding {held}."
     yield "It may share at most one cell with each earlier sequence of your team."
@@ -126,6 +152,13 @@ def _sequences(rules: Rules) -> Iterator[str]:
 
 def _end(rules: Rules) -> Iterator[str]:
     yield f"A team wins as soon as it has {counted(rules.sequences_to_win, 'sequence')}."
+    if rules.heart:
+        yield f"It also wins as soon as its chips cover all of the heart: {listed(rules.heart)}."
+    if rules.draft and not rules.reshuffle:
+        yield (
+            "When the last face-up card is taken, the game ends. The team with the most sequences "
+            "wins, and if teams tie for the most, nobody does."
+        )
     yield (
         "Nobody wins if all players pass one after another without turning in a card, or after "
         f"{counted(rules.max_turns, 'turn')}."
@@ -147,4 +180,6 @@ def _notation(rules: Rules) -> Iterator[str]:
         yield f'- To choose a sequence, name its two ends: "lock {first} {last}".'
     if rules.draw == "manual":
         yield '- To decide on drawing: "draw" or "wait".'
+    if rules.draft:
+        yield f'- To take a face-up card: "take {card}".'
     yield '- To pass: "pass".'

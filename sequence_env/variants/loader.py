@@ -11,7 +11,7 @@ from sequence_env.errors import RulesError, brief, suggest
 from sequence_env.support.files import user_path
 from sequence_env.variants.board import find_slips, read_board
 from sequence_env.variants.checks import SettingError, check_name
-from sequence_env.variants.deck import count_copies, counted_names
+from sequence_env.variants.deck import count_copies, counted_names, recount
 from sequence_env.variants.names import (
     MAX_NAME,
     fold_card,
@@ -37,7 +37,7 @@ def builtin_variants() -> list[str]:
 
     Example:
         >>> builtin_variants()
-        ['classic', 'kids', 'tiny', 'travel']
+        ['classic', 'kids', 'melbourne', 'tiny', 'travel']
     """
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
@@ -48,7 +48,8 @@ def load_rules(variant: str | os.PathLike[str] | Rules = "classic", **overrides:
     Args:
         variant: One of `builtin_variants()`, the path of a TOML file, or other `Rules`.
         **overrides: Any setting, such as `players`, `teams`, `hand_size`, `line` or `draw`; not
-            the board or the deck. `None` for `players` or `teams` leaves them as they are.
+            the board. `deck={"wild": 0}`, or the key `"deck.wild"`, changes just those counts.
+            `None` for `players` or `teams` leaves them as they are.
 
     Returns:
         Rules with every setting resolved for that number of players.
@@ -81,16 +82,22 @@ def load_rules(variant: str | os.PathLike[str] | Rules = "classic", **overrides:
 
 
 def _read_overrides(overrides: dict[str, Any]) -> dict[str, Any]:
-    for key in overrides:
-        if key in _MATERIAL:
+    read: dict[str, Any] = {}
+    keys = (*SETTINGS, "deck")
+    for written, value in overrides.items():
+        key = "deck" if written.startswith("deck.") else written
+        if key in ("wild", "remove") and type(value) is int:
+            raise RulesError(f"{key} is a card's name; its count is deck.{key}")
+        if key in _MATERIAL and key != "deck":
             raise RulesError(f"{key} cannot be overridden; set it in a variant file")
-        if key not in SETTINGS:
-            raise RulesError(f"there is no rule {brief(key)}; {suggest(key[:70], SETTINGS)}")
-    return {
-        key: tidy(value)
-        for key, value in overrides.items()
-        if value is not None or key not in ("players", "teams")
-    }
+        if key not in keys:
+            raise RulesError(f"there is no rule {brief(key)}; {suggest(key[:70], keys)}")
+        value = tidy(value if key == written else {written.removeprefix("deck."): value})
+        if isinstance(read.get(key), dict) and isinstance(value, dict):
+            read[key] |= value
+        elif value is not None or key not in ("players", "teams"):
+            read[key] = value
+    return read
 
 
 def _builtin_path(name: str) -> Path | None:
@@ -134,11 +141,12 @@ def _read_base(source: Source) -> dict[str, Any]:
     if path is None:
         cause = f"base must be a built-in variant, not {brief(name)}"
         raise SettingError(f"{cause}; {suggest(name, builtin_variants())}", "base")
-    return Source(path).values
+    base = Source(path)
+    return _read_base(base) | base.values
 
 
 def _read_material(source: Source, base: dict[str, Any]) -> dict[str, Any]:
-    """The fields of `Rules` that no call can override."""
+    """The fields of `Rules` that say what is in the box."""
     stem = source.path.stem[:MAX_NAME]
     name = source.values.get("name", "custom" if name_fault(stem) else stem)
     written = {"wild": "wild", "remove": "remove"} | base | source.values
@@ -164,6 +172,10 @@ def _read_material(source: Source, base: dict[str, Any]) -> dict[str, Any]:
 def _assemble(
     material: dict[str, Any], settings: dict[str, Any], overrides: dict[str, Any]
 ) -> Rules:
+    overrides = dict(overrides)
+    if "deck" in overrides:
+        cards = (*list_board_cards(material["board"]), material["wild"], material["remove"])
+        material["copies"] = recount(cards, material["copies"], overrides.pop("deck"))
     rules = Rules(**material, **resolve(settings, overrides))
     # Kept, so that a later override of `players` still finds the hand size that goes with it.
     vars(rules)["_origin"] = json.dumps([settings, overrides], default=str)

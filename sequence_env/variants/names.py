@@ -9,6 +9,7 @@ Board = tuple[tuple[str, ...], ...]
 
 FREE = "**"
 FREE_MARKS = (FREE, "*", "free")  # on any board
+BLOCKED = "(blocked)"  # in brackets, since stored rules may have a card called "blocked"
 MAX_NAME = 64
 MOVE_WORDS = ("dead", "pass", "draw", "wait")
 JACKS = {"jd": "j2", "jc": "j2", "js": "j1", "jh": "j1"}
@@ -104,9 +105,11 @@ def card_fault(name: Any) -> str | None:
     folded = fold_card(name)
     if folded in MOVE_WORDS or folded.startswith("dead "):
         return f"would read as the move {folded.split()[0]!r}"
-    return "is the mark of a free space" if folded == FREE else None
+    marks = {FREE: "is the mark of a free space", BLOCKED: "is the mark of a blocked cell"}
+    return marks.get(folded)
 
 
 def list_board_cards(board: Board) -> tuple[str, ...]:
     """The cards that a board shows, in order of first appearance."""
-    return tuple(dict.fromkeys(card for row in board for card in row if card != FREE))
+    shown = (card for row in board for card in row)
+    return tuple(dict.fromkeys(card for card in shown if card not in (FREE, BLOCKED)))

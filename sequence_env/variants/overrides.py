@@ -1,6 +1,7 @@
 """The keys that a call can override, and resolving them for one table of players."""
 
 import operator
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -48,7 +49,18 @@ def resolve(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, An
         "sequences_to_win": _by_count("sequences_to_win", chosen, teams, "teams"),
         "chip_supply": _by_team("chip_supply", chosen, teams),
         "colours": _by_team("colours", chosen, teams),
+        "heart": _cells(chosen["heart"]),
     }
+
+
+def _cells(value: Any) -> Any:
+    """In reading order, from a list or from text such as `e5,f5` or `none`."""
+    if value is None or value is False or value == "none":
+        return ()
+    names = re.findall(r"\w+", value) if isinstance(value, str) else value
+    if not isinstance(names, list) or any(type(name) is not str for name in names):
+        return value
+    return tuple(sorted(names, key=lambda name: (len(name), name[1:], name[:1])))
 
 
 def _either(counts: list[int]) -> str:

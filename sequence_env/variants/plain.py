@@ -23,8 +23,8 @@ def rules_to_dict(rules: Rules) -> dict[str, Any]:
         Every setting, except a newer rule that has its default. So the same rules give the same
         data, and the same hashes, in every release.
     """
-    data = {key: _listed(getattr(rules, key)) for key in _KEYS}
-    return {key: value for key, value in data.items() if (key, value) not in _OPTIONAL.items()}
+    pairs = ((key, getattr(rules, key)) for key in _KEYS)
+    return {key: _listed(value) for key, value in pairs if (key, value) not in _OPTIONAL.items()}
 
 
 def rules_from_dict(data: Mapping[str, Any]) -> Rules:

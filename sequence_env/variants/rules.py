@@ -8,11 +8,18 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from sequence_env.core.compiler.records import Bytes
-from sequence_env.core.layout import MAX_CELLS, MAX_HELD, MAX_LINE, MAX_PLAYERS, MAX_TEAMS
+from sequence_env.core.layout import (
+    MAX_CELLS,
+    MAX_DRAFT,
+    MAX_HELD,
+    MAX_LINE,
+    MAX_PLAYERS,
+    MAX_TEAMS,
+)
 from sequence_env.core.tables import build_table, list_windows
 from sequence_env.variants.checks import Allowed, check_whole
-from sequence_env.variants.description import describe_rules
-from sequence_env.variants.names import FREE, PLAYING_CARD, list_board_cards, name_cell
+from sequence_env.variants.description import describe_goal, describe_rules
+from sequence_env.variants.names import BLOCKED, FREE, PLAYING_CARD, list_board_cards, name_cell
 
 _RANKS = "23456789TJQKA"
 
@@ -33,7 +40,7 @@ class Rules:
 
     Attributes:
         name: The variant's name.
-        board: Rows of cards, where `**` is a free space.
+        board: Rows of cards, where `**` is a free space and `(blocked)` a blocked cell.
         wild: The card that puts a chip anywhere.
         remove: The card that takes one off.
         copies: How many of each of `cards` the deck has.
@@ -50,6 +57,9 @@ class Rules:
         first: The seat that starts, or `"cut"`.
         max_turns: After these, a game is truncated.
         claims: `"choose"` lets a player pick which chips of a longer run lock.
+        free_spaces: False blocks the board's free spaces, so that they count for nobody.
+        draft: How many cards lie face up, to be taken in place of drawing; 0 for none.
+        heart: Cells that win the game for a team that covers them all.
 
     Raises:
         RulesError: These values cannot be played.
@@ -74,6 +84,9 @@ class Rules:
     first: int | Literal["cut"] = _rule(usual=0)
     max_turns: int = _rule(range(1, 2**31), usual=1000)
     claims: Literal["auto", "choose"] = _rule(("auto", "choose"), default="auto")
+    free_spaces: bool = _rule((True, False), default=True)
+    draft: int = _rule(range(MAX_DRAFT + 1), default=0)
+    heart: tuple[str, ...] = _rule(default=())
 
     def __post_init__(self) -> None:
         check_whole(self)
@@ -106,6 +119,23 @@ class Rules:
         )
 
     @cached_property
+    def shown(self) -> dict[str, str]:
+        """What each cell shows under these rules: a card, `**` or `(blocked)`."""
+        written = (card for row in self.board for card in row)
+        shown = (BLOCKED if card == FREE and not self.free_spaces else card for card in written)
+        return dict(zip(self.cells, shown, strict=True))
+
+    @cached_property
+    def free_cells(self) -> tuple[str, ...]:
+        """The cells that count for every team."""
+        return tuple(cell for cell, card in self.shown.items() if card == FREE)
+
+    @cached_property
+    def blocked_cells(self) -> tuple[str, ...]:
+        """The cells that count for nobody."""
+        return tuple(cell for cell, card in self.shown.items() if card == BLOCKED)
+
+    @cached_property
     def board_cards(self) -> tuple[str, ...]:
         """The cards that the board shows, in order of first appearance."""
         return list_board_cards(self.board)
@@ -122,14 +152,14 @@ class Rules:
 
     @cached_property
     def cell_faces(self) -> tuple[int | None, ...]:
-        """The face on each cell; `None` for a free space."""
-        shown = (card for row in self.board for card in row)
-        return tuple(None if card == FREE else self.cards.index(card) for card in shown)
+        """The face on each cell; `None` where it is free or blocked."""
+        faces = {card: face for face, card in enumerate(self.board_cards)}
+        return tuple(map(faces.get, self.shown.values()))
 
     @cached_property
     def windows(self) -> tuple[tuple[int, ...], ...]:
-        """The cell numbers of every `line` cells in a row."""
-        return tuple(cells for _, cells in list_windows(self.rows, self.columns, self.line))
+        """The cell numbers of every `line` cells in a row, none of them blocked."""
+        return tuple(cells for _, cells in list_windows(self))
 
     @cached_property
     def ranks(self) -> tuple[int, ...] | None:
@@ -144,12 +174,18 @@ class Rules:
         """How many action numbers there are."""
         by_cell = 4 if self.claims == "choose" else 3
         words = 3 if self.draw == "manual" else 1
-        return by_cell * len(self.cells) + len(self.board_cards) + words
+        takes = len(self.cards) if self.draft else 0
+        return by_cell * len(self.cells) + len(self.board_cards) + words + takes
 
     @cached_property
     def table(self) -> Bytes:
         """These rules as the kernels read them: read-only bytes."""
         return build_table(self)
+
+    @property
+    def goal(self) -> str:
+        """How to win, in a sentence or three."""
+        return describe_goal(self)
 
     def describe(self) -> str:
         """The rules of this very variant, for a language model or a person.

@@ -8,7 +8,7 @@ import pytest
 from reference.greedy_model import greedy_moves, score
 from reference.observation_model import observation, observed_parts
 from reference.rules_model import RulesModel
-from reference.setups import BOARDS, SAMPLE, SETUPS, label, made_up_rules
+from reference.setups import BOARDS, DRAFTING, SAMPLE, SETUPS, label, made_up_rules
 from reference.soak import FEW_GAMES, compare_variant
 from scipy.stats import chisquare
 
@@ -23,7 +23,7 @@ def play_both(game, model, move):
     game.play(move)
 
     def shuffle(cards, hand):
-        drawn = Counter(game.hands[seat]) - Counter(hand)
+        drawn = Counter(game.draft if game.rules.draft else game.hands[seat]) - Counter(hand)
         deck = [*drawn.elements(), *game.deck]
         assert sorted(deck) == sorted(cards)
         return deck
@@ -32,11 +32,13 @@ def play_both(game, model, move):
 
 
 def assert_same_position(game, model):
-    for name in ("to_move", "phase", "turns", "is_over", "truncated", "winner"):
+    for name in ("to_move", "phase", "turns", "is_over", "truncated", "winner", "ending"):
         assert getattr(game, name) == getattr(model, name), name
     assert game.chips == model.chips
     assert sorted(game.sequences) == sorted(model.sequences)
     assert list(map(sorted, game.hands)) == list(map(sorted, model.hands))
+    assert sorted(game.draft) == sorted(model.draft)
+    assert list(map(sorted, game.known)) == list(map(sorted, model.known))
     assert game.discards == model.discards
     assert game.deck == model.deck
     assert np.abs(np.subtract(game.rewards, model.rewards)).max() < 1e-6
@@ -44,7 +46,7 @@ def assert_same_position(game, model):
 
 def assert_conserved(game):
     rules = game.rules
-    piles = (*game.hands, *game.discards, game.deck)
+    piles = (*game.hands, *game.discards, game.deck, game.draft)
     assert Counter(card for pile in piles for card in pile) == Counter(rules.deck)
     placed = Counter(game.chips.values())
     in_all = [left + placed[team] for team, left in enumerate(game.chips_left)]
@@ -123,7 +125,7 @@ def test_the_comparison_notices_a_rule_that_is_left_out(method, monkeypatch):
             compare_variant(seed, FEW_GAMES, steps=60)
 
 
-@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, DRAFTING], ids=label)
 def test_a_batch_reports_what_the_model_sees(variant, overrides):
     rules = se.load_rules(variant, **overrides)
     batch = se.Batch(rules, size=3, seed=1, autoreset=False)
@@ -146,7 +148,7 @@ def test_a_batch_reports_what_the_model_sees(variant, overrides):
             assert step.terminated[slot] == (model.is_over and not model.truncated)
 
 
-@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, DRAFTING], ids=label)
 def test_split_observation_names_the_right_parts(variant, overrides):
     game = se.Game(se.load_rules(variant, **overrides), 0)
     model, rng = RulesModel(game), random.Random(0)
@@ -166,7 +168,9 @@ def assert_uniform_over(bot, game, moves):
     assert len(moves) == 1 or chisquare(list(counts.values())).pvalue > 1e-6
 
 
-@pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, ("kids", {"players": 4})], ids=label)
+@pytest.mark.parametrize(
+    ("variant", "overrides"), [*SAMPLE, DRAFTING, ("kids", {"players": 4})], ids=label
+)
 def test_greedy_and_random_choose_uniformly(variant, overrides):
     rules = se.load_rules(variant, **overrides)
     greedy, ties = GreedyBot(rules), 0

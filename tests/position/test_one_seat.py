@@ -5,7 +5,7 @@ from collections import Counter
 from typing import get_args
 
 import pytest
-from reference.setups import CHOOSING, HOUSE_RULES, SAMPLE, label
+from reference.setups import CHOOSING, DRAFTING, HOUSE_RULES, SAMPLE, label
 
 import sequence_env as se
 from sequence_env.moves import MoveKind
@@ -17,7 +17,7 @@ def follow(rules, seed):
     """Play at random, with a view for each of two seats, and count the kinds of move."""
     game, rng, kinds = se.Game(rules, seed), random.Random(seed), Counter()
     views = [
-        se.View.from_position(rules, seat, game.hands[seat], to_move=game.to_move)
+        se.View.from_position(rules, seat, game.hands[seat], to_move=game.to_move, draft=game.draft)
         for seat in (0, rules.players - 1)
     ]
     while not game.is_over:
@@ -27,7 +27,10 @@ def follow(rules, seed):
         kinds["reshuffle"] += game.deck_size > before.deck_size
         for index, view in enumerate(views):
             kept = before.hand_sizes[view.seat] - (view.seat == mover and move.card is not None)
-            (drew,) = game.hands[view.seat][kept:] or [None]
+            drew, *_ = game.hands[view.seat][kept:] or [None]
+            if rules.draft:
+                is_replaced = move.kind == "take" and len(game.draft) == len(before.draft)
+                drew = game.draft[before.draft.index(move.card)] if is_replaced else None
             assert view.would_draw(move.action) == (drew is not None)
             views[index] = view.after(str(move), drew)
             assert views[index] == game.view(view.seat)
@@ -36,7 +39,7 @@ def follow(rules, seed):
 
 @pytest.mark.parametrize(
     ("variant", "overrides"),
-    [*SAMPLE, *[setup[:2] for setup in HOUSE_RULES], ("tiny", {})],
+    [*SAMPLE, DRAFTING, *[setup[:2] for setup in HOUSE_RULES], ("tiny", {})],
     ids=label,
 )
 def test_a_following_view_equals_the_real_one_at_every_move(variant, overrides):
@@ -46,6 +49,7 @@ def test_a_following_view_equals_the_real_one_at_every_move(variant, overrides):
 def test_it_follows_every_kind_of_move():
     kinds = follow(se.load_rules("travel", **CHOOSING), seed=0)
     kinds += follow(se.load_rules("kids", sequences_to_win=9, max_turns=120), seed=0)
+    kinds += follow(se.load_rules("kids", draft=2), seed=0)
     assert set(+kinds) == {*get_args(MoveKind), "reshuffle"}
 
 

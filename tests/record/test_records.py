@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference.fuzzing import damaged
-from reference.setups import SAMPLE, everything, finished, label, midgame, random_play
+from reference.setups import DRAFTING, SAMPLE, everything, finished, label, midgame, random_play
 
 import sequence_env as se
 from sequence_agents.cli import main
@@ -134,7 +134,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     assert {path.name for path in tmp_path.iterdir()} == {"game.json", "games.jsonl", "game.svg"}
 
 
-@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, DRAFTING], ids=label)
 def test_a_game_saved_at_any_move_goes_on_identically(variant, overrides, tmp_path):
     rules, path = se.load_rules(variant, **overrides), tmp_path / "game.json"
     batch = se.Batch(rules, 1)

@@ -11,10 +11,11 @@ def observed_parts(model, seat):
     seats = [(seat + ahead) % rules.players for ahead in range(rules.players)]
     others = (held for other, held in enumerate(model.hands) if other != seat)
     unseen = Counter(card for cards in (model.deck, *others) for card in cards)
+    unseen -= Counter(card for other in seats[1:] for card in model.known[other])
     locked = model.locked()
     placeable = model.open_cells() if model.chips_left(teams[0]) else set()
     owners = [owner for owner, _ in model.sequences]
-    return {
+    parts = {
         "chips": [model.chips.get(cell) == team for team in teams for cell in model.shown],
         "locked": [cell in locked for cell in model.shown],
         "free": [card == FREE for card in model.shown.values()],
@@ -34,7 +35,18 @@ def observed_parts(model, seat):
         "exchanges_left": [rules.exchanges - model.exchanged],
         "passes": [model.passes],
         "draw_pending": [model.waited is not None or model.phase == "late_draw"],
-    } | ({"locking": [model.phase == "lock"]} if rules.claims == "choose" else {})
+    }
+    if rules.claims == "choose":
+        parts["locking"] = [model.phase == "lock"]
+    if rules.draft:
+        kinds, plays_on = (
+            [*model.board_cards, rules.wild, rules.remove],
+            model.agenda[-1][1] == model.to_move,
+        )
+        parts["taking"] = [model.phase == "take" and plays_on == dead for dead in (False, True)]
+        parts["draft"] = [model.draft.count(card) for card in kinds]
+        parts["known"] = [model.known[other].count(card) for other in seats for card in kinds]
+    return parts
 
 
 def observation(model, seat):

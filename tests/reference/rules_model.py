@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cache
 
-FREE = "**"
+FREE, BLOCKED = "**", "(blocked)"
 
 
 @cache
@@ -41,19 +41,23 @@ class RulesModel:
     def __init__(self, game):
         self.rules = rules = game.rules
         self.shown = {
-            cell_name(row, column): card
+            cell_name(row, column): BLOCKED if card == FREE and not rules.free_spaces else card
             for row, cards in enumerate(rules.board)
             for column, card in enumerate(cards)
         }
-        self.spaces = {cell for cell, card in self.shown.items() if card != FREE}
-        self.board_cards = [card for card in dict.fromkeys(self.shown.values()) if card != FREE]
+        self.spaces = {cell for cell, card in self.shown.items() if card not in (FREE, BLOCKED)}
+        self.board_cards = list(
+            dict.fromkeys(c for cell, c in self.shown.items() if cell in self.spaces)
+        )
         self.chips, self.sequences = game.chips, game.sequences
         self.hands, self.discards, self.deck = game.hands, game.discards, game.deck
+        self.draft, self.known = game.draft, game.known
         self.agenda = [("play", game.to_move)]  # the decisions to come; the last is a turn
         self.waited = None  # the seat that is still owed its last chance to draw
         self.choices = []  # the windows of which the mover must lock one
         self.turns = self.passes = self.exchanged = 0
         self.winner, self.is_over, self.truncated = None, False, False
+        self.ending = None
         self.events = Counter()  # lets a test show that the rare rules came up
 
     @property
@@ -82,7 +86,17 @@ class RulesModel:
         return self.spaces - self.chips.keys()
 
     def windows_through(self, cell):
-        return windows_through(self.rules.rows, self.rules.columns, self.rules.line, cell)
+        directions = windows_through(self.rules.rows, self.rules.columns, self.rules.line, cell)
+        return [[w for w in each if BLOCKED not in map(self.shown.get, w)] for each in directions]
+
+    def removable(self, team):
+        return {cell for cell, owner in self.chips.items() if owner != team} - self.locked()
+
+    def count(self, team):
+        return sum(owner == team for owner, _ in self.sequences)
+
+    def holds_heart(self, team):
+        return {self.chips.get(cell) for cell in self.rules.heart} == {team}
 
     def can_draw(self):
         return bool(self.deck) or (self.rules.reshuffle and any(self.discards))
@@ -98,6 +112,8 @@ class RulesModel:
             return set()
         if self.phase == "lock":
             return {f"lock {window[0]} {window[-1]}" for window in self.choices}
+        if self.phase == "take":
+            return {f"take {card}" for card in self.draft}
         if self.phase != "play":
             return {"draw", "wait"}
         return (self.plays() or {"pass"}) | self.exchanges()
@@ -110,12 +126,12 @@ class RulesModel:
         if rules.wild in hand:
             plays |= {f"{rules.wild} {cell}" for cell in placeable}
         if rules.remove in hand:
-            theirs = {cell for cell, owner in self.chips.items() if owner != team}
-            plays |= {f"{rules.remove} {cell}" for cell in theirs - self.locked()}
+            plays |= {f"{rules.remove} {cell}" for cell in self.removable(team)}
         return plays
 
     def exchanges(self):
-        if self.exchanged == self.rules.exchanges or not (self.deck or self.rules.reshuffle):
+        has_cards = self.deck or self.rules.reshuffle or self.draft
+        if self.exchanged == self.rules.exchanges or not has_cards:
             return set()
         alive = set(map(self.shown.get, self.open_cells()))
         held = set(self.hands[self.to_move]) & set(self.board_cards)
@@ -126,6 +142,10 @@ class RulesModel:
         if " " not in move:
             return 3 * len(cells) + len(cards) + ["pass", "draw", "wait"].index(move)
         first, second, *_ = move.split()
+        if first == "take":
+            by_cell = 4 if self.rules.claims == "choose" else 3
+            kinds = [*cards, self.rules.wild, self.rules.remove]
+            return by_cell * len(cells) + len(cards) + 1 + kinds.index(second)
         if first == "lock":
             words = 3 if self.rules.draw == "manual" else 1
             return 3 * len(cells) + len(cards) + words + cells.index(second)
@@ -135,10 +155,12 @@ class RulesModel:
         return block * len(cells) + cells.index(second)
 
     def play(self, move, shuffle):
-        """`shuffle(cards, hand)` orders a new deck, of which `hand` is about to take the top."""
+        """`shuffle(cards, hand)` orders a new deck, of which `hand` or the draft gets the top."""
         phase, seat = self.agenda[0]
         if phase == "lock":
             self.lock_chosen(seat, move, shuffle)
+        elif phase == "take":
+            self.take(seat, move.split()[1], shuffle)
         elif phase != "play":
             self.events[f"{phase}: {move}"] += 1
             self.agenda.pop(0)
@@ -148,7 +170,10 @@ class RulesModel:
                 self.waited = seat
         elif move.startswith("dead "):
             self.discard(seat, move.split()[1])
-            self.draw(seat, shuffle)
+            if self.rules.draft:
+                self.agenda.insert(0, ("take", seat))
+            else:
+                self.draw(seat, shuffle)
             self.exchanged += 1
             self.events[f"exchange {self.exchanged}"] += 1
         else:
@@ -156,7 +181,8 @@ class RulesModel:
         while "draw" in self.phase and not self.can_draw():
             self.events[f"{self.phase}: nothing to draw"] += 1
             self.agenda.pop(0)
-        if self.phase == "play" and not self.is_over and not move.startswith("dead "):
+        plays_on = (phase == "take" and self.to_move == seat) or move.startswith("dead ")
+        if self.phase == "play" and not self.is_over and not plays_on:
             self.exchanged = 0  # a new turn
 
     def take_turn(self, seat, move, shuffle):
@@ -199,6 +225,8 @@ class RulesModel:
         self.waited = None
         if move != "pass" and self.rules.draw == "manual":
             self.agenda.append(("draw", seat))
+        elif move != "pass" and self.rules.draft:
+            self.agenda.append(("take", seat))
         elif move != "pass":
             self.draw(seat, shuffle)
         self.agenda.append(("play", (seat + 1) % self.rules.players))
@@ -220,25 +248,49 @@ class RulesModel:
                 self.events["two in one line" if pairs else "a choice of claims"] += 1
 
     def judge(self, team):
-        if sum(owner == team for owner, _ in self.sequences) >= self.rules.sequences_to_win:
-            self.winner, ending = team, "won"
+        if self.count(team) >= self.rules.sequences_to_win:
+            self.end("sequences", team)
+        elif self.holds_heart(team):
+            self.end("heart", team)
         elif self.passes == self.rules.players:
-            ending = "drawn"
+            self.end("passes")
         elif self.turns == self.rules.max_turns:
-            self.truncated, ending = True, "truncated"
-        else:
-            return
-        self.is_over = True
-        self.events[ending] += 1
+            self.end("max_turns")
+
+    def end(self, ending, winner=None):
+        self.is_over, self.ending, self.winner = True, ending, winner
+        self.truncated = ending == "max_turns"
+        result = "truncated" if self.truncated else "drawn" if winner is None else "won"
+        self.events.update([result, f"{result} by {ending}"])
+
+    def take(self, seat, card, shuffle):
+        self.agenda.pop(0)
+        self.events["a take for a dead card"] += self.to_move == seat
+        self.draft.remove(card)
+        self.hands[seat].append(card)
+        self.known[seat].append(card)
+        self.deal_to(self.draft, shuffle)
+        if not self.draft:
+            self.agenda = [("play", seat)]
+            counts = list(map(self.count, range(self.rules.teams)))
+            self.end("draft", counts.index(max(counts)) if counts.count(max(counts)) == 1 else None)
 
     def discard(self, seat, card):
         self.hands[seat].remove(card)
+        if card in self.known[seat]:
+            self.known[seat].remove(card)
+            self.events["a known copy of two"] += self.hands[seat].count(card) > self.known[
+                seat
+            ].count(card)
         self.discards[seat].append(card)
 
     def draw(self, seat, shuffle):
+        self.deal_to(self.hands[seat], shuffle)
+
+    def deal_to(self, cards, shuffle):
         if not self.deck and self.rules.reshuffle:
-            self.deck = shuffle([card for pile in self.discards for card in pile], self.hands[seat])
+            self.deck = shuffle([card for pile in self.discards for card in pile], cards)
             self.discards = [[] for _ in self.discards]
             self.events["reshuffle"] += 1
         if self.deck:
-            self.hands[seat].append(self.deck.pop(0))
+            cards.append(self.deck.pop(0))

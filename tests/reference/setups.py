@@ -47,6 +47,17 @@ HOUSE_RULES = [
         ["truncated"],
     ),
     ("travel", CHOOSING, ["a second lock", "two in one line", "late_draw: draw"]),
+    ("melbourne", {}, ["won by heart", "won by sequences", "a known copy of two"]),
+    ("melbourne", {"players": 4}, ["a take for a dead card"]),
+    ("kids", {"free_spaces": False}, ["won"]),
+    ("kids", {"heart": ["c3", "d3", "f5"], "claims": "choose"}, ["won by heart"]),
+    ("kids", {"players": 3, "draft": 1, "sequences_to_win": 4, "max_turns": 60}, ["reshuffle"]),
+    (
+        "kids",
+        {"players": 3, "draft": 8, "reshuffle": False, "line": 3, "sequences_to_win": 9},
+        ["won by draft", "drawn by draft"],
+    ),
+    ("travel", CHOOSING | {"draw": "auto", "draft": 3, "exchanges": 2}, ["lock", "won by draft"]),
 ]
 
 SETUPS = [(variant, overrides, ["won"]) for variant, overrides in TABLES] + HOUSE_RULES
@@ -57,6 +68,7 @@ SAMPLE = [
     ("kids", {"players": 3, "sequences_to_win": 2, "max_turns": 80}),
     ("classic", {"players": 4, "first": "cut"}),
 ]
+DRAFTING = ("kids", {"players": 3, "draft": 3, "heart": ["b2", "c2", "d4"], "free_spaces": False})
 
 BOARDS = {
     "widest": {"rows": 8, "columns": 16, "faces": 128, "line": 4, "players": 12, "teams": 4},
@@ -115,5 +127,5 @@ def midgame(variant, overrides, moves=12, seed=0):
 
 def everything(game):
     """All of a game that can be seen from outside, hidden cards included."""
-    names = "chips sequences hands discards deck to_move phase turns is_over truncated winner"
-    return {name: getattr(game, name) for name in [*names.split(), "rewards", "history"]}
+    names = "chips sequences hands discards deck draft known to_move phase turns is_over truncated"
+    return {name: getattr(game, name) for name in [*names.split(), "winner", "rewards", "history"]}

@@ -19,7 +19,7 @@ import numpy as np
 import sequence_env as se
 from reference.greedy_model import greedy_moves
 from reference.observation_model import observation
-from reference.rules_model import FREE, RulesModel
+from reference.rules_model import BLOCKED, FREE, RulesModel
 from sequence_env.core.tables import MANY_GAMES
 from sequence_env.opponents import GreedyBot
 
@@ -36,8 +36,8 @@ def random_board(rng):
     shown = [f"c{cell % faces}x" for cell in range(rows * columns)]
     rng.shuffle(shown)
     for cell in rng.sample(range(len(shown)), rng.choice([0, 1, 1, 3]) * len(shown) // 20):
-        shown[cell] = FREE
-    faces = len({*shown} - {FREE})
+        shown[cell] = rng.choice([FREE, FREE, BLOCKED])
+    faces = len({*shown} - {FREE, BLOCKED})
     copies = [rng.randint(1, max(1, min(4, 200 // faces))) for _ in range(faces)]
     return {
         "board": tuple(tuple(shown[row * columns :][:columns]) for row in range(rows)),
@@ -52,7 +52,7 @@ def random_rules(rng):
         teams = rng.choice([2, 2, 3, 4])
         players = teams * rng.choice([1, 1, 1, 2, 3])
         with contextlib.suppress(se.RulesError):
-            return dataclasses.replace(
+            rules = dataclasses.replace(
                 se.load_rules(rng.choice(["classic", "kids", "travel"])),
                 **(random_board(rng) if rng.random() < 0.75 else {}),
                 players=players,
@@ -67,7 +67,11 @@ def random_rules(rng):
                 first=rng.choice(["cut", rng.randrange(players)]),
                 max_turns=rng.choice([9, 60, 1000, 1000, 1000]),
                 claims=rng.choice(["auto", "choose"]),
+                free_spaces=rng.random() < 0.8,
             )
+            heart = rng.sample(rules.cells, min(rng.choice([0, 0, 2, 3, 4]), len(rules.cells)))
+            draft = rng.choice([0, 0, 0, 1, 2, 5, 8]) * (rules.draw == "auto")
+            return dataclasses.replace(rules, heart=tuple(heart), draft=draft)
 
 
 def random_position(rules, rng):
@@ -79,7 +83,7 @@ def random_position(rules, rng):
         if model.chips_left(team):
             model.chips[cell] = team
             model.claim(team, cell, model.windows_through(cell))
-            if sum(owner == team for owner, _ in model.sequences) >= rules.sequences_to_win:
+            if model.count(team) >= rules.sequences_to_win or model.holds_heart(team):
                 model.sequences = earlier
                 del model.chips[cell]
     discards = [[] for _ in range(rules.players)]
@@ -92,7 +96,8 @@ def random_position(rules, rng):
 def shuffled_as_in(batch, slot, seat, cards, hand):
     """The model cannot know a reshuffle's order, so it copies that, checking the cards."""
     game = batch.game(slot)
-    deck = [*(Counter(game.hands[seat]) - Counter(hand)).elements(), *game.deck]
+    now = game.draft if game.rules.draft else game.hands[seat]
+    deck = [*(Counter(now) - Counter(hand)).elements(), *game.deck]
     assert sorted(deck) == sorted(cards)
     return deck
 

@@ -26,7 +26,8 @@ def texts(svg):
 
 @pytest.mark.parametrize("variant", se.builtin_variants())
 def test_every_frame_of_a_game_has_one_size_and_shows_its_move(variant, played):
-    frames = [to_pixels(state) for state in played(variant, moves=12, draw="manual").replay()]
+    draw = "auto" if se.load_rules(variant).draft else "manual"
+    frames = [to_pixels(state) for state in played(variant, moves=12, draw=draw).replay()]
     assert {(frame.shape, frame.dtype) for frame in frames} == {(frames[0].shape, np.dtype("u1"))}
     assert frames[0].shape[2] == 3
     assert len({frame.tobytes() for frame in frames}) == len(frames)

@@ -220,14 +220,19 @@ def test_a_sheets_title_and_notes_may_be_padded_to_its_width(between, load):
     [
         (spelt(mark="blocked"), "classic"),
         (spelt(mark="WALL"), "classic"),
-        (changed(CLASSIC, e1="Blocked"), "classic"),
+        (changed(CLASSIC, a1="Blocked", j10="[blocked]"), "classic"),
         (changed(KIDS, a1="blocked"), "kids"),
     ],
 )
-def test_blocked_cells_are_refused_and_never_made_free(rows, base, load):
-    for board in (lines(rows), code(rows), code(rows, cell="Cell.{}"), table(rows), rows):
-        with pytest.raises(se.RulesError, match="blocked cells are not supported"):
-            load(board, base)
+def test_blocked_cells_are_blocked_and_never_made_free(rows, base, load):
+    written = [card.lower().strip("[]") for row in rows for card in row]
+    forms = [lines(rows), code(rows), table(rows), rows]
+    for board in forms + [code(rows, cell="Cell.{}")] * ("**" not in written):
+        rules = load(board, base)
+        cells = dict(zip(rules.cells, written, strict=True))
+        assert rules.blocked_cells == tuple(c for c in cells if cells[c] in ("blocked", "wall"))
+        assert rules.free_cells == tuple(cell for cell in cells if cells[cell] == "**")
+        assert rules.deck == se.load_rules(base).deck
 
 
 def test_the_deck_may_spell_cards_as_the_board_does(load):

@@ -20,7 +20,7 @@ from sequence_env.core.compiler.vectors import VectorType, call_llvm, makers, pi
 
 Floats = NDArray[np.float32]
 
-CHUNK, SPILL, LONGEST_ROW = 32, 64, 1280
+CHUNK, SPILL, LONGEST_ROW = 32, 64, 2944
 _FLOATS = 16  # at a time
 _load_bytes, _load_floats = (makers(kind, _FLOATS).load for kind in (np.uint8, np.float32))
 _CHUNK_TYPE = VectorType(types.uint8, CHUNK)

@@ -4,18 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_env.core.cards import shuffle
-from sequence_env.core.compiler.bitboard import lowest, without_lowest
+from sequence_env.core.compiler.bitboard import EMPTY, has, lowest, without_lowest
 from sequence_env.core.compiler.decorators import entry
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.deal import cut_once, deal, open_box
+from sequence_env.core.draft import place_in_draft, take_action
 from sequence_env.core.hidden import redact, sample, sealed_seat
-from sequence_env.core.layout import DEAD, NOBODY, PASS, WAIT, state_at, table_at
+from sequence_env.core.layout import DEAD, NOBODY, PASS, WAIT, WON, state_at, table_at
 from sequence_env.core.legal import (
+    MAY_TAKE,
     action_number,
+    covered,
     is_legal,
     lock_action,
     lock_choices,
     pass_action,
+    protected,
     refresh_dead,
     refresh_legal,
 )
@@ -23,6 +27,7 @@ from sequence_env.core.lines import can_claim, lock
 from sequence_env.core.observe import write_mask, write_observation
 from sequence_env.core.score import reward
 from sequence_env.core.turn import apply_action, forfeit
+from sequence_env.core.winning import end_by_count, has_won, winning_cells
 
 # Seeds arrive as int64, because Python integers of either half of uint64 must share a signature.
 
@@ -60,7 +65,7 @@ def refresh_one(table: Bytes, state: Bytes) -> None:
 def lock_one(table: Bytes, state: Bytes, team: int, window: int) -> bool:
     """Lock the window if it is a new sequence of the team, and say whether it was."""
     rules, game = table_at(table, 0), state_at(state, 0)
-    claimable = can_claim(rules, game, team, window)
+    claimable = can_claim(rules, game, team, window, EMPTY)
     if claimable:
         lock(rules, game, team, window)
     return claimable
@@ -71,9 +76,36 @@ def find_unclaimed(table: Bytes, state: Bytes, team: int) -> int:
     """A window that the team could claim, or NOBODY."""
     rules, game = table_at(table, 0), state_at(state, 0)
     for window in range(rules.window_count):
-        if can_claim(rules, game, team, window):
+        if can_claim(rules, game, team, window, EMPTY):
             return window
     return NOBODY
+
+
+@entry
+def judge_one(table: Bytes, state: Bytes) -> int:
+    """End a written position if it is over, and return a bit for each team that has won."""
+    rules, game, winners = table_at(table, 0), state_at(state, 0), 0
+    for team in range(rules.teams):
+        if has_won(rules, game, team):
+            game.status, game.winner, winners = WON, team, winners | 1 << team
+    if rules.draft and not game.draft_size and not winners:
+        end_by_count(rules, game)
+    return winners
+
+
+@entry
+def mark_protected(table: Bytes, state: Bytes, marks: NDArray[np.bool_]) -> None:
+    cells = protected(table_at(table, 0), state_at(state, 0))
+    for cell in range(len(marks)):
+        marks[cell] = has(cells, cell)
+
+
+@entry
+def mark_wins(table: Bytes, state: Bytes, team: int, marks: NDArray[np.bool_]) -> None:
+    rules, game = table_at(table, 0), state_at(state, 0)
+    cells = winning_cells(rules, game, team, rules.spaces & ~covered(game))
+    for cell in range(len(marks)):
+        marks[cell] = has(cells, cell)
 
 
 @entry
@@ -117,6 +149,11 @@ def list_legal(table: Bytes, state: Bytes, actions: NDArray[np.int16]) -> int:
         if game.legal_other >> beyond & 1:
             actions[size] = pass_action(rules) + beyond
             size += 1
+    if game.legal_other == MAY_TAKE:
+        for face in range(rules.board_faces + 2):
+            if place_in_draft(game, face) != NOBODY:
+                actions[size] = take_action(rules, face)
+                size += 1
     return size
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, lowest, without_lowest
+from sequence_env.core.compiler.bitboard import EMPTY, Bitboard, count, lowest, without_lowest
 from sequence_env.core.compiler.decorators import inlined, kernel
 from sequence_env.core.compiler.records import scratch
 from sequence_env.core.compiler.vectors import (
@@ -81,6 +81,18 @@ def _add_windows(rules: Table, sheet: Any, direction: int, first: int, scores: V
 
 
 @kernel
+def heart_score(rules: Table, game: State) -> int:
+    """What the heart adds to each of its cells, as one more window through them."""
+    taken, score = covered(game) & rules.heart, 0
+    filled = rules.line - count(rules.heart & ~taken)
+    for team in range(rules.teams):
+        if not taken & ~game.chips[team]:
+            attack = ATTACK * (COMPLETION if filled == rules.line - 1 else 1)
+            score += (attack if team == rules.team_of[game.to_move] else DEFENCE) << 2 * filled
+    return score
+
+
+@kernel
 def best_cells_at_once(rules: Table, game: State, cells: Bitboard, jack_cost: int) -> Bitboard:
     """Those of the playable `cells` that score best; none if the scores do not fit."""
     if rules.line > _LINE or (rules.shares_free_cells and game.locked):
@@ -92,11 +104,13 @@ def best_cells_at_once(rules: Table, game: State, cells: Bitboard, jack_cost: in
             store(sheet.factors[place], first, _where(own, first, 4, _where(taken, first, 0, 1)))
     for direction in range(DIRECTIONS):
         _score_windows(rules, game, sheet, direction)
-    top = _splat(0)
+    top, heart = _splat(0), heart_score(rules, game) if rules.heart else 0
     store(sheet.scores, 0, _splat_all(0))
     for first in range(0, rules.cells, _LANES):
         # Raised so that every play scores above 0, and a jack's cost is the others' bonus.
         scores = _where(game.legal[CARD], first, jack_cost + 1, 1)
+        if heart:
+            scores += _where(rules.heart, first, heart, 0)
         for direction in range(DIRECTIONS):
             scores = _add_windows(rules, sheet, direction, first, scores)
         scores = _where(cells, first, scores, 0)

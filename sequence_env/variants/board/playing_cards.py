@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from sequence_env.variants.board.grids import Row, Rows, counts_up, squared
 from sequence_env.variants.checks import MAX_COLUMNS
 from sequence_env.variants.names import (
+    BLOCKED,
     FREE,
     FREE_MARKS,
     JACKS,
@@ -21,6 +22,16 @@ _MOST_CELLS = 2000  # beyond any board with its labels
 _USUAL_MARK = re.compile(
     r"\W+|_+|x+|w+|f+|0+|-1|jk|fs|fr|wild|corner|blank|bonus|empty|null|none|nil|free.?space"
 )
+_BLOCKING = re.compile(
+    r"\W*+(blocked|block|wall|void|closed|disabled|unused|unusable|unplayable|forbidden)\W*+"
+    "|([🚫⛔])"
+)
+
+
+def blocking_word(cell: str, counted: Collection[str] = ()) -> str | None:
+    """The word, if it says that the cell counts for nobody. Only "blocked" cannot be a card."""
+    found = _BLOCKING.fullmatch(fold_card(cell))
+    return found[1] or found[2] if found and found[0] not in counted else None
 
 
 def as_playing_cards(rows: Rows, counted: Collection[str], special: Collection[str]) -> Rows:
@@ -31,7 +42,9 @@ def as_playing_cards(rows: Rows, counted: Collection[str], special: Collection[s
     size = sum(len(row.cells) for row in rows)
     if len(rows) in (1, size) and size > MAX_COLUMNS:  # a flat list
         rows = squared(rows) or rows
-    written = [cell for row in rows for cell in row.cells]
+    written = [
+        BLOCKED if blocking_word(cell, counted) else cell for row in rows for cell in row.cells
+    ]
     corners = corner_places([row.cells for row in rows])
     inner = [cell for place, cell in enumerate(written) if place not in corners]
     if not are_playing_cards(inner):
@@ -47,8 +60,8 @@ def as_playing_cards(rows: Rows, counted: Collection[str], special: Collection[s
 
 
 def are_playing_cards(names: Sequence[str]) -> bool:
-    """Whether most are, free spaces aside. Names like `c2` and `d7` are, only in all four suits."""
-    names = [name for name in names if fold_card(name) not in FREE_MARKS]
+    """Whether most are, marks aside. Names like `c2` and `d7` are, only in all four suits."""
+    names = [name for name in names if fold_card(name) not in (*FREE_MARKS, BLOCKED)]
     cards = {name: card for name in names if (card := read_playing_card(name))}
     if not cards or sum(name in cards for name in names) < _MOSTLY * len(names):
         return False
@@ -81,6 +94,8 @@ def _free_places(
 
     def is_mark(name: str) -> bool:
         card = (read_playing_card(name) or name).lower()
+        if name == BLOCKED:
+            return False
         if name in special or JACKS.get(card) in special:
             return True  # No board shows those cards.
         if knows_our_mark and not is_usual_mark(name):

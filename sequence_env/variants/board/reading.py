@@ -1,17 +1,14 @@
 """From the value of `board` to rows of cards."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
 from sequence_env.errors import brief
-from sequence_env.variants.board.grids import Rows, refuse_empty, split_grid, split_table
+from sequence_env.variants.board.grids import Row, Rows, refuse_empty, split_grid, split_table
 from sequence_env.variants.board.lists import split_lists
-from sequence_env.variants.board.playing_cards import as_playing_cards
+from sequence_env.variants.board.playing_cards import as_playing_cards, blocking_word
 from sequence_env.variants.checks import SettingError, check_board
-from sequence_env.variants.names import FREE, FREE_MARKS, Board, fold_card, spell_card
-
-_BLOCKED = re.compile(r"\W*+(blocked|block|wall|void|closed|disabled|unused|unplayable)\W*+")
+from sequence_env.variants.names import BLOCKED, FREE, FREE_MARKS, Board, fold_card, spell_card
 
 
 def read_board(grid: Any, counted: Collection[str], special: Collection[str]) -> Board:
@@ -22,10 +19,11 @@ def read_board(grid: Any, counted: Collection[str], special: Collection[str]) ->
         counted: The folded names that the file's deck counts, which are cards wherever they stand.
         special: The folded names of the wild and the remove card.
     """
-    rows = _split(grid)
-    cards = as_playing_cards(rows, counted, special)
-    _refuse_blocked(rows, cards or rows, counted)
-    rows = cards or rows
+    rows = [
+        Row(line, [BLOCKED if blocking_word(cell, counted) == "blocked" else cell for cell in row])
+        for line, row in _split(grid)
+    ]
+    rows = as_playing_cards(rows, counted, special) or rows
     for line, cells in rows:
         refuse_empty(line, cells)
     spellings = dict.fromkeys(FREE_MARKS, FREE)
@@ -39,23 +37,6 @@ def read_board(grid: Any, counted: Collection[str], special: Collection[str]) ->
         error.row = None if error.row is None else rows[error.row].line
         raise
     return board
-
-
-def _refuse_blocked(written: Rows, read: Rows, counted: Collection[str]) -> None:
-    """A cell that counts for nobody would be read as a card, or as a space free for everybody."""
-    kept = {line for line, _ in read}
-    cards = {cell for _, cells in read for cell in cells}
-    for line, cells in written:
-        for cell in cells if line in kept else ():
-            found = _BLOCKED.fullmatch(fold_card(cell))
-            # Only the first word is sure. A wall may be a card, but must not become a free space.
-            if found and found[0] not in counted and (found[1] == "blocked" or cell not in cards):
-                raise SettingError(
-                    f"the board has {brief(cell)}, but blocked cells are not supported; write "
-                    f"{FREE} for a free space, which counts for every team, or name a card",
-                    "board",
-                    line,
-                )
 
 
 def _split(grid: Any) -> Rows:

@@ -8,10 +8,11 @@ from itertools import product
 
 from sequence_env.variants.board.playing_cards import (
     are_playing_cards,
+    blocking_word,
     corner_places,
     is_usual_mark,
 )
-from sequence_env.variants.names import FREE, PLAYING_CARD, Board, fold_card, name_cell
+from sequence_env.variants.names import BLOCKED, FREE, PLAYING_CARD, Board, fold_card, name_cell
 
 _PACK = ["".join(card) for card in product("23456789TQKA", "SHDC")]
 _FEWEST_CARDS = 8  # to tell how often a card usually shows
@@ -30,6 +31,7 @@ def find_slips(board: Board, counted: Collection[str]) -> Iterator[str]:
     for cell, card in zip(cells, shown, strict=True):
         places[card].append(cell)
     places.pop(FREE, None)
+    places.pop(BLOCKED, None)
     corners = [shown[place] for place in corner_places(board)]
     cornered = corners[0] if len(set(corners)) == 1 else None
     is_pack = are_playing_cards([card for card in shown if card != cornered])
@@ -37,14 +39,16 @@ def find_slips(board: Board, counted: Collection[str]) -> Iterator[str]:
     def is_strange(card: str) -> bool:
         if is_pack:
             return not PLAYING_CARD.fullmatch(card)
-        is_mark = card == cornered and len(places[card]) == 4 and is_usual_mark(card)
+        is_mark = card == cornered and len(places[card]) == 4
+        is_mark &= is_usual_mark(card) or blocking_word(card) is not None
         is_word = any(map(str.isalnum, card))
         return is_mark or (is_word and _PUNCTUATED.search(_PAIRED.sub("", card)) is not None)
 
     doubted = [card for card in places if fold_card(card) not in counted]
     if strange := list(filter(is_strange, doubted)):
         among = ", among playing cards" * is_pack
-        yield f"these are read as cards{among}: {_listed(strange, places)}; a free space is {FREE}"
+        marks = f"a free space is {FREE}, and a blocked cell is blocked"
+        yield f"these are read as cards{among}: {_listed(strange, places)}; {marks}"
     doubted = [card for card in doubted if card not in strange and card != cornered]
     counts = Counter(len(places[card]) for card in doubted)
     usual = max(counts, key=lambda count: (counts[count], count), default=0)

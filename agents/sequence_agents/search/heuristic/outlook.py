@@ -50,13 +50,13 @@ def _judge_cells(
     base += is_own * holding.wild * mind.held[wild]
     removal += is_own * holding.remove * mind.held[remove]
     filled = game.chips[team] | rules.free
-    blocked = core.covered(game) & ~filled
+    blocked, protected = core.covered(game) & ~filled, core.protected(rules, game)
     for first in range(0, rules.cells, LANES):
         odds = load(mind.unseen, first) * (outlook.draws * share)
         odds += where(mind.held_cells, first, base + is_own * holding.card, base)
         chance = odds / (odds + 1.0) * where(blocked, first, removal / (removal + 1.0), 1.0)
         core.store(
-            mind.chance, first, where(filled, first, 1.0, where(game.locked, first, 0.0, chance))
+            mind.chance, first, where(filled, first, 1.0, where(protected, first, 0.0, chance))
         )
 
 
