@@ -99,6 +99,7 @@ _NUMBERS = (
     "features",  # of an observation
     "actions",
     "shares_free_cells",  # whether any window has two
+    "breakable",
     "draft",
     "first_take",  # the number of the action that takes face 0
 )

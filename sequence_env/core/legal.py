@@ -41,7 +41,7 @@ def covered(game: State) -> Bitboard:
 @inlined
 def protected(rules: Table, game: State) -> Bitboard:
     """The chips that no card can remove."""
-    return game.locked
+    return EMPTY if rules.breakable else game.locked
 
 
 @inlined

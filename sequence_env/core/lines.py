@@ -5,6 +5,7 @@ from sequence_env.core.compiler.bitboard import (
     Bitboard,
     bit,
     count,
+    has,
     lowest,
     without_lowest,
 )
@@ -115,6 +116,27 @@ def claim_or_ask(rules: Table, game: State, team: int, cell: int, may_ask: bool)
 def claim_sequences(rules: Table, game: State, team: int, cell: int) -> None:
     """Lock every sequence that the team's new chip on `cell` makes, asking nobody."""
     claim_or_ask(rules, game, team, cell, False)
+
+
+@inlined
+def is_sequence(rules: Table, game: State, window: int) -> bool:
+    return has(game.sequence_starts[rules.window_direction[window]], rules.window_cells[window][0])
+
+
+@rare
+def break_sequences(rules: Table, game: State, team: int, cell: int) -> None:
+    """The team has lost its chip on `cell`: so go the sequences through it, and others may fit."""
+    game.locked = EMPTY
+    for window in range(rules.window_count):
+        if is_sequence(rules, game, window) and has(rules.windows[window], cell):
+            start = bit(rules.window_cells[window][0])
+            game.sequence_starts[rules.window_direction[window]] ^= start
+            game.sequence_counts[team] -= 1
+        elif is_sequence(rules, game, window):
+            game.locked |= rules.windows[window] & rules.spaces
+    for window in range(rules.window_count):
+        if can_claim(rules, game, team, window, EMPTY):
+            lock(rules, game, team, window)
 
 
 @rare

@@ -1,6 +1,7 @@
 """What an action does."""
 
 from sequence_env.core.cards import can_draw, discard, draw
+from sequence_env.core.compiler.bitboard import has
 from sequence_env.core.compiler.decorators import inlined, kernel, rare
 from sequence_env.core.compiler.four_sets import which_has
 from sequence_env.core.draft import take
@@ -30,7 +31,7 @@ from sequence_env.core.legal import (
     refresh_legal,
     split_action,
 )
-from sequence_env.core.lines import claim_chosen, claim_or_ask
+from sequence_env.core.lines import break_sequences, claim_chosen, claim_or_ask
 from sequence_env.core.winning import end_by_count, has_won, would_win
 
 
@@ -120,6 +121,10 @@ def _play_card(rules: Table, game: State, action: int) -> None:
         owner = which_has(game.chips, cell)
         game.chips[owner] ^= rules.cell_bit[cell]
         game.chips_left[owner] += 1
+        if rules.breakable and has(game.locked, cell):
+            break_sequences(rules, game, owner, cell)
+            if has_won(rules, game, owner):  # The two ends of a long run can both lock.
+                game.status, game.winner = WON, owner
     else:
         team = rules.team_of[seat]
         game.chips[team] |= rules.cell_bit[cell]

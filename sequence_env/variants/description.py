@@ -41,6 +41,8 @@ def describe_goal(rules: Rules) -> str:
 
 def describe_removal(rules: Rules) -> str:
     """What the remove card does, to follow its name."""
+    if rules.breakable:
+        return "takes any chip of another team off the board, and breaks the sequences through it."
     return "takes one chip of another team off the board, unless the chip is in a sequence."
 
 
@@ -142,7 +144,10 @@ def _sequences(rules: Rules) -> Iterator[str]:
     row = f"{rules.line} cells in a row across, down or diagonally"
     yield f"A sequence is {row}, each holding {held}."
     yield "It may share at most one cell with each earlier sequence of your team."
-    yield "Its chips lock at once, and stay for the rest of the game."
+    if rules.breakable:
+        yield "It locks at once. If it loses a chip it is gone, and lines that then fit lock."
+    else:
+        yield "Its chips lock at once, and stay for the rest of the game."
     longer = f"Where a run is longer than {rules.line} and two sequences do not fit in it,"
     if rules.claims == "choose":
         yield f"{longer} you choose which cells lock, right after your play."

@@ -60,6 +60,7 @@ class Rules:
         free_spaces: False blocks the board's free spaces, so that they count for nobody.
         draft: How many cards lie face up, to be taken in place of drawing; 0 for none.
         heart: Cells that win the game for a team that covers them all.
+        breakable: Whether a remove card may take a chip out of a sequence.
 
     Raises:
         RulesError: These values cannot be played.
@@ -87,6 +88,7 @@ class Rules:
     free_spaces: bool = _rule((True, False), default=True)
     draft: int = _rule(range(MAX_DRAFT + 1), default=0)
     heart: tuple[str, ...] = _rule(default=())
+    breakable: bool = _rule((True, False), default=False)
 
     def __post_init__(self) -> None:
         check_whole(self)

@@ -35,7 +35,7 @@ def cell_score(model, cell):
         completes = all(other == cell or model.counts_for(mover, other) for other in window)
         total += worth_to(mover) * (8 if completes else 1)
         total += sum(0.75 * worth_to(team) for team in range(rules.teams) if team != mover)
-    return total
+    return total + 0.75 * 4**rules.line * sum(cell in cells for _, cells in model.sequences)
 
 
 def score(model, move):

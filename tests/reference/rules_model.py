@@ -90,7 +90,8 @@ class RulesModel:
         return [[w for w in each if BLOCKED not in map(self.shown.get, w)] for each in directions]
 
     def removable(self, team):
-        return {cell for cell, owner in self.chips.items() if owner != team} - self.locked()
+        theirs = {cell for cell, owner in self.chips.items() if owner != team}
+        return theirs if self.rules.breakable else theirs - self.locked()
 
     def count(self, team):
         return sum(owner == team for owner, _ in self.sequences)
@@ -195,7 +196,8 @@ class RulesModel:
             self.discard(seat, card)
             self.passes = 0
             if card == self.rules.remove:
-                del self.chips[cell]
+                team = self.chips.pop(cell)  # which may win by what then locks
+                self.break_sequences(team, cell)
             else:
                 self.chips[cell] = team
                 self.claim(team, cell, self.windows_through(cell))
@@ -203,7 +205,7 @@ class RulesModel:
         self.judge(team)
         if self.is_over:
             return
-        if self.rules.claims == "choose" and self.sequences != earlier:
+        if self.rules.claims == "choose" and self.sequences != earlier and cell in self.chips:
             self.sequences = earlier  # Since the game goes on, they are the player's to choose.
             self.claim(team, cell, self.windows_through(cell), asks=True)
         self.end_turn(seat, move, shuffle)
@@ -246,6 +248,16 @@ class RulesModel:
             self.sequences += [(team, window) for window in (pairs[0] if pairs else complete[:1])]
             if len(complete) > 1:
                 self.events["two in one line" if pairs else "a choice of claims"] += 1
+
+    def break_sequences(self, team, cell):
+        self.events["a break"] += any(cell in cells for _, cells in self.sequences)
+        self.sequences = [(owner, cells) for owner, cells in self.sequences if cell not in cells]
+        for direction in windows_by_direction(self.rules.rows, self.rules.columns, self.rules.line):
+            for window in direction:
+                is_complete = all(self.counts_for(team, other) for other in window)
+                if is_complete and self.fits_beside_sequences(team, window):
+                    self.sequences.append((team, window))
+                    self.events["a lock after a break"] += 1
 
     def judge(self, team):
         if self.count(team) >= self.rules.sequences_to_win:

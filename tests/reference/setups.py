@@ -49,6 +49,8 @@ HOUSE_RULES = [
     ("travel", CHOOSING, ["a second lock", "two in one line", "late_draw: draw"]),
     ("melbourne", {}, ["won by heart", "won by sequences", "a known copy of two"]),
     ("melbourne", {"players": 4}, ["a take for a dead card"]),
+    ("kids", {"breakable": True, "line": 3, "sequences_to_win": 12}, ["a lock after a break"]),
+    ("travel", CHOOSING | {"breakable": True}, ["a break", "lock"]),
     ("kids", {"free_spaces": False}, ["won"]),
     ("kids", {"heart": ["c3", "d3", "f5"], "claims": "choose"}, ["won by heart"]),
     ("kids", {"players": 3, "draft": 1, "sequences_to_win": 4, "max_turns": 60}, ["reshuffle"]),

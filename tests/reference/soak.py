@@ -68,6 +68,7 @@ def random_rules(rng):
                 max_turns=rng.choice([9, 60, 1000, 1000, 1000]),
                 claims=rng.choice(["auto", "choose"]),
                 free_spaces=rng.random() < 0.8,
+                breakable=rng.random() < 0.4,
             )
             heart = rng.sample(rules.cells, min(rng.choice([0, 0, 2, 3, 4]), len(rules.cells)))
             draft = rng.choice([0, 0, 0, 1, 2, 5, 8]) * (rules.draw == "auto")

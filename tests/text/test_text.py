@@ -17,7 +17,7 @@ CHANGES = {
     **{"players": 4, "hand_size": 5, "line": 4, "sequences_to_win": 3, "chip_supply": 30},
     **{"colours": ["pink", "teal"], "reshuffle": False, "exchanges": 0, "draw": "manual"},
     **{"first": "cut", "max_turns": 99, "claims": "choose"},
-    **{"free_spaces": False, "draft": 3, "heart": ["e5", "f5"]},
+    **{"free_spaces": False, "draft": 3, "heart": ["e5", "f5"], "breakable": True},
 }
 
 

@@ -48,7 +48,7 @@ from sequence_env.core.legal import (
     pass_action,
     targets,
 )
-from sequence_env.core.lines import overlaps_sequence
+from sequence_env.core.lines import is_sequence, overlaps_sequence
 from sequence_env.core.rng import below
 
 _FIRST_OF_TIES = np.uint64(0)
@@ -88,7 +88,10 @@ def removing_score(rules: Table, game: State, cell: int) -> int:
     owner = 0
     while not has(game.chips[owner], cell):
         owner += 1
-    return DEFENCE * _worth_through(rules, game, owner, cell, 1)
+    worth = _worth_through(rules, game, owner, cell, 1)
+    for index in range(rules.through_bounds[cell][DIRECTIONS]):
+        worth += is_sequence(rules, game, rules.through[cell][index]) << 2 * rules.line
+    return DEFENCE * worth
 
 
 @inlined
@@ -117,7 +120,8 @@ def _best_cells_one_by_one(rules: Table, game: State, cells: Bitboard, cost: int
 @inlined
 def _best_cells(rules: Table, game: State, cells: Bitboard, cost: int) -> Bitboard:
     """Those of `cells` that score best, where a wild or a remove card has that cost."""
-    best = best_cells_at_once(rules, game, cells, cost)
+    may_break = rules.breakable != 0 and bool(cells & game.locked)
+    best = EMPTY if may_break else best_cells_at_once(rules, game, cells, cost)
     return best if best else _best_cells_one_by_one(rules, game, cells, cost)
 
 
