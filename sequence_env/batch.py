@@ -17,7 +17,7 @@ from sequence_env.core.layout import RUNNING, STATE_BYTES, TRUNCATED, fields, ne
 from sequence_env.core.tables import table_for
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game, View, game_from_state
-from sequence_env.history import History, check_history, latest_moves, no_moves, seen_from
+from sequence_env.history import History, check_history, hands_in, latest_moves, no_moves, seen_from
 from sequence_env.observation import observation_layout
 from sequence_env.opponents import CompiledBot, GreedyBot, RandomBot, as_bot, find_bot
 from sequence_env.support.arguments import (
@@ -303,10 +303,7 @@ class Batch:
             uint8 [slots, players, cards]: the copies held of each of `rules.cards`. Seats are
             counted in playing order.
         """
-        slots, seats = self._observers(where, seats)
-        hands = np.zeros((len(slots), self._rules.players, len(self._rules.cards)), np.uint8)
-        remembering.write_hands(self._rules.table, self._states, slots, seats, hands)
-        return hands
+        return hands_in(self._rules, self._states, *self._observers(where, seats))
 
     def state(self, where: ArrayLike | None = None) -> Bytes:
         """For centralised critics: every seat's hand, and never the order of the deck.

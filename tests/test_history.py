@@ -4,25 +4,13 @@ import copy
 
 import numpy as np
 import pytest
-from reference.setups import SAMPLE, label
+from reference.setups import SAMPLE, hands, history, label
 
 import sequence_env as se
 from sequence_env.opponents import as_bot
 from sequence_env.players import Table, as_player
 
 KIDS = se.load_rules("kids", players=3)
-
-
-def history(game, length, seat=None):
-    seat = game.to_move if seat is None else seat
-    moves = [[(mover - seat) % game.rules.players, move.action] for mover, move in game.history]
-    return ([[-1, -1]] * length + moves)[-length:]
-
-
-def hands(game, seat=None):
-    seat = game.to_move if seat is None else seat
-    held = game.hands[seat:] + game.hands[:seat]
-    return [[hand.count(card) for card in game.rules.cards] for hand in held]
 
 
 @pytest.mark.parametrize("autoreset", [True, False])

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
+from sequence_env.adapters.kernels import CORE_BOTS, core_action
 from sequence_env.adapters.keywords import (
     RENDER_FPS,
     RENDER_MODES,
@@ -19,17 +19,19 @@ from sequence_env.adapters.keywords import (
     check_limit,
 )
 from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
+from sequence_env.adapters.spaces import QuickDiscrete
 from sequence_env.core.api import Bytes, Flags
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
-from sequence_env.history import MAX_HISTORY, History, history_of
+from sequence_env.history import MAX_HISTORY, History, hands_of, history_of
 from sequence_env.players import OpponentError, SideGames
+from sequence_env.position.shared_facts import raw_state
 from sequence_env.support.seeds import check_seed
 
 _ONLY_SLOT = np.zeros(1, np.int64)
 
 
-class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
+class SequenceEnv(gymnasium.Env[Any, Any]):
     """One learner against bots: `gymnasium.make("sequence_env:Sequence-v0")`.
 
     Args:
@@ -40,8 +42,8 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         seat: The learner's seat. By default it is drawn afresh for each game.
         max_episode_steps: Truncate an episode after this many of the learner's steps.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
-        **settings: `observation`, `dtype`, `illegal`, `shaping`, `gamma`, `version` and any key of
-            the rules, as docs/environments.md describes them.
+        **settings: `observation`, `dtype`, `history`, `hands`, `illegal`, `shaping`, `gamma`,
+            `version` and any key of the rules, as docs/environments.md describes them.
 
     Attributes:
         rules: The rules that it plays.
@@ -75,7 +77,8 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         self._settings = Keywords(variant, render_mode, **settings)
         self.rules, self.render_mode = self._settings.rules, render_mode
         self.observation_space = self._settings.encoding.space()
-        self.action_space = Discrete(self.rules.action_count)
+        self.action_space = actions = QuickDiscrete(self.rules.action_count)
+        actions.draws_as_discrete = True
         self._limit = check_limit("max_episode_steps", max_episode_steps)
         self._seating = Seating(self.rules, 1, opponent, partner, seat)
         self._game: Game | None = None
@@ -123,7 +126,7 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[Any], dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Deal, and let the bots play until the learner is to move.
 
         Args:
@@ -148,12 +151,11 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
             seeds = self._seating.next_games(_ONLY_SLOT, given.to_move if given else None)
             self._game = given or Game(self.rules, seeds.item())
             self._seating.side.begin(0, self._game)
-            self._let_bots_move(self._game)
-            if not self._game.is_over:
-                return self._report()
+            if not self._let_bots_move(self._game, self.seat):
+                return self._report(self._game, self.seat)
         raise InputError(NEVER_MOVES)
 
-    def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the bots' until it is to move again.
 
         Args:
@@ -173,26 +175,31 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
             raise ResetNeeded("the episode is over, or a bot has failed; call reset()")
         reason = settings.play(game, action)
         self._steps += 1
-        self._let_bots_move(game)
-        observation, info = self._report()
-        reward, over = 0.0, game.is_over
+        over = self._let_bots_move(game, seat)
+        observation, info = self._report(game, seat)
+        reward, stopped = 0.0, False
         if over:
-            reward = game.rewards[seat]
+            reward, stopped = game.rewards[seat], game.truncated
             info["is_success"] = reward > 0
             if reason:
                 info = _ForfeitInfo(info, illegal_action=True)
                 info.reason = reason
             settings.count_endings(1, reason is not None)
         if settings.shaping:
-            flat = settings.encoding.bytes_of(game, seat)
+            flat = game.view(seat).observation()
             extra, self._potential = settings.shaping.step(self._potential, flat, over)
             reward += float(extra)
-        truncated = game.truncated or self._steps >= self._limit
-        return observation, reward, over and not game.truncated, truncated, info
+        return (
+            observation,
+            reward,
+            over and not stopped,
+            stopped or self._steps >= self._limit,
+            info,
+        )
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The learner's legal actions, bool [actions], by the name that MaskablePPO looks for."""
-        return self._settings.encoding.mask_of(self.game, self.seat).view(np.bool_)
+        return self._settings.encoding.of_game(self.game, self.seat)[1].view(np.bool_)
 
     def render(self) -> Any:
         """The table with the learner's hand: text, uint8 [height, width, 3], or `None` if shown."""
@@ -202,23 +209,28 @@ class SequenceEnv(gymnasium.Env[NDArray[Any], Any]):
         """Close the window of `render_mode="human"`, if there is one."""
         self._settings.close()
 
-    def _let_bots_move(self, game: Game) -> None:
-        seat, bots = self.seat, self._seating.bots[0].tolist()
-        alone = _OneGame(game, self._seating.side)
-        while game.to_move != seat and not game.is_over:
-            number = bots[(game.to_move - seat) % self.rules.teams == 0]
+    def _let_bots_move(self, game: Game, seat: int) -> bool:
+        """Until the learner is to move. Says whether the game ended first."""
+        seating, rules = self._seating, self.rules
+        while not (over := game.is_over) and (mover := game.to_move) != seat:
+            bot = seating.bots.item(0, int((mover - seat) % rules.teams == 0))
+            if bot < CORE_BOTS:
+                game.play(core_action(rules.table, raw_state(game), bot, seating.bot_seeds))
+                continue
             try:
-                game.play(self._seating.choose(number, _ONLY_SLOT, alone)[0])
+                game.play(seating.choose(bot, _ONLY_SLOT, _OneGame(game, seating.side))[0])
             except IllegalMove as error:
                 raise OpponentError(f"the opponent made a bad move: {error}") from error
+        return over
 
-    def _report(self) -> tuple[NDArray[Any], dict[str, Any]]:
-        game, seat, encoding = self.game, self.seat, self._settings.encoding
+    def _report(self, game: Game, seat: int) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        opponent = self._seating.places.item()
-        info = {"action_mask": encoding.mask_of(game, seat), "seat": seat, "opponent": opponent}
-        return encoding.encode(encoding.bytes_of(game, seat)), info
+        observation, mask = self._settings.encoding.of_game(game, seat)
+        info = {"action_mask": mask, "seat": seat, "opponent": self._seating.places.item()}
+        if self._settings.hands:
+            info["hands"] = hands_of(game, seat)[0]
+        return observation, info
 
 
 class _OneGame(NamedTuple):

@@ -10,13 +10,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import vector as wrappers
 from numpy.typing import ArrayLike, NDArray
 
-from sequence_env.adapters.attributes import Attributes
 from sequence_env.adapters.keywords import (
     RENDER_FPS,
     RENDER_MODES,
@@ -26,9 +25,9 @@ from sequence_env.adapters.keywords import (
 )
 from sequence_env.adapters.learner_games import LearnerGames, Outcome
 from sequence_env.adapters.seating import Opponent
+from sequence_env.adapters.vector_base import VectorBase
 from sequence_env.core.api import Flags, Integers
 from sequence_env.errors import InputError, suggest
-from sequence_env.game import Game
 from sequence_env.support.seeds import check_seed
 
 Infos = dict[str, Any]
@@ -36,7 +35,7 @@ Infos = dict[str, Any]
 _MISCOUNTS = tuple(map(int, gymnasium.__version__.split(".")[:2])) < (1, 4)
 
 
-class SequenceVectorEnv(VectorEnv):
+class SequenceVectorEnv(VectorBase, VectorEnv):
     """Many learners against bots: `gymnasium.make_vec("sequence_env:Sequence-v0")`.
 
     It returns what `SyncVectorEnv` does over single environments.
@@ -51,8 +50,8 @@ class SequenceVectorEnv(VectorEnv):
         max_episode_steps: Truncate an episode after this many of the learner's steps.
         autoreset_mode: `"NextStep"`, `"SameStep"` or `"Disabled"`.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
-        **settings: `observation`, `dtype`, `illegal`, `shaping`, `gamma`, `version` and any key of
-            the rules, as docs/environments.md describes them.
+        **settings: `observation`, `dtype`, `history`, `hands`, `illegal`, `shaping`, `gamma`,
+            `version` and any key of the rules, as docs/environments.md describes them.
 
     Attributes:
         rules: The rules that it plays.
@@ -88,12 +87,9 @@ class SequenceVectorEnv(VectorEnv):
         self.autoreset_mode = _read_autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         keywords = Keywords(variant, render_mode, **settings)
-        self._games = LearnerGames(keywords, num_envs, opponent, partner, seat, max_episode_steps)
-        self._attributes = Attributes(self._games)
-        self.rules, self.render_mode = keywords.rules, render_mode
-        self.num_envs = len(self._games.slots)
-        self._all = np.ones(self.num_envs, np.bool_)
-        self.single_observation_space: Box = keywords.encoding.space()
+        self._hold(LearnerGames(keywords, num_envs, opponent, partner, seat, max_episode_steps))
+        self.render_mode, self._all = render_mode, np.ones(self.num_envs, np.bool_)
+        self.single_observation_space = keywords.encoding.space()
         self.single_action_space = Discrete(self.rules.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -113,7 +109,7 @@ class SequenceVectorEnv(VectorEnv):
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[NDArray[Any], Infos]:
+    ) -> tuple[Any, Infos]:
         """Deal, and let the bots play until every learner is to move.
 
         Args:
@@ -147,7 +143,7 @@ class SequenceVectorEnv(VectorEnv):
         games.reset(slots, [game] * len(slots))
         return self._report()
 
-    def step(self, actions: ArrayLike) -> tuple[NDArray[Any], NDArray[Any], Flags, Flags, Infos]:
+    def step(self, actions: ArrayLike) -> tuple[Any, NDArray[Any], Flags, Flags, Infos]:
         """Play the learners' actions, and then the bots' until the learners are to move again.
 
         Args:
@@ -182,24 +178,6 @@ class SequenceVectorEnv(VectorEnv):
         """The legal actions, bool [num_envs, actions]; all false where the game is over."""
         return self._games.masks()
 
-    def random_actions(self) -> NDArray[np.int64]:
-        """A uniformly random legal action for each learner, int64 [num_envs]."""
-        return self._games.random_actions()
-
-    def game(self, index: int) -> Game:
-        """A copy of one game, hidden cards and all.
-
-        Args:
-            index: Its slot, from 0.
-
-        Returns:
-            The game. It has a history only if a plain Python bot plays in it.
-
-        Raises:
-            InputError: There is no such slot.
-        """
-        return self._games.game(index)
-
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """Read what each slot would show as a single environment.
 
@@ -212,7 +190,7 @@ class SequenceVectorEnv(VectorEnv):
         Raises:
             AttributeError: There is none of that name.
         """
-        return tuple(self._attributes.get(name, slot, self) for slot in range(self.num_envs))
+        return tuple(self._get(name, slot) for slot in range(self.num_envs))
 
     def set_attr(self, name: str, values: Any) -> None:
         """Change the bots, from each slot's next game.
@@ -229,7 +207,7 @@ class SequenceVectorEnv(VectorEnv):
         changes: list[tuple[Any, Sequence[int]]] = [(values, range(self.num_envs))]
         if isinstance(values, list | tuple) and len(values) == self.num_envs:
             changes = [(value, [slot]) for slot, value in enumerate(values)]
-        self._attributes.set(name, changes)
+        self._set(name, changes)
 
     def render(self) -> Any:
         """A tuple with a frame for each game. `"human"` shows the first game alone."""
@@ -246,23 +224,27 @@ class SequenceVectorEnv(VectorEnv):
         if hasattr(self, "_games"):  # older Gymnasiums close one whose constructor raised, too
             self._games.settings.close()
 
-    def _report(self) -> tuple[NDArray[Any], Infos]:
-        observations, masks = self._games.observe(self._games.slots)
+    def _report(self) -> tuple[Any, Infos]:
+        observations, tables = self._observe(self._games.slots)
         if self.render_mode == "human":
             self.render()
-        seating = self._games.seating
-        return observations, _tables(self._all, masks, seating.seats.copy(), seating.places.copy())
+        return observations, _infos(self._all, **tables)
+
+    def _observe(self, slots: Integers) -> tuple[Any, Infos]:
+        games, seating = self._games, self._games.seating
+        observations, masks = games.observe(slots)
+        tables = {"seat": seating.seats[slots], "opponent": seating.places[slots]}
+        return observations, {"action_mask": masks.view(np.int8), **tables, **games.labels(slots)}
 
     def _final_infos(self, endings: Infos) -> Infos:
-        ended, seating = self._games.ended, self._games.seating
-        slots = np.flatnonzero(ended)
-        final_obs = np.full(self.num_envs, None, object)
-        masks = np.zeros((self.num_envs, self.rules.action_count), np.bool_)
-        observations, masks[slots] = self._games.observe(slots)
-        for slot, observation in zip(slots.tolist(), observations, strict=True):
-            final_obs[slot] = observation
-        tables = _tables(ended, masks, seating.seats * ended, seating.places * ended)
-        return _infos(ended, final_obs=final_obs, final_info=tables | endings)
+        ended, final_obs = self._games.ended, np.full(self.num_envs, None, object)
+        observations, tables = self._observe(slots := np.flatnonzero(ended))
+        for slot, own in zip(slots, self._games.settings.encoding.split(observations), strict=True):
+            final_obs[slot] = own
+        for key, rows in tables.items():
+            tables[key] = np.zeros((self.num_envs, *rows.shape[1:]), rows.dtype)
+            tables[key][slots] = rows
+        return _infos(ended, final_obs=final_obs, final_info=_infos(ended, **tables) | endings)
 
 
 class RecordEpisodeStatistics(wrappers.RecordEpisodeStatistics):
@@ -295,10 +277,6 @@ class RecordEpisodeStatistics(wrappers.RecordEpisodeStatistics):
 def _infos(present: Flags, **values: Any) -> Infos:
     """Gymnasium pairs each key with a `_key`, which says which games have it."""
     return values | {f"_{key}": present.copy() for key in values}
-
-
-def _tables(present: Flags, masks: Flags, seats: Integers, places: Integers) -> Infos:
-    return _infos(present, action_mask=masks.view(np.int8), seat=seats, opponent=places)
 
 
 def _endings(outcome: Outcome) -> Infos:

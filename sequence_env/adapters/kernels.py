@@ -1,4 +1,4 @@
-"""The loops that take most of a vector environment's step."""
+"""The loops that take most of an environment's step."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, Flags, Integers, Seeds, entry, inlined
+from sequence_env.core.entries.history import NO_MOVE, Moves, remember
 
 Floats = NDArray[np.float32]
 
@@ -92,12 +93,20 @@ def screen_actions(
 
 @entry
 def begin_episodes(
-    table: Bytes, states: Bytes, slots: Integers, seeds: Seeds, lengths: Integers, ended: Flags
+    table: Bytes,
+    states: Bytes,
+    moves: Moves,
+    slots: Integers,
+    seeds: Seeds,
+    lengths: Integers,
+    ended: Flags,
 ) -> None:
     rules = core.table_at(table, 0)
     for index, slot in enumerate(slots):
         core.deal(rules, core.state_at(states, slot), seeds[index])
         lengths[slot], ended[slot] = 0, False
+        for place in range(moves.shape[1]):
+            moves[slot, place] = NO_MOVE
 
 
 @inlined
@@ -110,6 +119,7 @@ def _mover(rules: core.Table, game: core.State, seat: int, bots: Integers, slot:
 def play_on(
     table: Bytes,
     states: Bytes,
+    moves: Moves,
     slots: Integers,
     actions: Integers,
     seats: Integers,
@@ -137,6 +147,8 @@ def play_on(
                 game, row = core.state_at(states, slot), np.uint64(slot)
                 core.fetch_position(game, _GROUP)
                 if group.actions[index] != NO_ACTION:
+                    if moves.shape[1]:
+                        remember(moves, slot, game.to_move, group.actions[index])
                     core.apply_action(rules, game, group.actions[index])
                 bot = movers[row] = _mover(rules, game, seats[row], bots, slot)
                 results[row] = core.reward(rules, game, seats[row])
@@ -201,3 +213,26 @@ def observe_scaled(
             core.write_mask(rules, game, masks[index * rules.actions :])
         if index:
             core.write_scaled(rows[~index & 1], scale, rules.features, observations[index - 1])
+
+
+@entry
+def observe_game(
+    table: Bytes, state: Bytes, seat: int, scale: Floats, rows: Bytes, floats: Floats, mask: Any
+) -> None:
+    """One seat's bytes in the first of `rows`, its floats, and its mask as int8."""
+    rules, game = core.table_at(table, 0), core.state_at(state, 0)
+    core.write_observation(rules, game, seat, rows[0])
+    core.write_mask(rules, game, mask.view(np.uint8))
+    if seat != game.to_move:
+        for action in range(len(mask)):
+            mask[action] = 0
+    core.write_scaled(rows[0], scale, rules.features, floats)
+
+
+@entry
+def core_action(table: Bytes, state: Bytes, bot: int, seeds: Seeds) -> int:
+    """What `play_on` would have one of the core's bots play in a single game."""
+    seeds[0] += np.uint64(1)
+    return core.bot_action(
+        core.table_at(table, 0), core.state_at(state, 0), bot, core.mix(seeds[0])
+    )

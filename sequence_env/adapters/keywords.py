@@ -18,6 +18,7 @@ from sequence_env.adapters.encoding import DTYPES, LAYOUTS, Encoding
 from sequence_env.adapters.shaping import Shaping
 from sequence_env.errors import IllegalMove, InputError, UnreadableMove, brief, suggest
 from sequence_env.game import Game
+from sequence_env.history import check_history
 from sequence_env.moves import MoveLike
 from sequence_env.support.arguments import check_count
 from sequence_env.variants import Rules, load_rules
@@ -28,7 +29,7 @@ RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 4
 KEYWORDS = (
     *("variant", "render_mode", "observation", "dtype", "illegal", "shaping", "gamma", "version"),
-    *("opponent", "partner", "seat", "num_envs", "autoreset_mode", "seed"),
+    *("history", "hands", "opponent", "partner", "seat", "num_envs", "autoreset_mode", "seed"),
     *("max_episode_steps", "max_cycles", "waiting_mask", "observation_key"),
 )
 _HINTS = {
@@ -58,6 +59,8 @@ class Keywords:
         shaping: float = 0.0,
         gamma: float = 0.99,
         version: int = 0,
+        history: int = 0,
+        hands: bool = False,
         **overrides: Any,
     ) -> None:
         for key in overrides:
@@ -72,7 +75,10 @@ class Keywords:
         dtype = check_choice(
             "dtype", dtype if isinstance(dtype, str) else np.dtype(dtype).name, DTYPES
         )
-        self.encoding = Encoding(self.rules, layout, dtype, version)
+        self.encoding = Encoding(self.rules, layout, dtype, version, check_history(history))
+        if not isinstance(hands, bool | np.bool_):
+            raise TypeError(f"hands must be True or False, not {brief(hands)}")
+        self.hands = hands
         self.forfeits = check_choice("illegal", illegal, ("forfeit", "raise")) == "forfeit"
         weight, gamma = _check_number("shaping", shaping), _check_number("gamma", gamma, most=1)
         self.shaping = Shaping(self.rules, weight, gamma, version) if weight else None

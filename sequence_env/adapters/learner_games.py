@@ -20,8 +20,8 @@ from sequence_env.adapters.seating import (
     Seating,
     Slots,
 )
-from sequence_env.batch import Batch, loop_table, raw_states
-from sequence_env.core.api import Flags, Integers
+from sequence_env.batch import Batch, loop_table, raw_moves, raw_states
+from sequence_env.core.api import Bytes, Flags, Integers
 from sequence_env.errors import InputError
 from sequence_env.game import Game
 from sequence_env.players import OpponentError
@@ -62,8 +62,10 @@ class LearnerGames:
     ) -> None:
         self.settings = settings
         size = check_count("num_envs", size)
-        self._limit = check_limit("max_episode_steps", max_episode_steps)
-        self._batch = Batch(settings.rules, size, None, autoreset=False, version=settings.version)
+        self._limit = float(check_limit("max_episode_steps", max_episode_steps))
+        self._batch = Batch(
+            settings.rules, size, None, 1, False, settings.version, settings.encoding.history
+        )
         self.slots = np.arange(size, dtype=np.int64)
         self.seating = Seating(settings.rules, size, opponent, partner, seat)
         self._table = FloatTable(self._batch, self.seating.side)
@@ -71,6 +73,12 @@ class LearnerGames:
         self._movers, self._results = np.zeros(size, np.int64), np.zeros(size, np.float32)
         self._potentials = np.zeros(size)
         self._ready = False
+
+    @property
+    def batch(self) -> Batch:
+        if not self._ready:
+            raise ResetNeeded("no game has been dealt yet, or a bot has failed; call reset() first")
+        return self._batch
 
     def seed(self, seed: int | Sequence[int | None] | np.random.Generator, slots: Slots) -> None:
         """Decide those slots' games. A list has a seed for each, as a single env takes it."""
@@ -92,13 +100,12 @@ class LearnerGames:
 
     def reset(self, slots: Slots, games: Sequence[Game | None]) -> None:
         """In each of those slots, go on from its game, in the seat to move, or else deal."""
-        if len(slots) < len(self.slots):
-            self.require_reset()
+        batch = self.batch if len(slots) < len(self.slots) else self._batch
         self._ready = False  # until no bot has failed
         given = np.array([game is not None for game in games], np.bool_)
         for slot, game in zip(slots[given].tolist(), filter(None, games), strict=True):
             self._begin(np.array([slot]), game.to_move)
-            self._batch.fill(game, slot)
+            batch.fill(game, slot)
             if self.seating.followed[slot]:
                 self.seating.side.begin(slot, game.clone())
         self._play_on(slots[given])
@@ -119,21 +126,20 @@ class LearnerGames:
 
     def step(self, actions: ArrayLike) -> Outcome:
         """Play the learners' actions and the bots' answers. Ended episodes are dealt anew."""
-        self.require_reset()
-        size, idle = len(self.slots), self.ended.copy()
+        size, idle = self.batch.size, self.ended.copy()
         checked, legal = as_actions(actions, size), np.empty(size, np.int64)
         # Few calls, since each finds NumPy's code pushed out of the cache by the games.
         illegal, terminated, truncated, over = [np.empty(size, np.bool_) for _ in range(4)]
-        if forfeits := kernels.screen_actions(*self._games, idle, checked, legal, illegal):
+        if forfeits := kernels.screen_actions(*self._games[:2], idle, checked, legal, illegal):
             self._forfeit(illegal, actions, checked)
         self._ready = False
         # New games open in the same calls to the bots as the others go on.
         self._deal_once(restarting := idle.nonzero()[0])
         self._play_on(self.slots, legal)
         self.deal(restarting[self._movers[restarting] == NO_ONE])
-        progress = self._movers, idle, float(self._limit), self.lengths
+        progress = self._movers, idle, self._limit, self.lengths
         endings = terminated, truncated, over
-        count = kernels.end_step(raw_states(self._batch), *progress, self.ended, *endings)
+        count = kernels.end_step(self._games[1], *progress, self.ended, *endings)
         results = self._results.copy()
         outcome = Outcome(results, results, *endings, illegal, forfeits)
         if self.settings.shaping:
@@ -145,34 +151,30 @@ class LearnerGames:
         self.settings.count_endings(count, forfeits, _PATIENCE)
         return outcome
 
-    def observe(self, slots: Slots) -> tuple[NDArray[Any], Flags]:
+    def observe(self, slots: Slots) -> tuple[Any, Flags]:
         """The learners' observations and masks in those slots, as new arrays."""
-        self.require_reset()
-        return self.settings.encoding.observe(self._batch, slots, self.seating.seats)
+        return self.settings.encoding.of_batch(self.batch, slots, self.seating.seats)
 
     def masks(self) -> Flags:
-        self.require_reset()
-        return self._batch.observe(None, self.seating.seats)[1]
+        return self.batch.observe(None, self.seating.seats)[1]
 
-    def random_actions(self) -> NDArray[np.int64]:
-        self.require_reset()
-        return self._batch.random_actions()
+    def labels(self, slots: Slots) -> dict[str, Bytes]:
+        """`hands` for the infos of those slots, if it was asked for."""
+        if not self.settings.hands:
+            return {}
+        return {"hands": self.batch.hands(slots, self.seating.seats[slots])}
 
     def game(self, slot: int) -> Game:
-        self.require_reset()
-        followed = self.seating.side.get(check_index("index", slot, len(self.slots)))
+        followed = self.seating.side.get(check_index("index", slot, self.batch.size))
         return self._batch.game(slot) if followed is None else followed.clone()
 
     def render(self, slot: int) -> Any:
         return self.settings.render(self.game(slot), int(self.seating.seats[slot]))
 
-    def require_reset(self) -> None:
-        if not self._ready:
-            raise ResetNeeded("no game has been dealt yet, or a bot has failed; call reset() first")
-
     @property
-    def _games(self) -> tuple[Any, Any]:
-        return loop_table(self._batch), raw_states(self._batch)
+    def _games(self) -> tuple[Any, Any, Any]:
+        moves = raw_moves(self._batch, at_least=self.seating.history_length)
+        return loop_table(self._batch), raw_states(self._batch), moves
 
     def _forfeit(self, illegal: Flags, actions: ArrayLike, checked: Integers) -> None:
         out_of_range = illegal & ((checked < 0) | (checked >= self._batch.rules.action_count))

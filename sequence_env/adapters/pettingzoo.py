@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from copy import deepcopy
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.spaces import Box, Dict
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
@@ -21,42 +20,15 @@ from sequence_env.adapters.keywords import (
     check_choice,
     check_limit,
 )
-from sequence_env.batch import Batch
+from sequence_env.adapters.spaces import QuickDiscrete
 from sequence_env.game import Game
+from sequence_env.history import hands_of
 from sequence_env.moves import notation
 from sequence_env.support.seeds import check_seed, derive_seed
 
 Observation = dict[str, NDArray[Any]]
 
 _OBSERVATION_KEYS = ("observation", "observations")
-
-
-class QuickDiscrete(Discrete):
-    """`Discrete.sample(mask)` takes longer than our whole step, so this has a shorter way.
-
-    Args:
-        n: The number of actions.
-        seed: Decides the samples.
-        start: The first action.
-        dtype: The type of an action, in those versions of Gymnasium that take one.
-    """
-
-    def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        """Draw an action, as `Discrete.sample` does.
-
-        Args:
-            mask: int8 [n], with 1 for the actions to draw from.
-            probability: float64 [n], in place of a mask.
-
-        Returns:
-            The action; the first one if the mask is empty.
-        """
-        is_mask = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.ndim == 1
-        if is_mask and probability is None and len(mask) == self.n:
-            legal = mask.nonzero()[0]
-            if 0 < len(legal) == mask.tobytes().count(1):
-                return self.start + legal[int(self.np_random.random() * len(legal))]
-        return super().sample(mask, probability)
 
 
 class SequenceAECEnv(AECEnv[str, Observation, Any]):
@@ -73,8 +45,8 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         observation_key: The observation's name beside `action_mask`: `"observation"`, or
             `"observations"`, which RLlib's masking wants.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
-        **settings: `observation`, `dtype`, `illegal`, `shaping`, `gamma`, `version` and any key of
-            the rules, as docs/environments.md describes them.
+        **settings: `observation`, `dtype`, `history`, `hands`, `illegal`, `shaping`, `gamma`,
+            `version` and any key of the rules, as docs/environments.md describes them.
 
     Attributes:
         rules: The rules that it plays.
@@ -123,7 +95,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         self._key = check_choice("observation_key", observation_key, _OBSERVATION_KEYS)
         actions = self.rules.action_count
         self.action_spaces = {agent: QuickDiscrete(actions) for agent in self._seats}
-        parts: Any = {self._key: encoding.space(), "action_mask": Box(0, 1, (actions,), np.int8)}
+        parts = self._as_dict(encoding.space(), Box(0, 1, (actions,), np.int8))
         self.observation_spaces = {agent: Dict(**deepcopy(parts)) for agent in self._seats}
         hand_scale = 1 / np.clip(self.rules.copies, 1, 255).astype(np.float32)
         self._state_scale = np.concatenate([encoding.flat.scale, *[hand_scale] * len(self._seats)])
@@ -173,7 +145,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         self._cumulative_rewards = dict.fromkeys(agents, 0.0)
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = dict.fromkeys(agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
+        self._renew_infos()
         self._potentials: dict[str, Any] = {}  # of the agents that have moved
         self._skip_agent_selection = None
         self.agent_selection = agents[self.game.to_move]
@@ -190,16 +162,17 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
             IllegalMove: It is no action at all, or is illegal under `illegal="raise"`.
             ResetNeeded: Every agent has left.
         """
-        self._require_reset()
-        if not self.agents:
-            raise ResetNeeded("the game is over and every agent has left; call reset()")
+        if not (self._dealt and self.agents):
+            raise ResetNeeded(
+                "no game is under way: all agents have left, or none came; call reset()"
+            )
         game, mover = self.game, self.agent_selection
         if self.terminations[mover] or self.truncations[mover]:
             self._was_dead_step(action)
             return
         forfeit = self._settings.play(game, action)
         self._cumulative_rewards[mover] = 0.0
-        self.infos = {agent: {} for agent in self.agents}  # wrappers write into the old ones
+        self._renew_infos()
         self.agent_selection = self.possible_agents[game.to_move]
         ended = game.is_over or (self._last_turn < math.inf and self._is_out_of_cycles())
         if ended:
@@ -216,14 +189,15 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
             agent: Any agent, whether or not it is to move.
 
         Returns:
-            New arrays: `observation`, and `action_mask`, int8 [actions].
+            New arrays: `observation`, and `action_mask`, int8 [actions]; and `history`, if that
+            was asked for.
         """
         self._require_reset()
-        game, seat, encoding = self.game, self._seats[agent], self._encoding
-        mask = encoding.mask_of(game, seat)
+        game, seat = self.game, self._seats[agent]
+        seen, mask = self._encoding.of_game(game, seat)
         if self._passes and (seat != game.to_move or game.is_over):
             mask[notation(self.rules).read("pass").action] = 1
-        return {self._key: encoding.encode(encoding.bytes_of(game, seat)), "action_mask": mask}
+        return self._as_dict(seen, mask)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """What `agent_selection` needs for its step.
@@ -234,8 +208,9 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         Returns:
             Its observation, its reward since it last acted, terminated, truncated and its info.
         """
-        self._require_reset()
-        return super().last(observe)
+        if not self._dealt:
+            self._require_reset()
+        return AECEnv.last(self, observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         """Go through the game's steps.
@@ -252,8 +227,8 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
     def state(self) -> NDArray[np.float32]:
         """For centralised critics: the row of `Batch.state`, with every hand, scaled to [0, 1]."""
         self._require_reset()
-        self._batch_of_one.fill(self.game)
-        return np.multiply(self._batch_of_one.state()[0], self._state_scale)
+        parts = [self.game.view(0).observation(), *hands_of(self.game, 0)[0]]
+        return np.multiply(np.concatenate(parts), self._state_scale)
 
     def render(self) -> Any:
         """The table with the mover's hand: text, uint8 [height, width, 3], or `None` if shown."""
@@ -264,9 +239,18 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         """Close the window of `render_mode="human"`, if there is one."""
         self._settings.close()
 
-    @cached_property
-    def _batch_of_one(self) -> Batch:
-        return Batch(self.rules, 1, version=self._settings.version)
+    def _as_dict(self, seen: Any, mask: Any) -> dict[str, Any]:
+        if self._encoding.history:
+            return {self._key: seen["observation"], "history": seen["history"], "action_mask": mask}
+        return {self._key: seen, "action_mask": mask}
+
+    def _renew_infos(self) -> None:
+        """Wrappers write into the old ones."""
+        self.infos: dict[str, dict[str, Any]] = {}
+        for agent in self.agents:
+            self.infos[agent] = info = {}
+            if self._settings.hands:
+                info["hands"] = hands_of(self.game, self._seats[agent])[0]
 
     def _require_reset(self) -> None:
         if not self._dealt:
@@ -284,7 +268,8 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
         self.truncations = dict.fromkeys(agents, truncated)
         if forfeit:
             # The reason can name a card in the offender's hand, so only the offender gets it.
-            self.infos = {agent: {"forfeited_by": self.agent_selection} for agent in agents}
+            for info in self.infos.values():
+                info["forfeited_by"] = self.agent_selection
             self.infos[self.agent_selection] |= {"illegal_action": True, "illegal_reason": forfeit}
         self._settings.count_endings(1, forfeit is not None)
 
@@ -297,7 +282,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
             self.rewards = dict.fromkeys(self.agents, 0.0)
         for agent, before in self._potentials.items():
             if ended or agent == self.agent_selection:
-                flat = self._encoding.bytes_of(game, self._seats[agent])
+                flat = game.view(self._seats[agent]).observation()
                 extra, self._potentials[agent] = shaping.step(before, flat, ended)
                 self.rewards[agent] += float(extra)
                 self._cumulative_rewards[agent] += float(extra)

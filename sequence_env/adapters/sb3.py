@@ -9,13 +9,12 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sequence_env.adapters.attributes import Attributes
 from sequence_env.adapters.keywords import RENDER_FPS, Keywords, Variant
 from sequence_env.adapters.learner_games import LearnerGames, Outcome
 from sequence_env.adapters.seating import Opponent, Slots
+from sequence_env.adapters.vector_base import VectorBase
 from sequence_env.core.api import Flags
 from sequence_env.errors import InputError
-from sequence_env.game import Game
 from sequence_env.support.extras import require_extra
 from sequence_env.support.seeds import check_seed
 
@@ -25,7 +24,7 @@ from stable_baselines3.common.monitor import Monitor  # noqa: E402
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices  # noqa: E402
 
 
-class SequenceVecEnv(VecEnv):
+class SequenceVecEnv(VectorBase, VecEnv):
     """Many learners against bots, for MaskablePPO.
 
     Args:
@@ -38,12 +37,13 @@ class SequenceVecEnv(VecEnv):
         seat: The learner's seat. By default it is drawn afresh for each game.
         max_episode_steps: Truncate an episode after this many of the learner's steps.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
-        **settings: `observation`, `dtype`, `illegal`, `shaping`, `gamma`, `version` and any key of
-            the rules, as docs/environments.md describes them.
+        **settings: `observation`, `dtype`, `history`, `hands`, `illegal`, `shaping`, `gamma`,
+            `version` and any key of the rules, as docs/environments.md describes them.
 
     Attributes:
         rules: The rules that it plays.
         reset_infos: For each slot's present game, `seat`, and `opponent`: its place in the pool.
+            With `hands=True`, also the hands at its first observation.
 
     Raises:
         InputError: A setting or a bot cannot be used.
@@ -71,14 +71,12 @@ class SequenceVecEnv(VecEnv):
         **settings: Any,
     ) -> None:
         keywords = Keywords(variant, render_mode, **settings)
-        self._games = LearnerGames(keywords, num_envs, opponent, partner, seat, max_episode_steps)
-        self._attributes = Attributes(self._games)
-        self.rules, self.render_mode = keywords.rules, render_mode
+        self._hold(LearnerGames(keywords, num_envs, opponent, partner, seat, max_episode_steps))
+        self.render_mode = render_mode
         self._next_seed = None if seed is None else check_seed(seed)
         self._actions: Any = None
         self._masks: Flags | None = None
         self._began = time.monotonic()
-        self.num_envs = len(self._games.slots)
         action_space = gymnasium.spaces.Discrete(self.rules.action_count)
         super().__init__(self.num_envs, keywords.encoding.space(), action_space)
         self.metadata = self.metadata | {"render_fps": RENDER_FPS}  # type: ignore[assignment]
@@ -95,7 +93,7 @@ class SequenceVecEnv(VecEnv):
         self._next_seed = seed = check_seed(seed)
         return [seed] * self.num_envs
 
-    def reset(self) -> NDArray[Any]:
+    def reset(self) -> Any:
         """Deal every game, or go on from those given to `set_options({"game": game})`.
 
         Returns:
@@ -123,14 +121,15 @@ class SequenceVecEnv(VecEnv):
         """
         self._actions = actions
 
-    def step_wait(self) -> tuple[NDArray[Any], NDArray[np.float32], Flags, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Any, NDArray[np.float32], Flags, list[dict[str, Any]]]:
         """Play the actions and the bots' answers, and deal again where an episode ends.
 
         Returns:
             The observations, rewards, dones and infos. Where an episode ended, the info has
             `terminal_observation`, `TimeLimit.truncated`, `episode`, `is_success`, `seat` and
             `opponent`, and after a forfeit `illegal_action`. Once a pool of opponents has been
-            given, every info has `opponent`.
+            given, every info has `opponent`. Where an episode ended, `hands` goes with
+            `terminal_observation`, and the new game's are in `reset_infos`.
 
         Raises:
             IllegalMove: One is no action at all, or is illegal under `illegal="raise"`. No game
@@ -147,7 +146,8 @@ class SequenceVecEnv(VecEnv):
         dones, slots = games.ended.copy(), games.ended.nonzero()[0]
         if len(slots):
             self._describe_endings(slots, outcome, infos)
-            games.deal(slots)
+        self._label(infos, games.slots)
+        games.deal(slots)
         return self._observe(slots), outcome.rewards, dones, infos
 
     def action_masks(self) -> Flags:
@@ -155,24 +155,6 @@ class SequenceVecEnv(VecEnv):
         # The last step's masks are given away, so that no two callers share an array.
         masks, self._masks = self._masks, None
         return self._games.masks() if masks is None else masks
-
-    def random_actions(self) -> NDArray[np.int64]:
-        """A uniformly random legal action for each learner, int64 [num_envs]."""
-        return self._games.random_actions()
-
-    def game(self, index: int) -> Game:
-        """A copy of one game, hidden cards and all.
-
-        Args:
-            index: Its slot, from 0.
-
-        Returns:
-            The game. It has a history only if a plain Python bot plays in it.
-
-        Raises:
-            InputError: There is no such slot.
-        """
-        return self._games.game(index)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -212,7 +194,7 @@ class SequenceVecEnv(VecEnv):
         Raises:
             AttributeError: There is none of that name.
         """
-        return [self._attributes.get(attr_name, slot, self) for slot in self._chosen(indices)]
+        return [self._get(attr_name, slot) for slot in self._chosen(indices)]
 
     def has_attr(self, attr_name: str) -> bool:
         """Whether `get_attr` knows a name.
@@ -237,7 +219,7 @@ class SequenceVecEnv(VecEnv):
             AttributeError: The name is that of a setting which cannot change.
             InputError: A bot cannot be used. Nothing has changed.
         """
-        self._attributes.set(attr_name, [(value, self._chosen(indices))])
+        self._set(attr_name, [(value, self._chosen(indices))])
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """Whether the games behave as if inside a wrapper.
@@ -264,22 +246,28 @@ class SequenceVecEnv(VecEnv):
     def _chosen(self, indices: VecEnvIndices) -> list[int]:
         return [range(self.num_envs)[index] for index in self._get_indices(indices)]
 
-    def _observe(self, begun: Slots) -> NDArray[Any]:
+    def _observe(self, begun: Slots) -> Any:
         seating = self._games.seating
         columns = begun, seating.seats[begun], seating.places[begun]
         for slot, seat, place in zip(*(column.tolist() for column in columns), strict=True):
             self.reset_infos[slot] = {"seat": seat, "opponent": place}
+        self._label(self.reset_infos, begun)
         observations, self._masks = self._games.observe(self._games.slots)
         if self.render_mode == "human":
             self._games.render(0)
         return observations
+
+    def _label(self, infos: list[Any], slots: Slots) -> None:
+        for key, rows in self._games.labels(slots).items():
+            for slot, row in zip(slots.tolist(), rows, strict=True):
+                infos[slot][key] = row
 
     def _describe_endings(self, slots: Slots, outcome: Outcome, infos: list[Any]) -> None:
         elapsed = round(time.monotonic() - self._began, 6)
         columns = (outcome.results, self._games.lengths, outcome.terminated)
         for slot, observation, result, length, terminated in zip(
             slots.tolist(),
-            self._games.observe(slots)[0],
+            self._games.settings.encoding.split(self._games.observe(slots)[0]),
             *(column[slots].tolist() for column in columns),
             strict=True,
         ):

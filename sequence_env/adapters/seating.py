@@ -41,10 +41,10 @@ class FloatTable(Table):
 
     def __init__(self, batch: Batch, side: SideGames) -> None:
         super().__init__(batch, side)
-        self._floats = Encoding(batch.rules, "flat", "float32", version=0)
+        self._floats = Encoding(batch.rules)
 
     def observe(self, slots: Slots) -> tuple[NDArray[Any], Flags]:
-        return self._floats.observe(self.batch, slots, self.batch.to_move)
+        return self._floats.of_batch(self.batch, slots, self.batch.to_move)
 
 
 class Seating:
@@ -57,6 +57,7 @@ class Seating:
         followed: Whether the game has a plain Python bot, and so must be played in `side` too.
         bot_seeds: Each counts up by one with every move of a bot.
         pools: For `"opponent"` and `"partner"`, what the next games draw from.
+        history_length: The most moves that any of the bots reads.
         is_seeded: Not before the first reset, so that copies made by then deal different games.
     """
 
@@ -86,6 +87,7 @@ class Seating:
         needed = np.hstack([self.bots, *(pools.numbers for pools in self.pools.values())])
         self._loaded = {n: self._loaded[n] for n in np.unique(needed).tolist() if n in self._loaded}
         self._plain = [n for n, player in self._loaded.items() if player.is_plain]
+        self.history_length = max(player.history_length for player in self._loaded.values())
 
     def seed(self, source: np.random.Generator, slots: Slots, *, alone: bool = False) -> None:
         """Start the slots' streams afresh; `alone`, as those of a single environment start."""

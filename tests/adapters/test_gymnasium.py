@@ -138,6 +138,7 @@ def test_shaping_pays_for_progress():
             "opponent": ["greedy", "random"],
         },
         {"variant": "kids", "players": 4, "teams": 2, "partner": "heuristic"},
+        {"variant": "kids", "players": 3, "history": 6, "hands": True},
     ],
     ids=label,
 )
@@ -227,3 +228,12 @@ def test_same_step_warns_under_a_gymnasium_that_miscounts(monkeypatch):
     monkeypatch.setattr(gymnasium_vector, "_MISCOUNTS", True)
     with pytest.warns(UserWarning, match="RecordEpisodeStatistics miscounts"):
         gymnasium.make_vec(ID, 2, autoreset_mode="SameStep")
+
+
+def test_the_action_space_draws_what_gymnasiums_does():
+    env = gymnasium.make(ID, variant="kids")
+    mask, drawn = env.reset(seed=0)[1]["action_mask"], []
+    for space in (env.action_space, gymnasium.spaces.Discrete(146)):
+        space.seed(3)
+        drawn.append([space.sample(mask) for _ in range(50)])
+    assert_same(*drawn)

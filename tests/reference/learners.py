@@ -20,6 +20,11 @@ def first_legal(mask):
     return int(np.argmax(mask))
 
 
+def only(rows):
+    """The observation of a vector's one game."""
+    return {key: only(part) for key, part in rows.items()} if isinstance(rows, dict) else rows[0]
+
+
 class Single:
     def __init__(self, seed=0, **settings):
         self.env = gymnasium.make(ID, **settings).unwrapped
@@ -55,7 +60,7 @@ class Single:
 class Vector(Single):
     def __init__(self, seed=0, **settings):
         self.env = gymnasium.make_vec(ID, 1, autoreset_mode="SameStep", **settings)
-        (self.observation,), _ = self.env.reset(seed=seed)
+        self.observation = only(self.env.reset(seed=seed)[0])
 
     def game(self):
         return self.env.game(0)
@@ -64,7 +69,8 @@ class Vector(Single):
         return self.env.action_masks()[0]
 
     def step(self, action):
-        (self.observation,), rewards, terminated, truncated, infos = self.env.step([action])
+        seen, rewards, terminated, truncated, infos = self.env.step([action])
+        self.observation = only(seen)
         assert not (terminated[0] and truncated[0])
         if not (terminated[0] or truncated[0]):
             return rewards[0], None
@@ -78,10 +84,11 @@ class Baselines(Vector):
         from sequence_env.adapters.sb3 import SequenceVecEnv
 
         self.env = SequenceVecEnv(num_envs=1, seed=seed, **settings)
-        (self.observation,) = self.env.reset()
+        self.observation = only(self.env.reset())
 
     def step(self, action):
-        (self.observation,), rewards, dones, (info,) = self.env.step(np.array([action]))
+        seen, rewards, dones, (info,) = self.env.step(np.array([action]))
+        self.observation = only(seen)
         if not dones[0]:
             return rewards[0], None
         return rewards[0], (info["TimeLimit.truncated"], info, info["terminal_observation"])

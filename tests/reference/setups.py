@@ -131,3 +131,17 @@ def everything(game):
     """All of a game that can be seen from outside, hidden cards included."""
     names = "chips sequences hands discards deck draft known to_move phase turns is_over truncated"
     return {name: getattr(game, name) for name in [*names.split(), "winner", "rewards", "history"]}
+    names = "chips sequences hands discards deck to_move phase turns is_over truncated winner"
+    return {name: getattr(game, name) for name in [*names.split(), "rewards", "history"]}
+
+
+def history(game, length, seat=None):
+    seat = game.to_move if seat is None else seat
+    moves = [[(mover - seat) % game.rules.players, move.action] for mover, move in game.history]
+    return ([[-1, -1]] * length + moves)[-length:]
+
+
+def hands(game, seat=None):
+    seat = game.to_move if seat is None else seat
+    held = game.hands[seat:] + game.hands[:seat]
+    return [[hand.count(card) for card in game.rules.cards] for hand in held]
