@@ -113,7 +113,7 @@ def shareable(loop: Callable[..., int]) -> Any:
 
     @intrinsic
     def post(typing: Any, mailbox: Any, arguments: Any) -> Any:
-        loop_type = types.Dispatcher(compiled)
+        loop_type = typing.resolve_value_type(compiled)
         loop_signature = loop_type.get_call_type(typing, (types.int64, types.int64, *arguments), {})
 
         def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
