@@ -41,9 +41,9 @@ class Phrase(NamedTuple):
 
 
 class Phrases:
-    """Finds moves in text. Get it from `phrases(rules, is_locking)`."""
+    """Finds moves in text. Get it from `phrases(rules, phase)`."""
 
-    def __init__(self, rules: Rules, is_locking: bool) -> None:
+    def __init__(self, rules: Rules, phase: str) -> None:
         self._rules = rules
         self._cards = {"wild": rules.wild, "remove": rules.remove}
         for jack, eyes in (("J1", "one"), ("J2", "two")):
@@ -60,11 +60,15 @@ class Phrases:
         gap = rf"(?:{MARKUP}|{comma}|{_START}(?:{links}|and(?= p| r| c)){_END}){{0,30}}"
         ends = rf"(?:{MARKUP}|,|{_START}(?:and|to|through|from|the|cells|sequence){_END}){{0,12}}+"
         lock = rf"lock(?:ing)?{_END}" if rules.claims == "choose" else "(?!)"
+        take = rf"{_START}(?:take|taking|draft|pick up|draw){gap}?" if rules.draft else "(?!)"
+        # Where only that can be meant, the word may be left out.
+        lock, take = f"(?:{lock}){'?' * (phase == 'lock')}", f"(?:{take}){'?' * (phase == 'take')}"
         move = (
             rf"(?P<card>{card}){_NAMED_AGAIN}{gap}(?P<cell>{CELL})"
             rf"|(?P<cell_first>{CELL}){MARKUP}{{1,6}}(?:with|using){gap}?(?P<card_last>{card})"
             rf"|{_START}(?:dead|exchange|discard|swap|(?:trade|turn) in){gap}?(?P<dead>{card})"
-            rf"|{_START}(?:{lock}){'?' * is_locking}(?P<lock>(?:{ends}{CELL}){{1,{rules.line}}}+)"
+            rf"|{_START}{lock}(?P<lock>(?:{ends}{CELL}){{1,{rules.line}}}+)"
+            rf"|{take}(?P<taken>{card}){_NAMED_AGAIN}"
             rf"|{_START}(?P<word>pass|draw|wait)(?: (?:a|my|the)(?: new)? (?:card|turn))?{_END}"
         )
         opening = rf"(?:{MARKUP}|\n|{_START}(?:{_OPENINGS}|{links}|text|json){_END}){{0,40}}?"
@@ -89,15 +93,15 @@ class Phrases:
             ends = [cells[0], cells[-1]] if len(cells) == self._rules.line else cells
             is_one_cell = len(cells) == 1 and "lock" not in found[0].lower()
             return Phrase(" ".join(["lock", *ends]), *found.span(), is_one_cell)
-        written = found["card"] or found["card_last"] or found["dead"]
+        written = found["card"] or found["card_last"] or found["dead"] or found["taken"]
         playing_card = (read_playing_card(written) or "").lower()
         spellings = (fold_card(written), playing_card, JACKS.get(playing_card, ""))
         card = next((self._cards[name] for name in spellings if name in self._cards), None)
         cell = found["cell"] or found["cell_first"]
-        move = f"{card} {cell.lower()}" if cell else f"dead {card}"
+        move = f"{card} {cell.lower()}" if cell else f"{'dead' if found['dead'] else 'take'} {card}"
         return Phrase(move, *found.span(), written in _ALSO_ENGLISH) if card else None
 
 
 @lru_cache(maxsize=16)
-def phrases(rules: Rules, is_locking: bool) -> Phrases:
-    return Phrases(rules, is_locking)
+def phrases(rules: Rules, phase: str) -> Phrases:
+    return Phrases(rules, phase)

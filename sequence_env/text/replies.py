@@ -35,7 +35,7 @@ _STATEMENT = _pattern(
     r"\b(?:I(?:'ll|'d|'m| will| shall| would| am| must)?|let's)"
     r"(?: (?:now|therefore|going to|like to|want to|have to|(?:choose|decide|decided) to)){0,2}"
     r"(?= (?:play|pla?c|put|use|choose|pick|select|go |cover|remove|lock|pass|draw|wait|exchange"
-    r"|discard|swap|trade|turn in))"
+    r"|discard|swap|trade|turn in|tak[ei]|draft))"
     rf"|\b(?:my|the)(?: best)? (?:move|answer|choice)(?:{_COLON}| is\b)"
 )
 _SENTENCE = _pattern(rf"(?:^|(?<=[.!?] ))(?!```\w*$)(?=.{{0,40}}\w){_SO}")
@@ -94,7 +94,7 @@ def read_move(view: SeatState, reply: str) -> Move:
         raise IllegalMove(f"no move can be made now: {cause}")
     if len(reply) > MAX_REPLY:
         raise _refusal(f"is longer than {MAX_REPLY:,} characters")
-    written = _chosen(labelled(reply), phrases(view.rules, view.phase == "lock"))
+    written = _chosen(labelled(reply), phrases(view.rules, view.phase))
     move = notation(view.rules).read(written)
     for choice in legal:
         if choice.action == move.action and move.last_cell in (None, choice.last_cell):

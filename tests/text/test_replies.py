@@ -17,9 +17,9 @@ VIEW = se.Game.from_position(se.load_rules("classic"), CHIPS, hands=[HAND, []]).
 CASES = json.loads((Path(__file__).parents[1] / "data" / "replies.json").read_text("utf-8"))
 
 
-def read(reply):
+def read(reply, view=VIEW):
     try:
-        return str(VIEW.read_move(reply))
+        return str(view.read_move(reply))
     except se.IllegalMove:
         return None
 
@@ -225,3 +225,36 @@ def test_a_reply_is_read_up_to_its_limit():
     assert read(reply) == "7H d6"
     with pytest.raises(se.UnreadableMove, match="longer than 500,000 characters"):
         VIEW.read_move(f" {reply}")
+
+
+TAKES = {
+    "take QS": [
+        "Final answer: take QS",
+        "Final answer: QS",
+        "I'll take the queen of spades, since 8H is far from my row.",
+        "I pick up Q♠ from the draft.",
+        '{"action": "take", "card": "QS", "reason": "better than 8H"}',
+        "<think>take 8H</think>**take QS**",
+    ],
+    "take J2": ["I take the two-eyed jack (J2).", "Move: J2", "I choose the wild card"],
+    None: [
+        "I take QS or 8H.",
+        "Final answer: QS, 8H",
+        "I take QS. However, 8H is better.",
+        "QS does not help me.",
+        "They will take QS.",
+        "As usual.",
+        "Final answer: take 2S",
+        "Final answer: 8H i4",
+    ],
+}
+
+
+def test_a_take_is_read_only_when_it_is_asked_for():
+    rules, draft = se.load_rules("melbourne"), ["QS", "8H", "J2", "AS", "3C"]
+    game = se.Game.from_position(rules, hands=[["7H"], []], draft=draft)
+    assert read("I play 7H d6, and then take QS.", game.view()) == "7H d6"
+    assert read("take QS", game.view()) is None
+    game.play("7H d6")
+    for move, replies in TAKES.items():
+        assert {r: read(r, game.view()) for r in replies} == dict.fromkeys(replies, move)
