@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 import pytest
-from reference.setups import SAMPLE, hands, history, label
+from reference.setups import WITH_HOUSE_RULES, hands, history, label
 
 import sequence_env as se
 from sequence_env.opponents import as_bot
@@ -14,7 +14,7 @@ KIDS = se.load_rules("kids", players=3)
 
 
 @pytest.mark.parametrize("autoreset", [True, False])
-@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), WITH_HOUSE_RULES, ids=label)
 def test_a_batch_keeps_what_single_games_do(variant, overrides, autoreset):
     rules = se.load_rules(variant, **overrides | {"max_turns": 30})
     batch = se.Batch(rules, 3, autoreset=autoreset, history=5)

@@ -12,7 +12,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from reference.learners import ID, assert_same
-from reference.setups import SAMPLE, label, midgame
+from reference.setups import WITH_HOUSE_RULES, label, midgame
 
 import sequence_env as se
 from sequence_env.adapters import gymnasium_vector
@@ -22,7 +22,7 @@ each_mode = pytest.mark.parametrize("mode", list(AutoresetMode))
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), WITH_HOUSE_RULES, ids=label)
 @pytest.mark.parametrize("form", [{}, {"observation": "channels_last", "dtype": "uint8"}])
 def test_the_checker_passes(variant, overrides, form):
     env = gymnasium.make(ID, variant=variant, **overrides, **form)
@@ -139,6 +139,13 @@ def test_shaping_pays_for_progress():
         },
         {"variant": "kids", "players": 4, "teams": 2, "partner": "heuristic"},
         {"variant": "kids", "players": 3, "history": 6, "hands": True},
+        {
+            "variant": "melbourne",
+            "breakable": True,
+            "free_spaces": False,
+            "history": 4,
+            "shaping": 1,
+        },
     ],
     ids=label,
 )

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from reference.learners import Baselines, Single, Vector, assert_same, each_learner, first_legal
+from reference.setups import DRAFTING, label
 from scipy.stats import chisquare
 
 import sequence_env as se
@@ -67,8 +68,9 @@ def test_truncation_and_a_draw_pay_nothing_and_are_told_apart(learner, settings,
 
 @each_learner
 @pytest.mark.parametrize("opponent", ["random", "heuristic", Plain])
-def test_the_learner_gets_its_own_seats_sight(learner, opponent):
-    table = learner(variant="kids", players=3, draw="manual", first="cut", opponent=opponent)
+@pytest.mark.parametrize("rules", [{"players": 3, "draw": "manual"}, DRAFTING[1]], ids=label)
+def test_the_learner_gets_its_own_seats_sight(learner, opponent, rules):
+    table = learner(variant="kids", first="cut", opponent=opponent, **rules)
     scale = se.observation_layout(table.env.rules).scale
     for _ in range(60):
         view = table.game().view()

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pyspiel
 import pytest
-from reference.setups import SAMPLE, label
+from reference.setups import WITH_HOUSE_RULES, label
 from scipy.stats import chisquare
 
 import sequence_env as se
@@ -39,6 +39,15 @@ def playthrough(game, seed):
         {"variant": "travel", "draw": "manual"},
         {"players": 4, "max_turns": 30},
         {"variant": "kids", "max_turns": 50, "draw": "manual", **LOCKS},
+        {"variant": "melbourne", "max_turns": 30, "free_spaces": 0},
+        {
+            "variant": "kids",
+            "draft": 1,
+            "heart": "b2,c2,d4",
+            "breakable": 1,
+            "max_turns": 50,
+            **LOCKS,
+        },
     ],
     ids=label,
 )
@@ -48,18 +57,18 @@ def test_the_checker_passes_with_serialisation(parameters):
     pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
 
 
-@pytest.mark.parametrize(("variant", "overrides"), [*SAMPLE, ("kids", LOCKS)], ids=label)
+@pytest.mark.parametrize(("variant", "overrides"), [*WITH_HOUSE_RULES, ("kids", LOCKS)], ids=label)
 def test_it_plays_the_game_that_its_chance_nodes_deal(variant, overrides):
     rules = se.load_rules(variant, **overrides | {"first": 0, "reshuffle": False})
     game, rng = se.Game(rules, seed=1), random.Random(1)
-    cards = iter([*(card for hand in game.hands for card in hand), *game.deck])
+    cards = iter([*(card for hand in game.hands for card in hand), *game.draft, *game.deck])
     state = load_game(rules).new_initial_state()
     while not state.is_terminal():
         if state.is_chance_node():
             state.apply_action(rules.cards.index(next(cards)))
             continue
         assert state.legal_actions() == [move.action for move in game.legal_moves()]
-        assert state.current_player() == game.to_move
+        assert state.current_player() == game.to_move and state.view().draft == game.draft
         seen = game.view().observation() * se.observation_layout(rules).scale
         assert np.array_equal(state.observation_tensor(), seen)
         move = rng.choice(game.legal_moves())
@@ -71,8 +80,8 @@ def test_it_plays_the_game_that_its_chance_nodes_deal(variant, overrides):
 
 
 @pytest.mark.parametrize("variant", ["tiny", "kids"])
-def test_a_flag_is_a_bool_or_a_number_or_as_the_variant_says(variant):
-    for value in (True, False, 1, 0):
+def test_a_flag_is_a_number_or_as_the_variant_says(variant):
+    for value in (1, 0):
         games = (
             pyspiel.load_game("python_sequence", {"variant": variant, "reshuffle": value}),
             pyspiel.load_game(f"python_sequence(variant={variant},reshuffle={value})"),
@@ -80,7 +89,6 @@ def test_a_flag_is_a_bool_or_a_number_or_as_the_variant_says(variant):
         for game in (*games, pyspiel.load_game(str(games[0]))):
             assert game.rules == se.load_rules(variant, reshuffle=bool(value))
     assert pyspiel.load_game(f"python_sequence(variant={variant})").rules == se.load_rules(variant)
-    assert pyspiel.load_game("kuhn_poker", {"players": 3}).num_players() == 3
 
 
 def test_bad_input_stops_before_any_kernel():
@@ -114,8 +122,9 @@ def test_a_chance_node_offers_the_deck_by_its_copies():
         state.apply_action(0)
 
 
-def test_information_states_recall_everything_and_their_two_forms_agree():
-    game, tensors, pasts = load_game("tiny"), {}, {}
+@pytest.mark.parametrize("draft", [0, 1])
+def test_information_states_recall_everything_and_their_two_forms_agree(draft):
+    game, tensors, pasts = load_game("tiny", draft=draft), {}, {}
     for seed in range(150):
         earlier = [(), ()]
         for state in playthrough(game, seed):
@@ -130,7 +139,7 @@ def test_information_states_recall_everything_and_their_two_forms_agree():
 
 @pytest.mark.parametrize(
     ("variant", "overrides"),
-    [*SAMPLE, ("kids", {"hand_size": 2, "line": 5, "max_turns": 100}), ("kids", LOCKS)],
+    [*WITH_HOUSE_RULES, ("kids", {"hand_size": 2, "line": 5, "max_turns": 100}), ("kids", LOCKS)],
     ids=label,
 )
 def test_resampling_changes_the_hidden_cards_and_nothing_that_the_seat_knows(variant, overrides):
@@ -146,6 +155,18 @@ def test_resampling_changes_the_hidden_cards_and_nothing_that_the_seat_knows(var
             again, twice = (s.resample_from_infostate(seat, lambda: 0.25) for s in (state, other))
             assert again.history() == twice.history()
     assert changed >= 3
+
+
+def test_a_draft_is_resampled_with_its_known_cards_through_reshuffles_and_from_a_view():
+    game, rng = load_game("kids", draft=2, sequences_to_win=9, max_turns=45), random.Random(0)
+    for state in playthrough(game, seed=1):
+        if state.is_player_node():
+            view = state.view()
+            for start in (state, game.state_from_view(view, seed=0)):
+                other = start.resample_from_infostate(view.seat, rng.random).view()
+                assert (other.draft, other.known) == (view.draft, view.known)
+                assert np.array_equal(other.observation(), view.observation())
+    assert sum(move.kind == "take" for _, move in view.history) > sum(game.rules.copies)
 
 
 def test_the_exact_solver_takes_over_where_annealing_gives_up(monkeypatch):

@@ -12,13 +12,13 @@ from pettingzoo.test import api_test, parallel_api_test, render_test, seed_test
 from pettingzoo.test.state_test import test_state as check_state
 from pettingzoo.test.state_test import test_state_space as check_state_space
 from reference.learners import assert_same
-from reference.setups import SAMPLE, everything, label, midgame
+from reference.setups import WITH_HOUSE_RULES, everything, label, midgame
 from scipy.stats import chisquare
 
 import sequence_env as se
 from sequence_env import sequence_v0
 
-each_setup = pytest.mark.parametrize(("variant", "overrides"), SAMPLE, ids=label)
+each_setup = pytest.mark.parametrize(("variant", "overrides"), WITH_HOUSE_RULES, ids=label)
 
 
 def play_on(env, seed=0):

@@ -71,6 +71,7 @@ SAMPLE = [
     ("classic", {"players": 4, "first": "cut"}),
 ]
 DRAFTING = ("kids", {"players": 3, "draft": 3, "heart": ["b2", "c2", "d4"], "free_spaces": False})
+WITH_HOUSE_RULES = [*SAMPLE, DRAFTING, ("melbourne", {"breakable": True, "claims": "choose"})]
 
 BOARDS = {
     "widest": {"rows": 8, "columns": 16, "faces": 128, "line": 4, "players": 12, "teams": 4},
@@ -131,8 +132,6 @@ def everything(game):
     """All of a game that can be seen from outside, hidden cards included."""
     names = "chips sequences hands discards deck draft known to_move phase turns is_over truncated"
     return {name: getattr(game, name) for name in [*names.split(), "winner", "rewards", "history"]}
-    names = "chips sequences hands discards deck to_move phase turns is_over truncated winner"
-    return {name: getattr(game, name) for name in [*names.split(), "rewards", "history"]}
 
 
 def history(game, length, seat=None):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import functools
 import json
 import os
 import re
@@ -24,9 +23,9 @@ _NAME = "python_sequence"
 _MOST_DECISIONS = 1_000_000  # the information-state tensor has a row for each
 
 # OpenSpiel gives each parameter one type and fills in every default, so -1 and "" stand for
-# "as the variant says".
+# "as the variant says", and a flag is 1 or 0.
 _OVERRIDES = {
-    key: "" if str(rule.type).startswith("Literal") else -1
+    key: "" if str(rule.type).startswith(("Literal", "tuple[str")) else -1
     for key, rule in RULES.items()
     if key != "colours"
 }
@@ -55,7 +54,8 @@ class SequenceGame(pyspiel.Game):
     """The game that `pyspiel.load_game("python_sequence", {...})` and `load_game` make.
 
     Args:
-        params: `variant`, keys of the rules, and `cut: True` for `first = "cut"`.
+        params: `variant`, keys of the rules, and `cut: True` for `first = "cut"`. A flag is 1
+            or 0, and the heart is written as `"e5,f5"`.
 
     Attributes:
         rules: The rules that it plays.
@@ -67,8 +67,11 @@ class SequenceGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         params = _DEFAULTS | (params or {})
         self.rules = rules = _read_parameters(params)
-        if not re.fullmatch(r"[^,()=|\n]*[^\W\d][^,()=|\n]*", str(params["variant"])):
-            params = _DEFAULTS | {"rules": _encode(rules)}  # the path would break a game string
+        if (
+            not re.fullmatch(r"[^,()=|\n]*[^\W\d][^,()=|\n]*", str(params["variant"]))
+            or params["heart"]
+        ):
+            params = _DEFAULTS | {"rules": _encode(rules)}  # These would break a game string.
         decisions = count_decisions(rules)
         if decisions > _MOST_DECISIONS:
             raise RulesError(
@@ -83,7 +86,7 @@ class SequenceGame(pyspiel.Game):
             max_utility=1.0,
             utility_sum=0.0,
             # OpenSpiel takes this as the bound on chance nodes too.
-            max_game_length=decisions + rules.players * rules.hand_size + 1,
+            max_game_length=decisions + rules.players * rules.hand_size + rules.draft + 1,
         )
         super().__init__(_GAME_TYPE, info, params)
         self._before_deal = Playthrough.before_deal(rules)
@@ -103,7 +106,7 @@ class SequenceGame(pyspiel.Game):
             seed: Decides the cards that the view hides.
 
         Returns:
-            A state whose history starts at that position, with the deal of all hands.
+            A state whose history starts at that position, with the deal of the secret cards.
 
         Raises:
             InputError: It is no view, or has other rules.
@@ -112,8 +115,8 @@ class SequenceGame(pyspiel.Game):
             raise InputError(f"this needs a view of a game of {self.rules!r}, not {view!r:.80}")
         sampled = view.sample(seed)
         state = SequenceState(self, Playthrough.before_hands(sampled))
-        for hand in sampled.hands:
-            for card in hand:
+        for hand, known in zip(sampled.hands, sampled.known, strict=True):
+            for card in hand[: len(hand) - len(known)]:
                 state.apply_action(self.rules.cards.index(card))
         return state
 
@@ -175,23 +178,4 @@ def _read_parameters(params: dict[str, Any]) -> Rules:
     return load_rules(rules_from_dict(written), **given)
 
 
-def _taking_bools(load: Any) -> Any:
-    """Let `pyspiel.load_game` take our flags as bools, which leaves every other game alone.
-
-    A flag has three values, with "as the variant says", so OpenSpiel has to know it as a number,
-    and it checks the types before any code of ours runs.
-    """
-
-    @functools.wraps(load)
-    def load_any(*args: Any, **keywords: Any) -> Any:
-        if not (args and isinstance(args[0], str) and args[0].partition("(")[0] == _NAME):
-            return load(*args, **keywords)
-        params = pyspiel.game_parameters_from_string(args[0]) | dict(*args[1:], **keywords)
-        params |= {key: int(params[key]) for key in _FLAGS if isinstance(params.get(key), bool)}
-        return load(params.pop("name"), params)
-
-    return load_any
-
-
 pyspiel.register_game(_GAME_TYPE, SequenceGame)
-pyspiel.load_game = _taking_bools(pyspiel.load_game)

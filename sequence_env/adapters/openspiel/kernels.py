@@ -1,34 +1,60 @@
 """The kernels that let a chance node, and not the shuffle, decide which card is drawn."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from sequence_env.core import api as core
-from sequence_env.core.api import Bytes, entry
+from sequence_env.core.api import Bytes, entry, inlined
+
+FACE_UP = core.MAX_PLAYERS  # A card goes to a seat, or to this plus its place in the draft.
+
+
+@inlined
+def _to_deck(game: core.State, cards: Any, place: int, end: int) -> None:
+    game.pile[game.deck_size] = cards[place]
+    game.deck_size += 1
+    for later in range(place + 1, end):
+        cards[later - 1] = cards[later]
+    cards[end - 1] = 0
+
+
+@inlined
+def _insert(cards: Any, place: int, end: int, face: int) -> None:
+    for later in range(end, place, -1):
+        cards[later] = cards[later - 1]
+    cards[place] = face
 
 
 @entry
-def put_back(table: Bytes, state: Bytes, seat: int, kept: int) -> int:
-    """Return to the deck all but the first `kept` cards of a hand, and say how many went."""
+def put_back(table: Bytes, state: Bytes, holder: int) -> None:
+    """Return to the deck a seat's last secret card, or a face-up one."""
     rules, game = core.table_at(table, 0), core.state_at(state, 0)
-    returned = game.hand_sizes[seat] - kept
-    for _ in range(returned):
-        game.hand_sizes[seat] -= 1
-        game.pile[game.deck_size] = game.hands[seat * rules.hand_size + game.hand_sizes[seat]]
-        game.deck_size += 1
-    return returned
+    if holder >= FACE_UP:
+        _to_deck(game, game.draft, holder - FACE_UP, game.draft_size)
+        game.draft_size -= 1
+    else:
+        known = core.known_slots(rules, game, holder)
+        _to_deck(game, game.hands, known.start - 1, known.stop)
+        game.hand_sizes[holder] -= 1
 
 
 @entry
-def give(table: Bytes, state: Bytes, seat: int, face: int) -> bool:
-    """Move a card from the deck to a hand with room for it, if the deck holds one."""
+def give(table: Bytes, state: Bytes, holder: int, face: int) -> bool:
+    """Fill the place that `put_back` left with a card of the deck, if it holds one."""
     rules, game = core.table_at(table, 0), core.state_at(state, 0)
     for index in range(game.deck_size):
         if game.pile[index] == face:
             game.deck_size -= 1
             game.pile[index] = game.pile[game.deck_size]
-            game.hands[seat * rules.hand_size + game.hand_sizes[seat]] = face
-            game.hand_sizes[seat] += 1
+            if holder >= FACE_UP:
+                _insert(game.draft, holder - FACE_UP, game.draft_size, face)
+                game.draft_size += 1
+            else:
+                known = core.known_slots(rules, game, holder)
+                _insert(game.hands, known.start, known.stop, face)
+                game.hand_sizes[holder] += 1
             core.refresh_legal(rules, game)
             return True
     return False

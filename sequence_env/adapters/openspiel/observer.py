@@ -9,8 +9,9 @@ import numpy as np
 import pyspiel
 from numpy.typing import NDArray
 
+from sequence_env.adapters.openspiel.kernels import FACE_UP
 from sequence_env.adapters.openspiel.playthrough import CUT, Cut, Drawn, Moved, Playthrough
-from sequence_env.core.api import fields
+from sequence_env.core.api import DIRECTIONS, fields
 from sequence_env.errors import InputError
 from sequence_env.observation import observation_layout
 from sequence_env.position.shared_facts import raw_state
@@ -23,11 +24,16 @@ _MOST_ONE_HOT = 8192  # features; a longer history is written in binary
 def count_decisions(rules: Rules) -> int:
     """A bound on the players' moves in one game."""
     cards, asked = sum(rules.copies), 2 * (rules.draw == "manual")
-    by_turns = rules.max_turns * (1 + rules.exchanges + asked)
+    with_take = 1 + bool(rules.draft)
+    by_turns = rules.max_turns * ((1 + rules.exchanges) * with_take + asked)
     # With no reshuffle each card is discarded once, and each discard restarts the round of passes.
-    by_cards = cards * (1 + asked) + (cards + 1) * (rules.players + 1)
-    locks = rules.teams * rules.sequences_to_win * (rules.claims == "choose")  # each makes one
-    return locks + (by_turns if rules.reshuffle else min(by_turns, by_cards))
+    by_cards = cards * (with_take + asked) + (cards + 1) * (rules.players + 1)
+    moves = by_turns if rules.reshuffle else min(by_turns, by_cards)
+    # Each lock makes a sequence. If those can be lost, each play may ask in every direction.
+    locks = rules.teams * rules.sequences_to_win
+    if rules.breakable:
+        locks = DIRECTIONS * min(moves, rules.max_turns)
+    return moves + locks * (rules.claims == "choose")
 
 
 def describe_table(playthrough: Playthrough) -> str:
@@ -35,10 +41,16 @@ def describe_table(playthrough: Playthrough) -> str:
     game, awaited = playthrough.game, playthrough.awaited
     state = fields(raw_state(game))[0]
     if awaited:
-        status = "cutting for deal" if awaited[0] == CUT else f"dealing to seat {awaited[0]}"
+        dealing = "turning a card up" if awaited[0] >= FACE_UP else f"dealing to seat {awaited[0]}"
+        status = "cutting for deal" if awaited[0] == CUT else dealing
     else:
         status = "over" if game.is_over else f"seat {game.to_move} to {game.phase}"
     waiting = f", seat {state['waiting']} waits to draw" if state["waiting"] >= 0 else ""
+    piles = {f"discards {seat}": pile for seat, pile in enumerate(game.discards)}
+    if game.rules.draft:
+        piles |= {f"known {seat}": sorted(cards) for seat, cards in enumerate(game.known)}
+        piles["draft"] = sorted(game.draft)
+        status += " for a dead card" * (game.phase == "take" and not state["owed_draw"])
     return "\n".join(
         [
             f"turn {game.turns}, {status}{waiting}",
@@ -46,7 +58,7 @@ def describe_table(playthrough: Playthrough) -> str:
             "chips: " + " ".join(f"{cell}={team}" for cell, team in game.chips.items()),
             "sequences: " + ", ".join(f"{'-'.join(c)}={team}" for team, c in game.sequences),
             f"hand sizes: {game.hand_sizes}, deck: {game.deck_size}",
-            *(f"discards {seat}: {', '.join(pile)}" for seat, pile in enumerate(game.discards)),
+            *(f"{name}: {', '.join(pile)}" for name, pile in piles.items()),
         ]
     )
 
@@ -72,7 +84,7 @@ class Observer:
                 "seat": (rules.players,),
                 "first_seat": (rules.players,),
                 "moves": (count_decisions(rules), moves),
-                "own_draws": (self._most_draws, cards),
+                "own_draws": (self._most_draws, cards),  # and the cards that are turned up
             }
         ends = np.cumsum([np.prod(shape) for shape in shapes.values()])
         self.tensor = np.zeros(ends[-1], np.float32)
@@ -93,7 +105,8 @@ class Observer:
             cut = events and isinstance(events[0], Cut)
             parts["first_seat"][events[0].seat if cut else playthrough.origin[0].to_move] = 1
         moves = [event.move.action for event in events if type(event) is Moved]
-        draws = [event.face for event in events if type(event) is Drawn and event.seat == player]
+        drawn = (event for event in events if type(event) is Drawn)
+        draws = [event.face for event in drawn if event.seat == player or event.seat >= FACE_UP]
         parts["moves"][: len(moves)] = self._codes[0][moves]
         parts["own_draws"][: len(draws)] = self._codes[1][draws]
 
@@ -110,6 +123,8 @@ class Observer:
         for event in playthrough.events:
             if type(event) is Drawn and event.seat in seen:
                 lines.append(f"{event.seat} gets {cards[event.face]}")
+            elif self._public and type(event) is Drawn and event.seat >= FACE_UP:
+                lines.append(f"{cards[event.face]} is turned up")
             elif self._public and type(event) is Moved:
                 lines.append(f"{event.seat}: {event.move}")
             elif self._public:
@@ -130,7 +145,8 @@ class Observer:
     @property
     def _most_draws(self) -> int:
         rules = self._rules
-        return rules.hand_size + count_decisions(rules) if rules.reshuffle else sum(rules.copies)
+        dealt = rules.hand_size + rules.draft
+        return dealt + count_decisions(rules) if rules.reshuffle else sum(rules.copies)
 
     @cached_property
     def _codes(self) -> tuple[NDArray[Any], ...]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sequence_env.adapters.openspiel import kernels
+from sequence_env.adapters.openspiel.kernels import FACE_UP
 from sequence_env.core.api import fields, offset_of
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game
@@ -24,7 +26,7 @@ class Cut(NamedTuple):
 
 
 class Drawn(NamedTuple):
-    seat: int
+    seat: int  # from FACE_UP, a place in the draft
     face: int
 
 
@@ -32,6 +34,7 @@ class Moved(NamedTuple):
     seat: int
     move: Move
     ruled_out: tuple[int, ...]  # the faces that a pass shows the seat not to hold
+    was_secret: bool  # whether it gives up a card that only the seat knew of
 
 
 Event = Cut | Drawn | Moved
@@ -43,13 +46,16 @@ class Playthrough:
     __slots__ = ("awaited", "events", "game", "origin")
 
     game: Game  # the order of its deck means nothing
-    awaited: tuple[int, ...]  # the seats that the next chance nodes deal to
+    awaited: tuple[
+        int, ...
+    ]  # the seats, or places in the draft, that the next chance nodes deal to
     events: tuple[Event, ...]
     origin: tuple[Game, tuple[int, ...]]  # `game` and `awaited` before any event
 
     def __init__(self, game: Game, awaited: tuple[int, ...]) -> None:
         rules, counts = game.rules, Counter(awaited[awaited[:1] == (CUT,) :])
         room = {seat: rules.hand_size - held for seat, held in enumerate(game.hand_sizes)}
+        room |= {FACE_UP + place: 1 for place in range(len(game.draft), rules.draft)}
         if any(count > room.get(seat, 0) for seat, count in counts.items()):
             raise InputError(f"the seats {awaited} have no room for so many cards")
         self.game, self.awaited, self.events = game.clone(), awaited, ()
@@ -58,16 +64,16 @@ class Playthrough:
     @classmethod
     def before_deal(cls, rules: Rules) -> Playthrough:
         first = 0 if rules.first == "cut" else rules.first
-        dealt = Game.from_position(rules, to_move=first)
-        return cls.before_hands(dealt, cut=rules.first == "cut")
+        game = Game.from_position(rules, to_move=first)
+        hands = _put_back_hands(game)
+        draft = _put_back(game, range(FACE_UP, FACE_UP + rules.draft))
+        return cls(game, (CUT,) * (rules.first == "cut") + hands + draft)
 
     @classmethod
-    def before_hands(cls, game: Game, *, cut: bool = False) -> Playthrough:
-        """A game's public part, with the hands yet to be dealt."""
-        game, awaited = game.clone(), [CUT] * cut
-        for seat in range(game.rules.players):
-            awaited += [seat] * kernels.put_back(game.rules.table, raw_state(game), seat, 0)
-        return cls(game, tuple(awaited))
+    def before_hands(cls, game: Game) -> Playthrough:
+        """A game's public part, with the secret cards yet to be dealt."""
+        game = game.clone()
+        return cls(game, _put_back_hands(game))
 
     def __deepcopy__(self, memo: Any = None) -> Playthrough:
         twin = object.__new__(Playthrough)
@@ -118,13 +124,33 @@ class Playthrough:
         game = self.game
         seat, move = game.to_move, self.read(action)
         ruled_out = self._playable_faces() if move.kind == "pass" else ()
-        kept = raw_state(game).item(_HAND_SIZES + seat) - (move.card is not None)
-        game.play(move)
-        self.awaited = (seat,) * kernels.put_back(game.rules.table, raw_state(game), seat, kept)
-        return Moved(seat, move, ruled_out)
+        was_secret, refilled = move.card is not None, []
+        if game.rules.draft:
+            was_secret &= move.kind != "take" and move.card not in game.known[seat]
+            draft = game.draft
+            game.play(move)
+            if move.kind == "take" and len(game.draft) == len(draft):
+                refilled = [FACE_UP + draft.index(str(move.card))]
+        else:
+            kept = raw_state(game).item(_HAND_SIZES + seat) - was_secret
+            game.play(move)
+            refilled = [seat] * (raw_state(game).item(_HAND_SIZES + seat) - kept)
+        self.awaited = _put_back(game, refilled)
+        return Moved(seat, move, ruled_out, was_secret)
 
     def _playable_faces(self) -> tuple[int, ...]:
         rules, state = self.game.rules, raw_state(self.game)
         playable = np.empty(len(rules.cards), np.uint8)
         kernels.mark_playable(rules.table, state, np.empty_like(state), playable)
         return tuple(np.flatnonzero(playable).tolist())
+
+
+def _put_back(game: Game, holders: Sequence[int]) -> tuple[int, ...]:
+    for holder in reversed(holders):
+        kernels.put_back(game.rules.table, raw_state(game), holder)
+    return tuple(holders)
+
+
+def _put_back_hands(game: Game) -> tuple[int, ...]:
+    secret = [size - len(known) for size, known in zip(game.hand_sizes, game.known, strict=True)]
+    return _put_back(game, [seat for seat, count in enumerate(secret) for _ in range(count)])

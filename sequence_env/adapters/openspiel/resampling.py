@@ -1,8 +1,9 @@
 """Redealing all that one seat has not seen, so that the whole history still holds.
 
 Each shuffle puts a publicly known set of cards into the deck. The other seats must have drawn
-each card before they discarded it, and held no playable one when they passed. Only these public
-facts and the seat's own draws are read, so the true hidden cards cannot show in the result.
+each card before they discarded it, and held no playable one when they passed. A card that a
+seat was seen to take explains itself. Only these public facts and the seat's own draws are read,
+so the true hidden cards cannot show in the result.
 """
 
 from collections import Counter, defaultdict
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sequence_env.adapters.openspiel.annealing import FACE, START, STOP, Integers, anneal
+from sequence_env.adapters.openspiel.kernels import FACE_UP
 from sequence_env.adapters.openspiel.playthrough import Cut, Drawn, Moved, Playthrough
 from sequence_env.core.api import MAX_CARDS
 from sequence_env.support.seeds import derive_seed
@@ -28,7 +30,11 @@ def resample_history(playthrough: Playthrough, seat: int, seed: int) -> Iterator
         elif isinstance(event, Cut):
             yield event.seat
         else:
-            yield event.face if event.seat == seat else next(faces)
+            yield event.face if _sees(seat, event) else next(faces)
+
+
+def _sees(seat: int, drawn: Drawn) -> bool:
+    return drawn.seat == seat or drawn.seat >= FACE_UP
 
 
 def _redeal(playthrough: Playthrough, seat: int, seed: int) -> list[int]:
@@ -67,14 +73,14 @@ def _list_slots(playthrough: Playthrough, seat: int) -> tuple[Integers, int]:
         rows.extend((face, *place, *span) for face, place in places)
 
     for time, event in enumerate(playthrough.events):
-        if isinstance(event, Moved) and event.move.card is not None:
+        if isinstance(event, Moved) and event.move.card and event.move.kind != "take":
             discards.append(cards.index(event.move.card))
         elif isinstance(event, Drawn):
             if not left:
                 close_shuffle()
                 deck, left, draws, discards = Counter(discards), len(discards), [], []
             left -= 1
-            if event.seat == seat:
+            if _sees(seat, event):
                 deck[event.face] -= 1
             else:
                 draws.append((event.seat * len(cards), time))
@@ -87,13 +93,13 @@ def _list_demands(playthrough: Playthrough, seat: int) -> tuple[Integers, Intege
     faces = len(rules.cards)
     discarded: Counter[int] = Counter()  # these two by line, which is seat * faces + face
     bounds: dict[int, dict[tuple[int, int, int], None]] = defaultdict(dict)  # ordered sets
-    drawn_by = [0] * rules.players  # demands with no draw between them share a time, and merge
+    drawn_by: Counter[int] = Counter()  # demands with no draw between them share a time, and merge
     for time, event in enumerate(playthrough.events):
         if isinstance(event, Drawn):
             drawn_by[event.seat] = time + 1
         elif isinstance(event, Moved) and event.seat != seat:
             holder, by = event.seat * faces, drawn_by[event.seat]
-            if event.move.card is not None:
+            if event.was_secret:
                 line = holder + rules.cards.index(event.move.card)
                 discarded[line] += 1
                 bounds[line][by, discarded[line], discarded[line] + MAX_CARDS] = None
