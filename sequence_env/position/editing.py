@@ -6,7 +6,16 @@ from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 from sequence_env.core.entries import one_game
-from sequence_env.core.layout import LOCKING, MAX_CARDS, NOBODY, PLAYING, RUNNING, WON, fields
+from sequence_env.core.layout import (
+    LOCKING,
+    MAX_CARDS,
+    NOBODY,
+    PLAYING,
+    RUNNING,
+    TAKING,
+    WON,
+    fields,
+)
 from sequence_env.errors import PositionError
 from sequence_env.moves import notation
 from sequence_env.position.building import Sequences, build_position
@@ -29,15 +38,20 @@ class Editor(KnownCards, Generic[Viewed]):
     def __init__(self, view: Viewed) -> None:
         super().__init__(view.rules, view._state, view.seat, view._guesses)
         self._before, self._face, self.must_draw = view, notation(view.rules).face, False
+        if view.ending == "draft":  # `view` ends it again, unless a card has turned up
+            self._record["status"], self._record["winner"] = RUNNING, NOBODY
+            self.turn_to((view.to_move + 1) % view.rules.players)
 
     def view(self) -> Viewed:
         """The view with the changes."""
         rules, record = self._rules, self._record
-        if not self._can_draw:
+        if rules.draft and not (record["draft_size"] or self._can_draw):
+            one_game.judge_one(rules.table, self.state)
+        if not (rules.draft or self._can_draw):
             record["waiting"], record["owed_draw"] = NOBODY, 0
             if record["phase"] not in (PLAYING, LOCKING):
                 self.turn_to((int(record["turn_seat"]) + 1) % rules.players)
-        is_unfinished = record["owed_draw"] or record["phase"] == LOCKING
+        is_unfinished = record["owed_draw"] or record["phase"] in (LOCKING, TAKING)
         for seat in (record["waiting"], record["turn_seat"] if is_unfinished else NOBODY):
             if seat != NOBODY and record["hand_sizes"][seat] == rules.hand_size:
                 raise PositionError(f"seat {seat} has yet to draw, so that hand cannot be full")
@@ -50,25 +64,59 @@ class Editor(KnownCards, Generic[Viewed]):
             raise PositionError(f"a hand has {self._held} cards at most; take one out first")
         face = self._unseen_copy(card)
         self._need(1)
-        self._hands[self._seat, self._held] = face
-        self._resize(self._seat, self._held + 1)
+        self._set_hand(self._seat, [*self._secret(self._seat), face], [*self._known(self._seat)])
 
     def put_back(self, card: str) -> None:
-        """Take a card out of the seat's hand."""
-        hand = self._hands[self._seat, : self._held].tolist()[::-1]
-        if self._face(card) not in hand:
-            raise PositionError(f"seat {self._seat} holds no {card}")
-        hand.remove(self._face(card))
-        self._hands[self._seat, : len(hand)] = hand[::-1]
-        self._resize(self._seat, len(hand))
+        """Take a card out of the seat's hand; if it can, a copy that is not known."""
+        secret, known = [*self._secret(self._seat)], [*self._known(self._seat)]
+        holding = secret if self._face(card) in secret else known
+        self._take_out(card, holding, f"seat {self._seat} holds no {card}")
+        self._set_hand(self._seat, secret, known)
+
+    def make_known(self, seat: int, card: str) -> None:
+        """Say that everyone saw a seat take one of the cards that it holds."""
+        secret = [*self._secret(seat)]
+        if seat == self._seat:
+            self._take_out(card, secret, f"seat {seat} holds no {card} that is not known")
+        elif secret:
+            self._unseen_copy(card)
+            secret.pop()
+        else:
+            raise PositionError(f"all the cards of seat {seat} are known; take one out first")
+        self._set_hand(seat, secret, [*self._known(seat), self._face(card)])
+
+    def make_secret(self, seat: int, card: str) -> None:
+        """The reverse of `make_known`."""
+        known = [*self._known(seat)]
+        self._take_out(card, known, f"seat {seat} is not known to hold the {card}")
+        self._set_hand(seat, [*self._secret(seat), self._face(card)], known)
+
+    def turn_up(self, card: str) -> None:
+        """Add a card to the draft."""
+        if len(self._draft) == self._rules.draft:
+            raise PositionError(f"{len(self._draft)} cards lie face up at most; take one out first")
+        if self._can_draw and not self._record["deck_size"]:
+            self.reshuffle()
+        face = self._unseen_copy(card)
+        self._need(1)
+        self._set_draft([*self._draft, face])
+
+    def turn_down(self, card: str) -> None:
+        """Take a card out of the draft."""
+        draft = self._draft
+        self._take_out(card, draft, f"no {card} lies face up")
+        self._set_draft(draft)
 
     def hold(self, seat: int, size: int) -> None:
         """Say how many cards another seat has."""
         if check_index("seat", seat, self._rules.players) == self._seat:
             raise PositionError("name the cards of your own hand, and not their number")
         size = check_index("a hand's size", size, self._rules.hand_size + 1)
+        known = [*self._known(seat)]
+        if size < len(known):
+            raise PositionError(f"seat {seat} is known to hold {len(known)} cards")
         self._need(size - int(self._record["hand_sizes"][seat]))
-        self._resize(seat, size)
+        self._set_hand(seat, [0] * (size - len(known)), known)
 
     def discard(self, card: str) -> None:
         """Add a card to the discards."""
@@ -112,14 +160,16 @@ class Editor(KnownCards, Generic[Viewed]):
     def set_board(self, chips: Mapping[str, int], sequences: Sequences, is_locking: bool) -> None:
         """Lay other chips. A turn that stopped at a win or a lock, which is now gone, is ended."""
         rules, record = self._rules, self._record
-        no_cards = {"hands": [[]] * rules.players, "discards": None, "deck": [], "seed": 0}
         built = build_position(
             rules,
             chips=chips,
             sequences=sequences,
             to_move=0,
             is_locking=is_locking,
-            **no_cards,  # type: ignore[arg-type]
+            hands=[[]] * rules.players,
+            discards=None,
+            deck=[],
+            seed=0,
         )
         board, mover = fields(built)[0], int(record["turn_seat"])
         has_played = record["hand_sizes"][mover] < rules.hand_size
@@ -131,6 +181,9 @@ class Editor(KnownCards, Generic[Viewed]):
             self._end_turn(mover)
 
     def _end_turn(self, mover: int) -> None:
+        if self._rules.draft:
+            self._record["phase"], self._record["owed_draw"] = TAKING, 1
+            return
         self.turn_to((mover + 1) % self._rules.players)
         if self._can_draw and not self._record["deck_size"]:
             self.reshuffle()
@@ -156,10 +209,27 @@ class Editor(KnownCards, Generic[Viewed]):
         if self._record["deck_size"] < cards:
             raise PositionError("every card is in a hand or in the discards; take one out first")
 
-    def _resize(self, seat: int, size: int) -> None:
-        record = self._record
+    def _take_out(self, card: str, faces: list[int], refusal: str) -> None:
+        if self._face(card) not in faces:
+            raise PositionError(refusal)
+        del faces[-1 - faces[::-1].index(self._face(card))]  # the copy that came last
+
+    def _set_hand(self, seat: int, secret: list[int], known: list[int]) -> None:
+        record, size = self._record, len(secret) + len(known)
         record["deck_size"] = int(record["deck_size"]) + int(record["hand_sizes"][seat]) - size
-        record["hand_sizes"][seat] = size
+        self._hands[seat, :size], record["hand_sizes"][seat] = secret + known, size
+        if self._rules.draft:
+            record["known"][seat] = len(known)
+
+    @property
+    def _draft(self) -> list[int]:
+        return [*self._record["draft"][: self._record["draft_size"]]]
+
+    def _set_draft(self, faces: list[int]) -> None:
+        record = self._record
+        record["deck_size"] = int(record["deck_size"]) + len(self._draft) - len(faces)
+        record["draft"] = 0
+        record["draft"][: len(faces)], record["draft_size"] = faces, len(faces)
 
     def _discard(self, face: int) -> None:
         """On the seat's own pile, from which no bot draws conclusions about the other hands."""

@@ -18,7 +18,8 @@ CLASSIC, TRAVEL = (se.load_rules(name, claims="choose") for name in ("classic", 
 
 def facts(view):
     public = view.chips, view.sequences, view.hand_sizes, view.deck_size, view.to_move, view.phase
-    return *public, view.unseen, sorted(view.hand), view.legal_moves(), view.winner
+    cards = view.unseen, sorted(view.hand), sorted(view.draft), view.known
+    return *public, *cards, view.legal_moves(), view.winner
 
 
 @pytest.mark.slow
@@ -27,13 +28,15 @@ def facts(view):
     [
         ("kids", {"players": 3, "line": 3, "sequences_to_win": 6, "max_turns": 90}),
         ("travel", {"draw": "manual", "line": 3, "sequences_to_win": 9}),
+        ("kids", {"draft": 2, "line": 3, "sequences_to_win": 6, "max_turns": 90}),
+        ("travel", {"draft": 3, "line": 3, "sequences_to_win": 9, "breakable": True}),
     ],
 )
 def test_the_adviser_keeps_step_with_a_real_game(variant, overrides):
     rules, kinds = se.load_rules(variant, claims="choose", **overrides), set()
     for seed in range(3):
         game, chance = se.Game(rules, seed), random.Random(seed)
-        set_up = SetUp(hand=game.hands[0])
+        set_up = SetUp(hand=game.hands[0], draft=game.draft)
         adviser = Adviser(rules, set_up)
         while not game.is_over:
             move, before = chance.choice(game.legal_moves()), facts(adviser.view)
@@ -42,11 +45,13 @@ def test_the_adviser_keeps_step_with_a_real_game(variant, overrides):
             adviser.undo()
             assert facts(adviser.view) == before
             adviser.enter(move.cell if move.kind in ("card", "remove") else str(move).upper())
+            place = game.draft.index(move.card) if move.kind == "take" else None
             game.play(move)
             if adviser.stage == "drew":
                 assert adviser.view.chips == game.chips
-                adviser.enter(game.hands[0][-1])
-            assert adviser.view == game.view(0)
+                adviser.enter(game.hands[0][-1] if place is None else game.draft[place])
+            assert facts(adviser.view) == facts(game.view(0))
+            assert rules.draft or adviser.view == game.view(0)  # a draft may lie in another order
             kinds.add(move.kind)
         assert Adviser(rules, set_up, adviser.entries).view == adviser.view
     assert kinds >= {"card", "wild", "remove", "dead", "lock"}
@@ -122,6 +127,18 @@ def test_a_game_is_followed_in_the_terminal(monkeypatch, capsys):
     assert "  1. giraffe d1           wins" in said and "You won, playing blue!" in said
 
 
+def test_a_draft_is_followed_in_the_terminal(monkeypatch, capsys):
+    lines = ["", "lion", "tiger", "c3", "lion", "wolf", "b1 take tiger drew panda", "d3"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join([*lines, "quit"])))
+    rules = ["--variant", "kids", "--rule", "draft=2", "--rule", "heart=c3,d3"]
+    assert (
+        main(["advise", *rules, "--hand", "unicorn unicorn", "--follow", "--coach=heuristic"]) == 0
+    )
+    said = capsys.readouterr().out
+    assert "Face up: wolf, panda\nYou took lion\nPlayer 2 took tiger" in said
+    assert "  1. take " in said and "You won by covering the heart" in said
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -141,6 +158,9 @@ def test_a_game_is_followed_in_the_terminal(monkeypatch, capsys):
         ("--hand 7H --top 0", "--top"),
         ("--variant kids --hand fox --chips b1 c1 d1", "You won"),
         ("--json", "give --hand"),
+        ("--hand 7H --draft 2S", "only rules with a draft"),
+        ("--variant melbourne --hand 7H", "with --draft"),
+        ("--variant melbourne --hand 7H --draft 7H --known --known 7H", "7H appears 3 times"),
     ],
 )
 def test_what_cannot_be_true_is_refused(words, cause, capsys):

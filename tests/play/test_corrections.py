@@ -22,7 +22,8 @@ def joined(*entries, chips=("d4", "e7"), rules=CLASSIC, to_move=0):
 def facts(adviser):
     view = adviser.view
     public = view.chips, view.sequences, view.hand_sizes, view.deck_size, view.to_move
-    return *public, adviser.stage, view.unseen, sorted(view.hand), adviser.choices
+    cards = [sorted(pile) for pile in (view.hand, view.draft, *view.known)]
+    return *public, adviser.stage, view.unseen, cards, adviser.choices
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -66,6 +67,37 @@ def test_a_win_by_a_slip_is_corrected():
     assert joined("J2 e3", **table).stage == "over"
     moving = ["fix chip e3 off", "fix chip h8 2"]
     assert facts(joined("J2 e3", *moving, **table)) == facts(joined("J2 h8", **table))
+
+
+def at_melbourne(*entries, chips=()):
+    set_up = SetUp(hand=["7H J2 2S 3S 4S 5S"], chips=chips, draft=["AS AH AD AC J1"], to_move=1)
+    return Adviser(se.load_rules("melbourne", claims="choose"), set_up, entries)
+
+
+def test_a_wrong_take_and_a_wrong_card_turned_up_are_corrected():
+    fixes = ["known 2 - AS", "draft - AH", "draft + AS", "known 2 + AH", "draft - KS", "draft + KH"]
+    corrected = at_melbourne("b1", "AS", "KS", *(f"fix {fix}" for fix in fixes))
+    assert facts(corrected) == facts(at_melbourne("b1", "AH", "KH"))
+
+
+@pytest.mark.parametrize(
+    ("chips", "cell", "stage"), [("e5 f5 e6", "f6", "over"), (RUN, "e3", "lock")]
+)
+def test_a_take_follows_once_a_heart_or_a_lock_is_corrected_away(chips, cell, stage):
+    assert at_melbourne(f"J2 {cell}", chips=["", chips]).stage == stage
+    corrected = at_melbourne(
+        f"J2 {cell}", f"fix chip {cell} off", "fix chip h8 2", chips=["", chips]
+    )
+    assert facts(corrected) == facts(at_melbourne("J2 h8", chips=["", chips]))
+
+
+def test_a_draft_ends_once_the_real_deck_is_said_to_be_empty():
+    adviser = at_melbourne("b1", "AS", "fix deck empty")
+    for entry in ("d6", "AH", "j3", "AD", "c1", "AC", "j4"):
+        adviser.enter(entry)
+    assert (adviser.stage, adviser.view.draft) == ("take", ["J1"])
+    adviser.enter("J1")
+    assert adviser.view.ending == "draft"
 
 
 def test_a_refusal_says_that_a_reshuffle_can_be_told():
@@ -114,28 +146,32 @@ def test_a_joined_game_is_followed_past_the_end_of_the_real_deck(variant, draw):
     assert told >= 2
 
 
+@pytest.mark.parametrize("house", [{"draw": "manual"}, {"draft": 2, "heart": "c3,d3,c4"}])
 @pytest.mark.parametrize("variant", ["kids", "travel"])
-def test_any_corrections_leave_a_game_that_can_go_on(variant):
-    rules = se.load_rules(variant, claims="choose", draw="manual", line=3, sequences_to_win=4)
+def test_any_corrections_leave_a_game_that_can_go_on(variant, house):
+    rules = se.load_rules(variant, claims="choose", line=3, sequences_to_win=4, **house)
     chance, adviser, stages = random.Random(1), Adviser(rules, SetUp()), set()
     for _ in range(700):
         card, cell = chance.choice(rules.cards), chance.choice(rules.cells)
         fixes = [f"chip {cell} {who}" for who in ("1", "2", "off", "off")] + [
             f"next {len(card) % 2 + 1}"
         ]
-        fixes += [f"{place} {sign} {card}" for place in ("hand", "discards") for sign in "+-"]
+        places = ["hand", "discards", *["draft", "known 1", "known 2"] * bool(rules.draft)]
+        fixes += [f"{place} {sign} {card}" for place in places for sign in "+-"]
         fixes += [f"holds 2 {chance.randrange(8)}", chance.choice(["reshuffled", "deck empty"])]
         moves = [str(move) for move in adviser.choices] or [cell, card]
         with contextlib.suppress(InputError):
             adviser.enter(chance.choice([f"fix {chance.choice(fixes)}", chance.choice(moves)]))
         view, game = adviser.view, adviser.view.sample(0)
         stages.add(adviser.stage)
-        cards = [card for pile in (*game.hands, *game.discards, game.deck) for card in pile]
+        piles = *game.hands, *game.discards, game.deck, game.draft
+        cards = [card for pile in piles for card in pile]
         assert sorted(cards) == sorted(c for c, copies in rules.deck.items() for _ in range(copies))
-        assert max(view.hand_sizes) <= rules.hand_size and (view.is_over or game.legal_moves())
+        assert max(view.hand_sizes) <= rules.hand_size
+        assert adviser.stage in ("over", "drew") or game.legal_moves()
         if view.is_over:
             adviser = Adviser(rules, SetUp())
-    assert stages >= {"play", "drew", "draw", "lock"}
+    assert stages >= {"play", "drew", *(["take"] if rules.draft else ["draw", "lock"])}
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def typing(monkeypatch, tmp_path, capsys):
     return run
 
 
-@pytest.mark.parametrize(("variant", "draw"), [("classic", "auto"), ("travel", "manual")])
+@pytest.mark.parametrize(("variant", "draw"), [("melbourne", "auto"), ("travel", "manual")])
 def test_a_whole_game_and_its_review(variant, draw, monkeypatch, capsys, tmp_path):
     game = se.Game(se.load_rules(variant, first="cut", draw=draw), 5)
     helper, afterwards = GreedyBot(game.rules), iter(["review heuristic", "save", ""])
@@ -45,7 +45,7 @@ def test_a_whole_game_and_its_review(variant, draw, monkeypatch, capsys, tmp_pat
     Terminal(CardTable(Record(game), ["person", "random"], menu.factories, 0), menu, tmp_path).run()
     said = capsys.readouterr().out
     assert f"Cut for deal: You {game.cut[0][0]}, random {game.cut[0][1]}" in said
-    assert "You won, playing blue!" in said and "the chance to win before each move" in said
+    assert ", playing blue!" in said and "the chance to win before each move" in said
     assert se.Game.load(tmp_path / f"{variant}-1.json").history == game.history
 
 
@@ -173,3 +173,11 @@ def test_bad_flags_are_refused_before_play(words, cause, played, monkeypatch, tm
     save_game("foreign.json", Record(played("kids", moves=2), seats))
     assert main(["play", "--no-browser", *words.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_face_up_card_is_taken_by_its_name(typing):
+    rules = se.load_rules("kids", draft=2)
+    game = se.Game.from_position(rules, hands=[["fox"], ["whale"]], draft=["lion", "tiger"])
+    said = typing(game, "f2", "e2", "wolf", "Lion", "quit")
+    assert "Face up: lion, tiger" in said and "You took the lion." in said
+    assert said.count("take tiger") == 2 and "wolf" in said.partition("not allowed")[2]

@@ -14,6 +14,7 @@ from web.browsing import PHONE, chips_on_page, fits_the_screen, lit_cells, show_
 import sequence_env as se
 from sequence_agents.bots.analysis import Analysis
 from sequence_agents.play.menu import Menu
+from sequence_agents.play.narration import card_title
 from sequence_env.moves import notation
 from sequence_env.opponents import GreedyBot
 from sequence_env.record import Record, RecordFile, Seat, dumps, save_games
@@ -87,7 +88,7 @@ def test_special_cards_are_explained_and_played(page, lobby):
     expect(prompt).to_contain_text("any open cell")
     assert len(lit_cells(page)) == 36
     page.click("#card-1")
-    expect(prompt).to_contain_text("takes another team's chip off")
+    expect(prompt).to_contain_text("takes one chip of another team off")
     assert lit_cells(page) == ["f2"]
     page.click("#cell-e5")
     expect(page.locator("#message")).to_contain_text("your team's")
@@ -99,6 +100,32 @@ def test_special_cards_are_explained_and_played(page, lobby):
     expect(page.get_by_role("button", name="lion", exact=True)).to_be_visible()
     click_move(page, table, next(move for move in game.legal_moves() if move.kind == "remove"))
     assert [str(move) for _, move in game.history[:2]] == ["dead fox", "dragon f2"]
+
+
+def test_house_rules_are_shown_and_played(page, lobby):
+    rules = se.load_rules("melbourne", free_spaces=False, breakable=True)
+    line, draft = ["b2", "c2", "d2", "e2", "f2"], ["J2", "AH", "AD", "AC", "AS"]
+    chips = dict.fromkeys(["e5", "f5", "e6"], 0) | dict.fromkeys(line, 1)
+    game = se.Game.from_position(rules, chips, [(1, line)], [["J1"], ["2S"]], draft=draft)
+    show_table(page, lobby, game, "person", "greedy")
+    expect(page.locator(".heart")).to_have_count(4)
+    assert "blocked" in page.get_attribute("#cell-a1", "title")
+    assert "breaks" in page.text_content("#rules-text")
+    page.click("#card-0")
+    assert lit_cells(page) == line and "unless" not in page.inner_text(".prompt")
+    page.click("#cell-d2")
+    page.click("#coach")
+    expect(page.locator("#take-0 .icon")).to_be_visible()
+    assert page.locator(".bands .rim").count() == 0 and fits_the_screen(page, ".takes")
+    page.click("#take-0")
+    expect(page.locator(".known img")).to_have_count(2)
+    shown = page.eval_on_selector_all(".draft img", "all => all.map(card => card.alt)")
+    assert shown == list(map(card_title, game.draft)) and fits_the_screen(page, ".hand")
+    page.click("#card-0")
+    page.click("#cell-f6")
+    expect(page.locator("h1")).to_contain_text("You won by covering the heart")
+    page.goto(f"{page.url}&move=1")
+    expect(page.locator("#verdict")).to_contain_text("Played: take the two-eyed jack")
 
 
 def test_passing_and_forgetting_to_draw(page, lobby):
@@ -210,6 +237,7 @@ def test_a_shared_screen_shows_a_hand_only_to_whoever_lifts_the_curtain(page, lo
     other_tab.click("#reveal")
     expect(other_tab.locator(".card")).to_have_count(2)
 
+    page.bring_to_front()  # a tab behind another is drawn only once a second
     page.click("#cell-b1")
     expect(other_tab.locator("h1")).to_have_text("Player 2 is next")
     tap_again(page, page.locator("#reveal").bounding_box(), after=100)
@@ -229,6 +257,7 @@ def test_a_shared_screen_shows_a_hand_only_to_whoever_lifts_the_curtain(page, lo
     assert not game.is_over and game.history[-1][1].card == "fox"
     expect(page.locator(".log li").first).to_contain_text("greedy played the fox")
 
+    other_tab.bring_to_front()
     other_tab.goto("/")
     other_tab.get_by_role("button", name="Close 1. kids").click()
     other_tab.click("#close")

@@ -165,6 +165,30 @@ def test_the_real_deck_runs_out_first(page):
     assert page.inner_text("#subtitle") == "travel · deck 0"
 
 
+def test_a_draft_is_followed_and_corrected(page):
+    begin(page, "melbourne")
+    page.tap("#begin")
+    pick(page, "2S", "3S", "4S", "5S", "6S", "7S")
+    expect(page.locator("h1")).to_have_text("Your hand: 6 of 6")
+    page.tap("#follow")
+    expect(page.locator("h1")).to_have_text("What was turned up?")
+    pick(page, "J2", "AH", "AD", "AC", "AS")
+    expect(page.locator("h1")).to_have_text("Your move")
+    enter(page, "#cell-b1")
+    expect(page.locator("#best")).to_contain_text("take the two-eyed jack")
+    assert fits_the_screen(page, ".takes")
+    for selector in ("#take-0", "[data-card=KS]", "#cell-j3", "#take-0", "[data-card=KH]"):
+        enter(page, selector)
+    page.tap("#correct")
+    page.tap("#tab-draft")
+    page.select_option("#taker", label="Player 2 took")
+    enter(page, "[data-card='9D']")
+    page.tap("#follow")
+    known = page.eval_on_selector_all(".known img", "all => all.map(card => card.alt)")
+    assert known == ["two-eyed jack", "ace of hearts", "9 of diamonds"]
+    assert fits_the_screen(page, ".hand") and page.inner_text("#subtitle").endswith("deck 85")
+
+
 def test_an_entry_that_no_longer_fits_is_dropped_only_on_request(page):
     begin(page, "kids")
     page.tap("#begin")

@@ -342,13 +342,13 @@ def test_an_unfinished_record_keeps_its_secrets_and_loads_no_bot(client, lobby, 
     assert lobby.rooms[key].game.deck == game.deck
 
 
-def test_a_player_with_choose_batch_is_made_once(client, lobby, tmp_path):
+def test_a_player_with_choose_batch_is_made_once_and_gets_its_history(client, lobby, tmp_path):
     (tmp_path / "batched.py").write_text(
         "class Last:\n"
-        "    made = 0\n"
+        "    made, history = 0, 2\n"
         "    def __init__(self, rules, seed): Last.made += 1\n"
-        "    def choose_batch(self, observations, masks, seeds):\n"
-        "        assert Last.made == 1\n"
+        "    def choose_batch(self, observations, masks, seeds, history):\n"
+        "        assert Last.made == 1 and history.shape == (1, 2, 2)\n"
         "        return [mask.nonzero()[0][-1] for mask in masks]\n"
     )
     lobby.menu.add_bot(f"{tmp_path / 'batched.py'}:Last")

@@ -55,6 +55,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how many cards each other player has (default: a full hand)",
     )
+    position.add_argument(
+        "--draft", nargs="+", default=[], metavar="CARDS", help="the cards that lie face up"
+    )
+    position.add_argument(
+        "--known",
+        nargs="*",
+        action="append",
+        default=[],
+        metavar="CARDS",
+        help="once for each player, yours first: the cards taken from the draft and still held",
+    )
     parser.add_argument("--follow", action="store_true", help="go on from --hand move by move")
     parser.add_argument(
         "--coach",
@@ -72,9 +83,7 @@ def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.play.adviser import Adviser
     from sequence_agents.play.menu import find_coach
     from sequence_agents.play.set_up import SetUp
-    from sequence_agents.play.terminal import say, tell_advice
-    from sequence_env.render.console import show, wants_colour
-    from sequence_env.render.text import board_text
+    from sequence_agents.play.terminal import say, show_board, tell_advice
 
     following = arguments.follow or arguments.hand is None
     if arguments.json and following:
@@ -90,12 +99,16 @@ def run(arguments: argparse.Namespace) -> None:
         locked=[" ".join(ends) for ends in arguments.locked],
         discards=None if arguments.discards is None else [" ".join(arguments.discards)],
         others_hold=arguments.others_hold,
+        draft=[" ".join(arguments.draft)],
+        known=[" ".join(cards) for cards in arguments.known],
     )
     adviser = Adviser(rules, set_up)  # so that a slip is refused before anything is asked
     if adviser.stage == "over":
         raise InputError(f"the game is over. {narration.outcome(adviser.view, adviser.names)}")
     if arguments.hand and not adviser.view.hand:
         raise InputError("--hand names no card")
+    if adviser.stage == "drew" and not following:
+        raise InputError(f"name the {rules.draft} cards that lie face up with --draft")
     name, analyst = find_coach(arguments.coach, rules)
     if following:
         say(f"Sequence: {rules.name}. Your coach is {name}.")
@@ -105,7 +118,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(_as_data(advice, adviser, name)))
         return
-    show(board_text(adviser.view, colour=wants_colour()))
+    show_board(adviser.view, adviser.names)
     say(f"Your hand ({rules.colours[0]}): {', '.join(adviser.view.hand)}. Your coach is {name}.")
     tell_advice(advice, arguments.top)
     tell_assumptions(adviser)

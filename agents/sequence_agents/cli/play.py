@@ -175,9 +175,10 @@ def _serve_page(arguments: argparse.Namespace, menu: Menu, saved: Record | None,
     menu.add_boards(saved_boards(arguments.save_folder))
     rules = saved.game.rules if saved else menu.default
     own = [menu.add_bot(name) for name in arguments.bot]
-    offered = [rules for set_ups in menu.variants.values() for rules in set_ups]
-    for label in own:
-        menu.require_playable(label, [rules, *offered])
+    offered = {each: name for name, set_ups in menu.variants.items() for each in set_ups}
+    playable = [menu.require_playable(label, [rules, *offered]) for label in own]
+    if playable and playable[0] != rules and not arguments.variant:
+        menu.default_name = offered[playable[0]]  # as for a network of another variant
     lobby = Lobby(menu, seed, arguments.save_folder, arguments.move_timeout, own)
     place = {}
     if arguments.open:

@@ -8,13 +8,11 @@ import re
 from sequence_agents.bots.analysis import Analyst
 from sequence_agents.play import coach, narration
 from sequence_agents.play.adviser import Adviser
-from sequence_agents.play.corrections import FIXES
+from sequence_agents.play.corrections import fixes
 from sequence_agents.play.set_up import ASKER, SetUp, open_position, read_cards
-from sequence_agents.play.terminal import ask, say, tell_advice, tell_meanings
+from sequence_agents.play.terminal import ask, say, show_board, tell_advice, tell_meanings
 from sequence_env import Rules
 from sequence_env.errors import InputError
-from sequence_env.render.console import show, wants_colour
-from sequence_env.render.text import board_text
 
 _LEAVING = ("quit", "exit", "q")
 _HELP = {
@@ -23,7 +21,6 @@ _HELP = {
     "a card and a cell": "for a wild card, or where it could be either cell",
     "pass": "the player had no play",
     "undo": "take the last entry back",
-    **FIXES,
     "board": "show the board, your hand and the advice again",
     "history": "list the entries",
     "assumed": "what had to be assumed",
@@ -93,7 +90,7 @@ class _Follower:
             "board": self._board,
             "history": self._history,
             "assumed": lambda: tell_assumptions(adviser),
-            "help": lambda: tell_meanings(_HELP),
+            "help": lambda: tell_meanings(_HELP | fixes(adviser.rules)),
         }
         while True:
             line = _ask(self._question())
@@ -110,6 +107,8 @@ class _Follower:
 
     def _question(self) -> str:
         adviser = self.adviser
+        if adviser.stage == "drew" and adviser.rules.draft:
+            return f"The card turned up beside {', '.join(adviser.view.draft) or 'the deck'}"
         if adviser.stage in ("drew", "over"):
             return "The card that you drew" if adviser.stage == "drew" else "undo, or quit"
         name = adviser.names[adviser.view.to_move]
@@ -118,8 +117,8 @@ class _Follower:
         return f"{name} played"
 
     def _enter(self, line: str) -> None:
-        """A move may bring its card with it, as in `7H d6 drew QS`."""
-        for entry in filter(None, re.split(r"(?i)[\s,;]*\bdrew\b\s*", line)):
+        """A move may bring its cards with it, as in `7H d6 drew QS` or `d6 take 2S drew QS`."""
+        for entry in filter(None, re.split(r"(?i)[\s,;]*\b(?:drew\b\s*|(?=take\s))", line)):
             self.adviser.enter(entry)
             say(self.adviser.story[-1][1])
         if self.adviser.can_advise or self.adviser.stage == "over":
@@ -138,7 +137,7 @@ class _Follower:
 
     def _board(self) -> None:
         adviser = self.adviser
-        show(f"\n{board_text(adviser.view, colour=wants_colour())}")
+        show_board(adviser.view, adviser.names)
         say(
             f"Your hand ({adviser.rules.colours[ASKER]}): {', '.join(adviser.view.hand) or 'empty'}"
         )

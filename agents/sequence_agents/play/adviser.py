@@ -12,16 +12,17 @@ from sequence_agents.play.corrections import Moment, choices_of, correct
 from sequence_agents.play.set_up import ASKER, SetUp, open_position, read_card, read_cards
 from sequence_env import IllegalMove, Move, Rules, View
 from sequence_env.errors import InputError, UnreadableMove
-from sequence_env.moves import notation
+from sequence_env.moves import NO_CARD, notation
 from sequence_env.position.editing import Editor
 from sequence_env.position.one_seat import NONE_LEFT
-from sequence_env.variants.names import FREE, MOVE_WORDS
+from sequence_env.variants.names import MOVE_WORDS
 
 
 class Adviser:
     """What one player knows of a game, entry by entry. The player is seat 0.
 
-    An entry is anyone's move, the card that the player drew, or a correction.
+    An entry is anyone's move, a correction, or the card that the player drew. With a draft, that
+    is the card that was turned up.
 
     Args:
         rules: Of the game.
@@ -61,7 +62,7 @@ class Adviser:
     @property
     def stage(self) -> str:
         """What the next entry is: a phase of the game, `drew` for a card, or `over` for none."""
-        if self._moments[-1].must_draw:
+        if self._moments[-1].awaits_card:
             return "drew"
         return "over" if self.view.is_over else self.view.phase
 
@@ -91,10 +92,10 @@ class Adviser:
         """Take the next entry.
 
         Args:
-            text: At the stage `drew`, a card. Otherwise a move, for which a cell is enough: an open
-                one gets its own card, or the wild card if that cannot be, and a chip is removed.
-                So is a card with one open cell, or with none, which is then turned in. At any
-                stage, it may be one of `corrections.FIXES`.
+            text: At the stages `drew` and `take`, a card. Otherwise a move, for which a cell is
+                enough: an open one gets its own card, or the wild card if that cannot be, and a
+                chip is removed. So is a card with one open cell, or with none, which is then
+                turned in. At any stage, it may be one of `corrections.fixes`.
 
         Raises:
             InputError: It cannot be read, or cannot be true. Nothing has changed.
@@ -103,14 +104,17 @@ class Adviser:
         try:
             if len(words) > 1 and words[0].casefold() == "fix" and not self._is_move(text):
                 moment = replace(correct(now, words[1:], self.names), entry=" ".join(words))
-            elif now.must_draw:
+            elif now.awaits_card:
                 moment = self._after_drawing(read_card(self.rules, text))
             elif self.stage == "lock":
                 moment = self._after(_read_lock(self.choices, text))
+            elif self.stage == "take":
+                card = read_card(self.rules, re.sub(r"(?i)^\s*take\s", "", text))
+                moment = self._after(notation(self.rules).read(f"take {card}"))
             else:
                 moment = self._after(_read_move(now.view, text))
         except InputError as error:
-            if not str(error).endswith(NONE_LEFT) or not any(now.view.discards):
+            if NONE_LEFT not in str(error) or not any(now.view.discards):
                 raise
             advice = "If they were reshuffled, say so" if self.rules.reshuffle else "Correct them"
             raise type(error)(f"{error}. Are the discards right? {advice}") from None
@@ -134,22 +138,33 @@ class Adviser:
 
     def _after(self, move: Move) -> Moment:
         now, seat = self._moments[-1], self.view.to_move
-        if must_draw := now.view.would_draw(move):
-            game = now.view.sample(0)
-            game.play(move)
-            stand_in = game.hands[ASKER][-1]
-            editor = Editor(now.view.after(move, drew=stand_in))
-            editor.put_back(stand_in)
-        view = editor.view() if must_draw else now.view.after(move)
+        draws = now.view.would_draw(move)
+        view = _before_the_draw(now.view, move) if draws else now.view.after(move)
+        must_draw = draws and not self.rules.draft
         placed = {str(move.cell): move.card} if move.kind in ("card", "wild") else {}
         told = seat, f"{self.names[seat]} {narration.deed(move)}."
         return Moment(view, str(move), told, must_draw, now.ran_out, {**now.placed_with, **placed})
 
     def _after_drawing(self, card: str) -> Moment:
         now, editor = self._moments[-1], Editor(self.view)
-        editor.pick_up(card)
-        told = ASKER, f"You drew the {narration.card_title(card)}."
+        (editor.turn_up if self.rules.draft else editor.pick_up)(card)
+        title = narration.card_title(card)
+        told = (
+            ASKER,
+            f"The {title} was turned up." if self.rules.draft else f"You drew the {title}.",
+        )
         return Moment(editor.view(), card, told, False, now.ran_out, now.placed_with)
+
+
+def _before_the_draw(view: View, move: Move) -> View:
+    """After the move, but with the card that it draws or turns up still in the deck."""
+    game = view.sample(0)
+    game.play(move)
+    is_take = move.kind == "take"
+    stand_in = game.draft[view.draft.index(str(move.card))] if is_take else game.hands[ASKER][-1]
+    editor = Editor(view.after(move, drew=stand_in))
+    (editor.turn_down if is_take else editor.put_back)(stand_in)
+    return editor.view()
 
 
 def _read_lock(choices: list[Move], text: str) -> Move:
@@ -194,8 +209,8 @@ def _move_with(view: View, card: str) -> Move:
 def _move_on(view: View, cell: str) -> Move:
     rules, moves = view.rules, notation(view.rules)
     own = moves.moves[moves.cell(cell)]
-    if own.card == FREE:
-        raise IllegalMove(f"{cell} is a free space")
+    if own.card in NO_CARD:
+        raise IllegalMove(f"{cell} {NO_CARD[own.card]}")
     if cell in view.chips:
         return moves.read(f"{rules.remove} {cell}")
     wild = moves.read(f"{rules.wild} {cell}")

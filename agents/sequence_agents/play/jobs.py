@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from sequence_agents.bots.analysis import Analysis, Analyst
 from sequence_agents.play.coach import make_coach
-from sequence_env import Rules, View
+from sequence_env import Move, Rules, View
 from sequence_env.errors import InputError
 
 Result = TypeVar("Result")
@@ -64,9 +64,17 @@ class Consultation(Generic[Result]):
         self.job = Job(run)
 
     def analyse(self, view: View) -> Analysis:
+        return self._timed(self._coach.analyse, view)
+
+    def compare(self, view: View, moves: list[Move]) -> Analysis:
+        if hasattr(self._coach, "compare"):
+            return self._timed(self._coach.compare, view, moves)
+        return self.analyse(view)
+
+    def _timed(self, judge: Callable[..., Analysis], *arguments: Any) -> Analysis:
         if not self.is_wanted:
             raise InputError("nobody waits for the answer")
-        analysis = self._coach.analyse(view)
+        analysis = judge(*arguments)
         self.judged, self._judged_at = self.judged + 1, time.monotonic()
         return analysis
 

@@ -94,13 +94,13 @@ class Menu:
         facts = {label: self._facts.get(label, _OWN_BOT) for label in labels}
         return [(label, facts[label][1]) for label in sorted(facts, key=facts.__getitem__)]
 
-    def require_playable(self, label: str, candidates: Iterable[Rules]) -> None:
-        """Raise with the bot's first refusal, unless it can be made for one of the rules."""
+    def require_playable(self, label: str, candidates: Iterable[Rules]) -> Rules:
+        """The first of the rules that the bot can be made for. With none, its first refusal."""
         causes = []
         for rules in candidates:
             trial = Job(partial(self.factories[label], rules, 0))
             if not trial.wait(_TRIAL_SECONDS) or trial.error is None:
-                return
+                return rules
             causes.append(f"cannot play {rules.name}: {type(trial.error).__name__}: {trial.error}")
         raise InputError(f"{label} {causes[0]}")
 
@@ -164,10 +164,15 @@ class _SharedBot(BatchBot):
     def __init__(self, rules: Rules, seed: int, player: Any, lock: threading.Lock) -> None:
         super().__init__(rules, seed, player)
         self._lock = lock
+        if isinstance(player, Analyst):
+            self.analyse = partial(self._alone, player.analyse)
 
     def propose(self, *arrays: Any, **named: Any) -> Any:
+        return self._alone(super().propose, *arrays, **named)
+
+    def _alone(self, call: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         with self._lock:
-            return super().propose(*arrays, **named)
+            return call(*arguments, **named)
 
 
 def _free_name(wanted: str, taken: Container[str]) -> str:

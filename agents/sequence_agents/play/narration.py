@@ -11,6 +11,8 @@ from sequence_env.moves import fold_card
 from sequence_env.position.shared_facts import PublicState
 from sequence_env.render.cards import playing_card
 from sequence_env.support.files import FileInUse
+from sequence_env.variants.description import describe_removal
+from sequence_env.variants.wording import HOW_IT_ENDED
 
 _RANKS = {"t": "10", "q": "queen", "k": "king", "a": "ace"}
 _SUITS = {"s": "spades", "h": "hearts", "d": "diamonds", "c": "clubs"}
@@ -30,9 +32,7 @@ def listing(items: Iterable[str], conjunction: str) -> str:
 
 
 def goal(rules: Rules) -> str:
-    count = "a sequence" if rules.sequences_to_win == 1 else f"{rules.sequences_to_win} sequences"
-    free = " A free space counts for everyone." if None in rules.cell_faces else ""
-    return f"Be the first to make {count} of {rules.line} chips in a row.{free}"
+    return f"A sequence is {rules.line} chips in a row. {rules.goal}"
 
 
 def cut_story(game: Game, names: Sequence[str]) -> str:
@@ -56,6 +56,7 @@ def deed(move: Move) -> str:
         "wild": f"used the {card} on {move.cell}",
         "remove": f"used the {card} to take the chip off {move.cell}",
         "dead": f"turned in the dead {card}",
+        "take": f"took the {card}",
         "pass": "had no play and passed",
         "draw": "drew a card",
         "wait": "did not draw",
@@ -68,24 +69,28 @@ def move_title(move: Move) -> str:
     if move.card is None:
         return move.kind
     card = card_title(move.card)
-    return f"{card} on {move.cell}" if move.cell else f"turn in the {card}"
+    verb = "take" if move.kind == "take" else "turn in"
+    return f"{card} on {move.cell}" if move.cell else f"{verb} the {card}"
 
 
 def outcome(state: PublicState, names: Sequence[str]) -> str:
     rules = state.rules
     forfeit = "" if state.forfeiter is None else f"{names[state.forfeiter]} forfeited. "
+    how = HOW_IT_ENDED.get(state.ending or "", "")
     if state.winner is not None:
         winners = " and ".join(names[state.winner :: rules.teams])
-        return f"{forfeit}{winners} won, playing {rules.colours[state.winner]}!"
+        return f"{forfeit}{winners} won{how}, playing {rules.colours[state.winner]}!"
     if state.truncated:
         return f"No winner: the game reached its limit of {rules.max_turns} turns."
-    return forfeit.strip() or "A draw: nobody had a play left."
+    return forfeit.strip() or f"A draw{how or ': nobody had a play left'}."
 
 
 def prompt(view: View) -> str:
     """What the seat to move has to do."""
     if view.phase == "lock":
         return f"The run is longer than {view.rules.line}. Choose which chips are the sequence."
+    if view.phase == "take":
+        return "Take one of the face-up cards."
     if view.phase == "draw":
         return "Draw a card. If you wait, you get one last chance, after the next player's move."
     if view.phase == "late_draw":
@@ -99,8 +104,7 @@ def prompt(view: View) -> str:
 
 
 def is_dead(view: View, card: str) -> bool:
-    shown = zip(view.rules.cells, (card for row in view.rules.board for card in row), strict=True)
-    homes = {cell for cell, there in shown if there == card}
+    homes = {cell for cell, there in view.rules.shown.items() if there == card}
     return bool(homes) and homes <= view.chips.keys()
 
 
@@ -112,11 +116,11 @@ def card_note(view: View, card: str) -> str:
         dead = f"{the_card} is dead: every cell that shows it is covered."
         if moves:
             return f"{dead} Turn it in for a new card, then play as usual."
-        if view.deck_size == 0 and not rules.reshuffle:
+        if view.deck_size == 0 and not (rules.reshuffle or rules.draft):
             return f"{dead} The deck is empty, so there is no new card for it."
         return f"{dead} No exchange is left this turn."
     if card == rules.remove:
-        power = f"{the_card} takes another team's chip off, unless it is locked in a sequence."
+        power = f"{the_card} {describe_removal(rules)}"
         return power if moves else f"{power} There is no such chip now."
     if view.chips_left[view.team] == 0:
         return f"{the_card} cannot be played: all your team's chips are on the board."

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from sequence_agents.play.narration import card_title
 from sequence_env import Rules, View
 from sequence_env.errors import PositionError, UnreadableMove
 from sequence_env.moves import notation
+from sequence_env.position.editing import Editor
 
 ASKER = 0  # the seat, and so the team, of whoever asks
 _MOST_WORDS = 4  # in the name of a card
@@ -28,6 +31,8 @@ class SetUp:
         discards: All cards in the discard piles. By default they are guessed from the chips.
         to_move: Counted in the order of play, from the asker at 0.
         others_hold: How many cards each other player has. By default, a full hand.
+        draft: The face-up cards. Those left out are the first entries.
+        known: The cards that each player took and still holds, the asker's first.
     """
 
     hand: Sequence[str] = ()
@@ -36,6 +41,8 @@ class SetUp:
     discards: Sequence[str] | None = None
     to_move: int = 0
     others_hold: Sequence[int] = ()
+    draft: Sequence[str] = ()
+    known: Sequence[str] = ()
 
 
 def read_cards(rules: Rules, *texts: str) -> list[str]:
@@ -86,7 +93,7 @@ def line_between(rules: Rules, text: str) -> list[str]:
 
 
 def complete_lines(rules: Rules, chips: dict[str, int]) -> Lines:
-    free = {cell for cell, face in zip(rules.cells, rules.cell_faces, strict=True) if face is None}
+    free = rules.free_cells
     owners = [({chips.get(c) for c in line if c not in free}, line) for line in lines_of(rules)]
     return [(team, line) for teams, line in owners if len(teams) == 1 for team in teams - {None}]  # type: ignore[misc]
 
@@ -126,6 +133,12 @@ def open_position(rules: Rules, set_up: SetUp) -> tuple[View, list[str]]:
         piles = [read_cards(rules, *set_up.discards), *([] for _ in range(rules.players - 1))]
     elif chips:
         assumptions.append("Each chip was placed with its own card, and no other card was played.")
+    known = [read_cards(rules, text) for text in set_up.known]
+    known += [[]] * (rules.players - len(known))
+    draft, stand_ins = read_cards(rules, *set_up.draft), []
+    if rules.draft and not draft:  # with no card face up, the game would be over
+        unnamed = Counter(rules.deck) - Counter(chain(hand, *known, *(piles or ())))
+        stand_ins = list(unnamed)[-1:]
     view = View.from_position(
         rules,
         seat=ASKER,
@@ -135,7 +148,15 @@ def open_position(rules: Rules, set_up: SetUp) -> tuple[View, list[str]]:
         discards=piles,
         hand_sizes=[len(hand), *set_up.others_hold] if set_up.others_hold else None,
         to_move=set_up.to_move,
+        draft=draft + stand_ins,
+        known=known,
     )
+    for card in stand_ins:
+        editor = Editor(view)
+        editor.turn_down(card)
+        view = editor.view()
+    if rules.draft and chips and not set_up.known:
+        assumptions.append("Nobody knows any card of another's hand.")
     if not set_up.others_hold:
         assumptions.append(f"Every other player holds {rules.hand_size} cards.")
     if len(hand) < rules.hand_size:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,10 +21,12 @@ from sequence_agents.play.seating import story
 from sequence_env import IllegalMove, View
 from sequence_env.errors import InputError, suggest
 from sequence_env.moves import fold_card
+from sequence_env.position.shared_facts import PublicState
 from sequence_env.record import save_game
 from sequence_env.render.console import show, wants_colour
 from sequence_env.render.scene import printable
 from sequence_env.render.text import CHIP_SYMBOLS, board_text
+from sequence_env.variants.description import describe_removal
 
 Result = TypeVar("Result")
 
@@ -52,6 +54,15 @@ def ask(question: str) -> str:
     return input().strip().lstrip("\ufeff")
 
 
+def show_board(state: PublicState, names: Sequence[str]) -> None:
+    show(f"\n{board_text(state, colour=wants_colour())}")
+    if state.rules.draft:
+        say(f"Face up: {', '.join(state.draft) or 'none'}")
+    for name, cards in zip(names, state.known, strict=True):
+        if cards:
+            say(f"{name} took {', '.join(cards)}")
+
+
 def tell_meanings(meanings: Mapping[str, str]) -> None:
     for line in tabulate(meanings.items(), tablefmt="plain").splitlines():
         say(f"  {line}")
@@ -73,7 +84,7 @@ class Terminal:
             while not self.game.is_over:
                 stages = {"bot": self._bot, "curtain": self._curtain, "person": self._person}
                 stages[self.table.stage]()
-            show(f"\n{board_text(self.game, colour=wants_colour())}")
+            show_board(self.game, self.table.names)
             say(narration.outcome(self.game, self.table.names))
             while line := ask("review, save, or Enter to leave"):
                 self._obey(line)
@@ -160,7 +171,9 @@ class Terminal:
             self.table.play(plays[0])
         elif plays:  # so that no jack is spent by a slip
             raise IllegalMove(f"To use your {plays[0].card} there, type: {plays[0]}")
-        elif view.phase == "lock":
+        elif view.phase == "take" and word not in view.rules.cells:
+            self.table.play(f"take {line}")
+        elif view.phase != "play":
             raise IllegalMove(f"Type {narration.listing(map(str, view.legal_moves()), 'or')}")
         elif word in view.rules.cells:
             raise IllegalMove(f"None of your cards can go on {word}; `moves` lists those that can")
@@ -176,7 +189,7 @@ class Terminal:
         return self.game.view()
 
     def _board(self) -> None:
-        show(f"\n{board_text(self.game, colour=wants_colour())}")
+        show_board(self.game, self.table.names)
         if self.table.stage != "person":
             return
         view = self._view()
@@ -203,11 +216,12 @@ class Terminal:
         lines = {
             f"{card} {name}": f"play a card on a cell; `{name}` alone does the same",
             f"{rules.wild} {name}": "put a chip on any open cell",
-            f"{rules.remove} {name}": "take off another team's chip, unless it is locked",
+            f"{rules.remove} {name}": describe_removal(rules).rstrip("."),
             f"dead {card}": "turn in a card whose cells are all covered, and draw another",
             "pass": "when you have no play",
             **({"draw, wait": "after a play"} if rules.draw == "manual" else {}),
             **({"lock b3 f3": "the sequence in a longer run"} if rules.claims == "choose" else {}),
+            **({f"take {card}": "take a face-up card, after a play"} if rules.draft else {}),
             **COMMANDS,
         }
         tell_meanings(lines)

@@ -8,7 +8,7 @@ import secrets
 import time
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 from starlette.concurrency import run_in_threadpool
@@ -35,7 +35,7 @@ class Choice(Struct, rename="camel"):
     players: int
     teams: int
     manual_draw: bool
-    claims: str = ""
+    claims: Literal["auto", "choose"] | None = None
 
 
 class OpenFile:
@@ -98,8 +98,11 @@ class Lobby:
 
     def rules(self, choice: Choice) -> Rules:
         rules = self.menu.rules(choice.variant, choice.players, choice.teams)
-        draw = "manual" if choice.manual_draw else "auto"
-        return dataclasses.replace(rules, draw=draw, claims=choice.claims or rules.claims)
+        return dataclasses.replace(
+            rules,
+            draw="manual" if choice.manual_draw else "auto",
+            claims=choice.claims or rules.claims,
+        )
 
     async def offers(self, rules: Rules) -> tuple[list[str], list[str]]:
         """As `Menu.offers`, which may take seconds."""

@@ -22,10 +22,12 @@ from sequence_env.position.shared_facts import PublicState
 from sequence_env.record import Record
 from sequence_env.render import cards, chips, scene
 from sequence_env.render.lettering import document
+from sequence_env.variants.names import BLOCKED, FREE
 
 Json: TypeAlias = dict[str, Any]
 
 _LOGGED_MOVES, _LISTED_SAVES = 60, 20
+_NO_CARD = {FREE: "free space", BLOCKED: "blocked cell"}
 
 
 def lobby(lobby: Lobby) -> Json:
@@ -54,13 +56,15 @@ def games(lobby: Lobby) -> Json:
 def _variant(name: str, set_ups: list[Rules]) -> Json:
     rules = set_ups[0]
     shown = (rules.board_cards[0], rules.wild, rules.board_cards[len(rules.board_cards) * 5 // 9])
+    about = f"{rules.rows} × {rules.columns}, {rules.line} in a row"
     return {
         "name": name,
-        "about": f"{rules.rows} × {rules.columns}, {rules.line} in a row",
+        "about": about + ", draft" * bool(rules.draft),
         "cards": [_card_picture(rules, card) for card in shown],
         "setUps": [{"players": rules.players, "teams": rules.teams} for rules in set_ups],
         "manualDraw": rules.draw == "manual",
         "claims": rules.claims,
+        "draft": rules.draft,
         "colours": max((rules.colours for rules in set_ups), key=len),
         "builtIn": name in builtin_variants(),
     }
@@ -100,15 +104,16 @@ def teams(rules: Rules) -> list[Json]:
 
 def kit(rules: Rules, coaches: Sequence[str]) -> Json:
     """The empty board and the pictures of all its pieces."""
-    shown = zip(rules.cells, (card for row in rules.board for card in row), strict=True)
     return {
         "name": rules.name,
         "goal": narration.goal(rules),
+        "rules": rules.describe(),
         "rows": rules.rows,
         "columns": rules.columns,
         "toWin": rules.sequences_to_win,
         "handSize": rules.hand_size,
         "reshuffle": rules.reshuffle,
+        "draft": rules.draft,
         "wild": rules.wild,
         "remove": rules.remove,
         "coaches": coaches,
@@ -116,10 +121,11 @@ def kit(rules: Rules, coaches: Sequence[str]) -> Json:
             {
                 "name": cell,
                 "card": card if card in rules.cards else None,
-                "title": narration.card_title(card) if card in rules.cards else "free space",
+                "title": _NO_CARD.get(card) or narration.card_title(card),
                 "tile": _square(cards.tile(rules, card)),
+                "heart": cell in rules.heart and _square(cards.heart_mark()),
             }
-            for cell, card in shown
+            for cell, card in rules.shown.items()
         ],
         "cards": [
             [
@@ -171,7 +177,7 @@ def position(
     rules, last = state.rules, scene.last_play(state)
     if last and (last[1].cell in state.chips) == (last[1].kind == "remove"):
         last = None  # it has been corrected since
-    seats = zip(names, state.hand_sizes, state.discards, strict=True)
+    seats = zip(names, state.hand_sizes, state.discards, state.known, strict=True)
     scores = zip(scene.sequence_counts(state), state.chips_left, strict=True)
     return {
         "chips": state.chips,
@@ -181,10 +187,11 @@ def position(
         "winner": state.winner,
         "outcome": narration.outcome(state, names) if state.is_over else None,
         "deck": state.deck_size,
+        "draft": state.draft,
         "scores": [{"sequences": made, "chipsLeft": left} for made, left in scores],
         "seats": [
-            {"name": name, "team": rules.team_of(seat), "held": held, "discards": pile}
-            for seat, (name, held, pile) in enumerate(seats)
+            {"name": name, "team": rules.team_of(seat), "held": n, "discards": pile, "known": known}
+            for seat, (name, n, pile, known) in enumerate(seats)
         ],
         "hands": [{"seat": seat, "cards": held} for seat, held in hands.items()],
         "log": [{"team": rules.team_of(seat), "text": text} for seat, text in log],
@@ -279,12 +286,14 @@ def advice(advice: Advice) -> Json:
         "moves": [
             {
                 "text": str(move),
+                "kind": move.kind,
                 "title": narration.move_title(move),
                 "card": move.card,
                 "cell": move.card and move.cell,
                 "value": advice.value(move),
                 "shown": advice.shown(move),
                 "rank": rank,
+                "mistake": advice.is_mistake(move),
             }
             for move, rank in advice.ranks().items()
         ],

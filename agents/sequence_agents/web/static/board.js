@@ -38,12 +38,12 @@ export class Board {
       labels("letters", rows[0].map(across)), labels("numbers", rows.map((row) => down(row[0]))), this.grid));
   }
 
-  makeCell({ name, title, tile }, onCell) {
+  makeCell({ name, title, tile, heart }, onCell) {
     const [piece, heat] = [html("span", { class: "piece" }), html("span", { class: "heat" })];
     const role = onCell ? { type: "button", onclick: () => onCell(name) } : { role: "img" };
     const element = html(onCell ? "button" : "div",
-      { id: `cell-${name}`, class: "cell", ...role }, picture(tile), piece, heat);
-    return { element, piece, heat, title };
+      { id: `cell-${name}`, class: "cell", ...role }, picture(tile), piece, heat, heart && picture(heart, { class: "heart" }));
+    return { element, piece, heat, title, heart };
   }
 
   // Show another card on a cell.
@@ -73,7 +73,7 @@ export class Board {
       if (cell.element.type) cell.element.tabIndex = stops.includes(name) ? 0 : -1;
       const chip = team && `${locked.has(name) ? "locked " : ""}${team.name} chip`;
       const rank = heat.has(name) && `the coach's choice ${heat.get(name).rank}`;
-      const facts = [name, cell.title, chip, isLast && "last move", isPlayed && "played next", isLit && "playable", rank];
+      const facts = [name, cell.title, cell.heart && "heart", chip, isLast && "last move", isPlayed && "played next", isLit && "playable", rank];
       cell.element.title = cell.element.ariaLabel = facts.filter(Boolean).join(", ");
     }
     this.bands.replaceChildren(...position.sequences.flatMap((sequence) => this.band(sequence)));

@@ -97,7 +97,7 @@ export function reviewChart({ answer, status }, { step, steps }, name, onStep) {
     }, svg("circle", { r: 8 }), svg("text", { y: 4, "text-anchor": "middle" }, index + 1));
   const entry = (move, index) =>
     html("li", { "data-rank": index + 1 }, button(`costly-${index}`, () => onStep(move.step), { class: "link" },
-      `Move ${move.step + 1}${move.by === name ? "" : `, by ${move.by}`}: ${move.played} (${move.playedValue})`,
+      `Move ${move.step + 1}${move.by === name ? "" : `, by ${move.by.replace(/^You$/, "you")}`}: ${move.played} (${move.playedValue})`,
       html("small", {}, `Better: ${move.best} (${move.bestValue})`)));
   const now = answer.points.find((point) => point.step === step);
   const reading = now &&
@@ -116,7 +116,7 @@ export function reviewChart({ answer, status }, { step, steps }, name, onStep) {
       svg("text", { x: width - right, y: height - 5, "text-anchor": "end" }, `move ${steps}`),
       now && svg("circle", { class: "dot", cx: x(step), cy: y(now.chance), r: 4 }),
       answer.costliest.map(marker).reverse(), reading),
-    html("h3", {}, answer.costliest.length ? "Costliest moves" : "The coach found no better move"),
+    html("h3", {}, answer.costliest.length ? "Costliest moves" : "The coach found no clear mistake"),
     html("ol", { class: "ranked costliest" }, answer.costliest.map(entry)),
   ];
 }

@@ -30,6 +30,15 @@ export function handCard(kit, card, slot, { chosen, dead, advised }, onclick) {
     cardPicture(kit, card), dead ? icon("swap") : advised && icon("bulb"));
 }
 
+// The card in the hand that the coach would use.
+export const advisedCard = (advice) => advice?.moves[0].kind !== "take" && advice?.moves[0].card;
+
+// The face-up cards, when one is to be taken.
+export const takeButtons = (kit, { draft }, advice, onTake) =>
+  html("div", { class: "takes hand", role: "group", "aria-label": "Take a card" }, draft.map((card, slot) =>
+    button(`take-${slot}`, () => onTake(`take ${card}`), { class: "card", "aria-label": `Take the ${kit.cards.get(card).title}` },
+      cardPicture(kit, card), card === advice?.moves[0].card && icon("bulb"))));
+
 // Choosing which chips of a longer run lock: one choice is lit on the board until it is confirmed.
 export class LockChoice {
   constructor(onChange, onLock) {
@@ -83,6 +92,7 @@ export class Layout {
     const extras = html("div", { class: "extras" }, this.coach, this.tools, history);
     this.element = html("div", { class: "game" }, this.teams, this.turn, this.board.element, extras);
     mount(this.element);
+    document.getElementById("rules-text").textContent = kit.rules;
   }
 
   showPublic(position, notices) {
@@ -90,6 +100,7 @@ export class Layout {
     document.getElementById("subtitle").textContent = `${kit.name} · deck ${position.deck}`;
     redraw(this.teams,
       kit.teams.map((_, team) => this.teamCard(position, team)),
+      kit.draft > 0 && html("div", { class: "draft" }, html("small", {}, "Face up"), position.draft.map((card) => cardPicture(kit, card))),
       notices.map((text) => html("p", { class: "notice" }, text)));
     const entry = ({ team, text }) => html("li", {}, chipOf(kit, team), text);
     redraw(this.log, position.log.map(entry).reverse());
@@ -104,11 +115,12 @@ export class Layout {
     const { sequences, chipsLeft } = position.scores[team];
     const active = team === (position.winner ?? position.seats[position.toMove]?.team);
     const made = `${Math.min(sequences, kit.toWin)} of ${kit.toWin}`; // one chip can make several
-    const player = ({ name, held, discards }) =>
+    const player = ({ name, held, discards, known }) =>
       html("li", {},
         html("span", { class: "name" }, name,
           held < kit.handSize && !position.outcome && html("small", {}, ` ${held}\u00a0in\u00a0hand`)),
-        discards.length > 0 && cardPicture(kit, discards.at(-1)));
+        kit.draft ? html("span", { class: "known", title: "Taken, and still held" }, known.map((card) => cardPicture(kit, card)))
+          : discards.length > 0 && cardPicture(kit, discards.at(-1)));
     return html("div", { class: active ? "team active" : "team" },
       chipOf(kit, team),
       html("div", {},

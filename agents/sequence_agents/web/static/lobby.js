@@ -47,7 +47,7 @@ export class Lobby {
     return {
       variant: variant.name,
       ...(setUps.find(({ teams }) => teams === wishes.teams) ?? setUps[0]),
-      manualDraw: wishes.manualDraw ?? variant.manualDraw,
+      manualDraw: !variant.draft && (wishes.manualDraw ?? variant.manualDraw),
       claims: wishes.claims ?? variant.claims,
     };
   }
@@ -106,7 +106,7 @@ export class Lobby {
       html("div", { class: "row" },
         field("Players", counts("players", this.variant.setUps)),
         field("Teams", counts("teams", this.setUps)),
-        field("Drawing cards", rule("drawing", "manualDraw", [[false, "automatic"], [true, "by hand"]])),
+        !this.variant.draft && field("Drawing cards", rule("drawing", "manualDraw", [[false, "automatic"], [true, "by hand"]])),
         !this.atTable &&
           field("Locking a longer run", rule("claims", "claims", [["auto", "automatic"], ["choose", "you choose"]]))),
       choice.manualDraw && html("p", { class: "note" },

@@ -17,7 +17,7 @@ async function route() {
   visit = new AbortController();
   const { signal } = visit;
   const place = new URLSearchParams(location.hash.slice(1));
-  document.getElementById("subtitle").replaceChildren();
+  for (const id of ["subtitle", "rules-text"]) document.getElementById(id).replaceChildren();
   try {
     if (place.has("game")) await openGame(place, signal);
     else if (place.has("advice")) await new RealTable(signal).open();

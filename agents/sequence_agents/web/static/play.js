@@ -6,7 +6,7 @@ import {
   announce, askWhich, button, closeQuestion, html, icon, isShortcut, moveFocus, picture, redraw, tell,
 } from "./dom.js";
 import {
-  Layout, LockChoice, USUAL_PACE, cardPicture, chipOf, handCard, heading, paceChooser, readKit,
+  Layout, LockChoice, USUAL_PACE, advisedCard, cardPicture, chipOf, handCard, heading, paceChooser, readKit, takeButtons,
 } from "./layout.js";
 
 const BOT_PAUSE_MS = 650; // so that the eye can follow; none for those who ask for less motion
@@ -121,8 +121,7 @@ export class Play {
     if (stage === "cut") return "Start the game first.";
     if (stage === "curtain") return "Look at your hand first.";
     if (stage === "bot") return `It is the turn of ${position.seats[position.toMove].name}.`;
-    if (turn.phase === "lock") return "First choose which chips lock.";
-    return turn.phase === "play" ? null : "First draw a card, or wait.";
+    return turn.phase === "play" ? null : turn.prompt;
   }
 
   choose(slot, byKeyboard) {
@@ -144,7 +143,9 @@ export class Play {
 
   press(event) {
     if (!isShortcut(event)) return;
-    if (/^[1-9]$/.test(event.key) && event.key <= this.hand.length) {
+    if (/^[1-9]$/.test(event.key) && this.state.turn?.phase === "take") {
+      if (!event.repeat) document.getElementById(`take-${event.key - 1}`)?.click();
+    } else if (/^[1-9]$/.test(event.key) && event.key <= this.hand.length) {
       event.preventDefault();
       this.choose(event.key - 1, true);
     } else if (event.key === "Escape" && this.card) {
@@ -260,8 +261,10 @@ export class Play {
     const offered = turn.moves.filter(({ cell, card }) => !cell && (!card || card === this.card));
     const offer = ({ kind, text }) =>
       this.actionButton(kind, ...offers[kind], "move", { move: text }, kind === "wait" ? "" : "primary");
+    const task = turn.phase === "take" ? "Take a card" : "Your turn";
     return [
-      heading(this.kit, team, shared ? `${name}, your turn` : "Your turn"),
+      heading(this.kit, team, shared ? `${name}, ${task.toLowerCase()}` : task),
+      turn.phase === "take" && takeButtons(this.kit, position, this.advice.answer, (move) => this.act("move", { move })),
       this.handButtons(),
       html("p", { class: "prompt" },
         this.card ? turn.cards[this.slot].note : turn.prompt,
@@ -272,7 +275,7 @@ export class Play {
   }
 
   handButtons() {
-    const best = this.advice.answer?.moves[0].card;
+    const best = advisedCard(this.advice.answer);
     const cardButton = (card, slot) => {
       const marks = { chosen: slot === this.slot, dead: this.state.turn?.cards[slot]?.dead, advised: card === best };
       const choose = (event) => this.choose(marks.chosen ? null : slot, event.detail === 0 && !marks.chosen);

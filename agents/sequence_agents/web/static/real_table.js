@@ -5,7 +5,7 @@ import { Consultation, LISTED_MOVES, adviceSummary, chosenCoach, coachChooser, h
 import {
   announce, askWhich, button, field, html, isShortcut, moveFocus, percent, redraw, tell, toggle, tool, whose,
 } from "./dom.js";
-import { Layout, LockChoice, handCard, heading, readKit } from "./layout.js";
+import { Layout, LockChoice, advisedCard, handCard, heading, readKit, takeButtons } from "./layout.js";
 import { picker, sortedCards } from "./picker.js";
 import { TableEditor, tabOf } from "./table_editor.js";
 
@@ -108,7 +108,8 @@ export class RealTable {
   tapCell(cell) {
     if (!this.isFollowing) return this.editor.tapCell(cell);
     if (this.locks.chosen) return this.locks.reach(cell);
-    if (this.state.stage === "drew") return tell("First tap the card that you drew.");
+    if (this.state.stage === "drew") return tell("First tap the card that came off the deck.");
+    if (this.state.stage === "take") return tell("First tap the card that was taken.");
     // A cell alone stands for its own card, and so is still right once the board has been mended.
     const isOwn = this.kit.cells.some(({ name, card }) => name === cell && card === this.card);
     this.enter(this.card && !(isOwn && !(cell in this.state.position.chips)) ? `${this.card} ${cell}` : cell);
@@ -124,7 +125,7 @@ export class RealTable {
     if (event.key.toLowerCase() === "u") this.undo();
     else if (event.key === "Escape") this.draw(Object.assign(this, { card: null, isTurningIn: false }));
     else if (/^[1-9]$/.test(event.key) && this.isFollowing) {
-      document.getElementById(`card-${event.key - 1}`)?.click();
+      document.getElementById(`${this.state.stage === "take" ? "take" : "card"}-${event.key - 1}`)?.click();
       this.layout.board.firstLit()?.focus();
     }
   }
@@ -155,7 +156,7 @@ export class RealTable {
     announce(`${position.log.at(-1)?.text ?? ""} ${document.getElementById("heading").textContent}`);
     const shown = `${layout.turn.dataset.stage} ${state.accepted} ${this.isTurningIn}`;
     const isLost = wasPlaying || document.activeElement === document.body || state.stage === "drew";
-    if (shown !== this.shown && isLost) moveFocus(".picker button", ".turn .option", "#draw", ".cell[tabindex='0']");
+    if (shown !== this.shown && isLost) moveFocus(".picker button", ".turn .option", "#take-0", "#draw", ".cell[tabindex='0']");
     this.shown = shown;
   }
 
@@ -164,10 +165,11 @@ export class RealTable {
     const { seats, toMove, outcome, winner } = state.position;
     const titles = () => {
       if (!this.isFollowing) return [null, this.editor.title];
-      if (state.stage === "drew") return [0, "What did you draw?"];
+      if (state.stage === "drew") return kit.draft ? [null, "What was turned up?"] : [0, "What did you draw?"];
       if (outcome) return [winner, outcome];
       const { name, team } = seats[toMove];
-      return [team, this.isTurningIn ? "Which card is dead?" : `${whose(name)} ${state.stage === "lock" ? "sequence" : "move"}`];
+      const task = { lock: "sequence", take: "new card" }[state.stage] ?? "move";
+      return [team, this.isTurningIn ? "Which card is dead?" : `${whose(name)} ${task}`];
     };
     const turn = () => this.draw(layout.board.turn((memory.quarters = (memory.quarters + 1) % 4)));
     return html("div", { class: "row title" },
@@ -182,7 +184,7 @@ export class RealTable {
     const latest = html("small", {}, state.position.log.at(-1)?.text);
     const entry = (id, text, move = id) => button(id, () => this.enter(move), {}, text);
     if (state.stage === "drew") {
-      return [html("p", {}, latest), picker(kit, (card) => this.enter(card)), this.editor.deckButton()];
+      return [html("p", {}, latest, kit.draft > 0 && html("small", {}, ` Face up: ${state.position.draft.length} of ${kit.draft}.`)), picker(kit, (card) => this.enter(card)), this.editor.deckButton()];
     }
     if (this.isTurningIn) {
       return [
@@ -201,6 +203,7 @@ export class RealTable {
     return [
       html("p", { class: "prompt" }, this.prompt, latest),
       this.locks.chosen && this.locks.buttons(),
+      state.stage === "take" && takeButtons(kit, state.position, this.advice.answer, (move) => this.enter(move)),
       buttons.length > 0 && html("div", { class: "row" }, buttons),
       this.handButtons(),
     ];
@@ -210,7 +213,8 @@ export class RealTable {
     const { state, advice, card } = this;
     if (state.stage === "over") return "";
     if (state.stage === "lock") return "Which chips are the sequence?";
-    if (state.stage !== "play") return state.stage === "draw" ? "Was a card drawn?" : "Was a card drawn, at the last chance?";
+    if (state.stage === "take" && !state.canAdvise) return "Tap the card that was taken.";
+    if (state.stage.endsWith("draw")) return state.stage === "draw" ? "Was a card drawn?" : "Was a card drawn, at the last chance?";
     if (!state.canAdvise) return card ? "Tap the cell where it went." : "Tap the cell played, or the chip taken off.";
     if (card) return state.turn.cards[state.position.hands[0].cards.indexOf(card)].note;
     if (!advice.answer) return advice.error || "The coach is thinking…";
@@ -221,7 +225,7 @@ export class RealTable {
   handButtons() {
     const { kit, state } = this;
     const { cards } = state.position.hands[0];
-    const best = this.advice.answer?.moves[0].card;
+    const best = advisedCard(this.advice.answer);
     const canChoose = state.canAdvise && state.stage === "play";
     const cardButton = (card, slot) => {
       const dead = state.turn?.cards[cards.indexOf(card)]?.dead;

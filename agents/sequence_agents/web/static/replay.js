@@ -223,7 +223,7 @@ export class Replay {
     const played = moves.find(({ text }) => text === this.frame.played?.text);
     return played && html("p", { id: "verdict" },
       html("b", {}, "Played: "), `${played.title} (${played.shown})`,
-      html("small", {}, played.rank === 1 ? "The coach agrees." : `The coach's choice: ${moves[0].title} (${moves[0].shown})`));
+      html("small", {}, !played.mistake ? "The coach finds nothing clearly better." : `The coach's choice: ${moves[0].title} (${moves[0].shown})`));
   }
 
   resumption() {

@@ -4,7 +4,7 @@ import { askWhich, button, field, html, select, tell, toggle } from "./dom.js";
 import { chipOf, handCard } from "./layout.js";
 import { picker, sortedCards } from "./picker.js";
 
-const TABS = { hand: "hand", chip: "chips", locked: "chips", next: "chips", discards: "discards", holds: "discards" };
+const TABS = { hand: "hand", chip: "chips", locked: "chips", next: "chips", discards: "discards", holds: "discards", draft: "draft", known: "draft" };
 
 // The tab on which an entry is made, or null for one that is made while following the game.
 export const tabOf = (entry) => TABS[/^fix (\w+) \S/.exec(entry)?.[1]] ?? null;
@@ -13,6 +13,7 @@ export class TableEditor {
   constructor(table) {
     this.table = table;
     this.brush = 0; // the team whose chips a tap puts down
+    this.taker = null; // the seat whose known cards are shown in place of the face-up ones
   }
 
   get position() {
@@ -29,13 +30,14 @@ export class TableEditor {
 
   tapCell(cell) {
     const { brush, table } = this;
-    if (!table.kit.cells.find(({ name }) => name === cell).card) return tell("A free space takes no chip.");
+    const { card, title } = table.kit.cells.find(({ name }) => name === cell);
+    if (!card) return tell(`A ${title} takes no chip.`);
     table.enter(() => `fix chip ${cell} ${cell in this.position.chips ? "off" : brush + 1}`, { tab: "chips" });
   }
 
   get title() {
     const { kit, memory } = this.table;
-    return { hand: `Your hand: ${this.hand.length} of ${kit.handSize}`, chips: "The chips", discards: "Cards played" }[memory.tab];
+    return { hand: `Your hand: ${this.hand.length} of ${kit.handSize}`, chips: "The chips", discards: "Cards played", draft: "The draft" }[memory.tab];
   }
 
   get guesses() {
@@ -44,12 +46,12 @@ export class TableEditor {
   }
 
   panel() {
-    const { memory } = this.table;
+    const { kit, memory } = this.table;
     const tab = (name, text) => toggle(`tab-${name}`, memory.tab === name, () => this.table.show(name), { class: "option" }, text);
     return [
-      html("div", { class: "row tabs" }, tab("hand", "Hand"), tab("chips", "Chips"), tab("discards", "Discards")),
+      html("div", { class: "row tabs" }, tab("hand", "Hand"), tab("chips", "Chips"), tab("discards", "Discards"), kit.draft > 0 && tab("draft", "Draft")),
       this[`${memory.tab}Tab`](),
-      memory.tab !== "discards" && !["lock", "over"].includes(this.table.state.stage) &&
+      ["hand", "chips"].includes(memory.tab) && !["lock", "over"].includes(this.table.state.stage) &&
         field("Next to move", select("to-move", this.position.seats.map(({ name }, seat) => [seat, name]), this.position.toMove,
           (seat) => this.fix(`next ${seat + 1}`))),
     ];
@@ -57,7 +59,7 @@ export class TableEditor {
 
   doneButton() {
     const { kit, memory, state } = this.table;
-    const isShort = this.hand.length < kit.handSize && state.stage === "play" && this.position.deck > 0;
+    const isShort = this.hand.length < kit.handSize && (state.stage === "play" || !memory.begun) && this.position.deck > 0;
     const finish = async () => {
       const text = `Your hand has ${this.hand.length} of the usual ${kit.handSize} cards.`;
       if (!isShort || await askWhich("Is a card missing?", text, [["go-on", "No, go on"]])) this.table.show(null);
@@ -69,7 +71,7 @@ export class TableEditor {
   deckButton() {
     const { kit, state } = this.table;
     const [entry, text] = kit.reshuffle ? ["reshuffled", "The discards were reshuffled"]
-      : ["deck empty", state.stage === "drew" ? "Nothing was left to draw" : "The deck is empty"];
+      : ["deck empty", state.stage === "drew" ? "No card was left" : "The deck is empty"];
     const say = () => {
       this.fix(entry, !kit.reshuffle && { tab: "discards" });
       if (!kit.reshuffle) tell("Check how many cards the others hold.");
@@ -86,6 +88,18 @@ export class TableEditor {
 
   handTab() {
     return [this.cardsToTakeOut("hand", "hand", this.hand), picker(this.table.kit, (card) => this.fix(`hand + ${card}`))];
+  }
+
+  draftTab() {
+    const { taker, table, position } = this;
+    const [place, cards] = taker === null ? ["draft", position.draft] : [`known ${taker + 1}`, position.seats[taker].known];
+    const places = [[null, "Face up"], ...position.seats.map(({ name }, seat) => [seat, `${name} took`])];
+    return [
+      html("div", { class: "taken" },
+        Object.assign(select("taker", places, taker, (seat) => table.draw((this.taker = seat))), { ariaLabel: "Which cards" }),
+        this.cardsToTakeOut("hand", place, cards)),
+      picker(table.kit, (card) => this.fix(`${place} + ${card}`)),
+    ];
   }
 
   chipsTab() {
