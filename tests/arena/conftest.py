@@ -71,3 +71,9 @@ def start():
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Even users' bots play in this process, which is quicker to start."""
+    monkeypatch.setattr("sequence_agents.arena.runner.needs_a_process", lambda *_: False)

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from sequence_agents.arena import Sprt, evaluate, load_result, luck, schedule, tournament
-from sequence_agents.arena.plan import Plan
-from sequence_agents.arena.reports.progress import Progress
+from sequence_agents.arena.played import Played
+from sequence_agents.arena.progress import Progress
 from sequence_agents.arena.reports.text import percent
 from sequence_agents.arena.stats.sprt import SequentialTest
 from sequence_agents.cli import main
@@ -112,7 +112,7 @@ def test_a_resumed_match_has_the_unbroken_ones(monkeypatch):
 @pytest.mark.slow
 def test_workers_measure_the_luck_of_their_own_games(monkeypatch):
     here = evaluate(BOTS, games=20, remove_luck=True)
-    monkeypatch.setattr(Plan, "measure_luck", lambda *_: pytest.fail("it was measured here"))
+    monkeypatch.setattr(Played, "with_luck", lambda *_: pytest.fail("it was measured here"))
     assert evaluate(BOTS, games=20, remove_luck=True, workers=2).matches == here.matches
 
 
@@ -122,7 +122,7 @@ def test_a_league_measures_its_stored_games_once(monkeypatch):
     monkeypatch.setattr(tournament, "play_missing", lambda *_: pytest.fail("games were played"))
     assert evaluate(league="L", remove_luck=True).matches == expected
     assert evaluate(league="L", luck_value=luck.FOLDER / "tiny.safetensors").matches != expected
-    monkeypatch.setattr(Plan, "measure_luck", lambda *_: pytest.fail("it was measured again"))
+    monkeypatch.setattr(Played, "with_luck", lambda *_: pytest.fail("it was measured again"))
     assert evaluate(league="L", remove_luck=True).matches == expected
 
 

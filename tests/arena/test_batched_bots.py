@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sequence_agents.arena import evaluate
-from sequence_agents.arena.workers import referee
+from sequence_agents.arena import evaluate, schedule
 from sequence_env import load_rules
 from sequence_env.observation import observation_layout
 from sequence_env.opponents import CompiledBot, GreedyBot, as_bot
@@ -56,12 +55,12 @@ def test_a_class_a_factory_and_an_object_get_the_environments_arrays():
 
 @pytest.mark.slow
 def test_it_is_made_once_and_plays_the_same_games_anywhere(players, monkeypatch):
-    bots = [f"{players}:Batched@log=log", f"{players}:Dice"]
+    bots = [f"{players}:Batched@log=log", "greedy"]
     apart = play(bots, workers=2)[1]
     notes = Path("log").read_text().split()
     assert 1 <= notes.count("made") <= 2 and max(int(n) for n in notes if n != "made") > 1
     assert apart == play(bots)[1]
-    monkeypatch.setattr(referee, "MOST_INSTANCES", 1)
+    monkeypatch.setattr(schedule, "_LARGEST_PIECE", 1)
     assert apart == play(bots)[1]
 
 
@@ -82,13 +81,13 @@ def test_a_fault_on_one_row_loses_only_its_game(fault, kind, message, players, m
     (cause,) = result.faults
     assert cause.kind == kind and message in cause.message and 0 < cause.forfeits < 8
     assert fault != "hang" or "in hang" in cause.traceback
-    monkeypatch.setattr(referee, "MOST_ROWS", 1)
+    monkeypatch.setattr(schedule, "_LARGEST_PIECE", 1)
     assert games == play([f"{players}:Batched@fault=divide", "random"])[1]
 
 
 def test_a_batchs_time_is_not_held_against_one_move(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("sequence_agents.arena.workers.clock.perf_counter", lambda: now[0])
+    monkeypatch.setattr("sequence_agents.arena.referee.clock.perf_counter", lambda: now[0])
 
     class Steady(First):
         def choose_batch(self, observations, masks, seeds):
@@ -113,7 +112,7 @@ def test_a_batch_that_is_too_large_is_halved_with_a_word(players, capsys):
 
 def test_batches_grow_although_each_call_is_slow(monkeypatch):
     bot = First(KIDS, 0)
-    clock = "sequence_agents.arena.workers.clock.perf_counter"
+    clock = "sequence_agents.arena.referee.clock.perf_counter"
     monkeypatch.setattr(clock, lambda: len(bot.asked) + time.process_time() / 1000)
     play([bot, "random"], games=100)
     assert max(len(seeds) for *_, seeds in bot.asked) >= 16

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from sequence_agents.arena import evaluate
-from sequence_agents.arena.workers import cluster
+from sequence_agents.workers import cluster
 
 pytest.importorskip("distributed")
 
@@ -79,7 +79,7 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(
     options = (address, "--nthreads", "1", "--no-nanny")
     doomed = dask("worker", *options, STALL_NOTICE=str(notice))
     survivor = dask("worker", *options)
-    with cluster.open_cluster(address) as client:
+    with cluster._connect(address) as client:
         client.wait_for_workers(2)
 
     def connect_without_the_files(address, connect=cluster._connect):

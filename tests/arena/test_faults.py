@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from sequence_agents.arena import evaluate
-from sequence_agents.arena.workers.processes import portable
+from sequence_agents.workers.processes import portable
 from sequence_env import load_rules
 from sequence_env.errors import InputError, RulesError
 from sequence_env.opponents import GreedyBot

@@ -1,16 +1,14 @@
-"""Each user's bot in a process of its own, with many games under way at once."""
+"""Each user's bot in a process of its own."""
 
 import hashlib
 import sys
 import weakref
 from pathlib import Path
-from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from sequence_agents.arena import evaluate
-from sequence_agents.arena.workers import headroom, pools
 from sequence_env import load_rules
 from sequence_env.record import load_games
 
@@ -31,21 +29,16 @@ def digest(bots, rules, **settings):
     return hashlib.sha256(repr(actions).encode()).hexdigest()[:12]
 
 
-@pytest.mark.parametrize(
-    ("names", "workers", "released"),
-    [
-        (("Gaussian", "greedy"), 0, "b27578cdf278"),
-        (("Gaussian", "Gaussian"), 0, "d584738aeea6"),
-        pytest.param(("Gaussian", "Careless"), 1, "148699d680f8", marks=pytest.mark.slow),
-    ],
-)
-def test_bots_on_the_global_generators_play_the_first_releases_games(
-    names, workers, released, players
-):
-    """The digests are from the first release, which had all its bots in one process."""
-    bots = [name if name.islower() else f"{players}:{name}" for name in names]
+def test_a_bot_on_the_global_generators_plays_the_first_releases_games(players):
     rules = load_rules("kids", players=3, draw="manual")
-    assert digest(bots, rules, games=45, seed=5, workers=workers) == released
+    bots = [f"{players}:Gaussian", "greedy"]
+    assert digest(bots, rules, games=45, seed=5, workers=0) == "b27578cdf278"
+
+
+@pytest.mark.slow
+def test_two_bots_have_global_generators_of_their_own_in_one_process_or_two(players):
+    bots, rules = [f"{players}:Gaussian"] * 2, load_rules("kids", players=3)
+    assert digest(bots, rules, games=9, workers=0) == digest(bots, rules, games=9, workers=1)
 
 
 def test_a_plain_bot_gets_the_views_of_its_own_game():
@@ -68,28 +61,51 @@ def test_a_plain_bot_gets_the_views_of_its_own_game():
     assert any(move.kind == "lock" for view in seen for _, move in view.history)
 
 
-def test_few_instances_are_alive_at_once_if_each_is_large(monkeypatch):
-    def most_alive(size):
-        alive, counts = weakref.WeakSet(), []
+def test_one_game_of_a_plain_bot_is_alive_at_a_time():
+    alive, counts = weakref.WeakSet(), []
 
-        class Hoarder:
-            def __init__(self, rules, seed):
-                alive.add(self)
-                counts.append(len(alive))
+    class Hoarder:
+        def __init__(self, rules, seed):
+            alive.add(self)
+            counts.append(len(alive))
 
-            def choose(self, view):
-                return view.legal_moves()[0]
+        def choose(self, view):
+            return view.legal_moves()[0]
 
-        def process(pid):
-            resident = 1 + size * len(alive)
-            return SimpleNamespace(memory_info=lambda: SimpleNamespace(rss=resident))
+    evaluate([Hoarder, "random"], "tiny", games=50, workers=0)
+    assert counts == [1] * 50
 
-        monkeypatch.setattr(headroom, "psutil", SimpleNamespace(Process=process, Error=OSError))
-        evaluate([Hoarder, "random"], "tiny", games=200, workers=0)
-        return max(counts)
 
-    monkeypatch.setattr(pools.InProcessPool, "piece_seconds", 1e6)
-    assert most_alive(20_000_000) == 16 < most_alive(1)
+@pytest.mark.slow
+def test_a_bot_may_use_a_pool_of_spawned_processes():
+    Path("home").mkdir()
+    Path("home/pooled.py").write_text(
+        "import multiprocessing\n"
+        "def square(x): return x * x\n"
+        "POOLS = []\n"
+        "class Pooled:\n"
+        "    def __init__(self, rules, seed):\n"
+        "        if not POOLS:\n"
+        "            multiprocessing.set_start_method('spawn')\n"
+        "            POOLS.append(multiprocessing.Pool(1))\n"
+        "    def choose(self, view): return view.legal_moves()[POOLS[0].apply(square, [0])]\n"
+    )
+    result = evaluate(["home/pooled.py:Pooled", "random"], "kids", games=4, move_timeout=60)
+    assert not result.faults
+
+
+@posix
+@pytest.mark.slow
+def test_more_bots_play_than_could_have_their_files_open_at_once(players, start):
+    script = (
+        "import resource, sys\n"
+        "from sequence_agents.arena import evaluate\n"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))\n"
+        "bots = {str(number): sys.argv[1] for number in range(12)}\n"
+        "result = evaluate(bots, 'kids', games=2, league='L')\n"
+        "assert len(result.matches) == 66 and not result.faults\n"
+    )
+    assert start("-c", script, f"{players}:Dice").wait() == 0
 
 
 @pytest.mark.slow
@@ -149,7 +165,7 @@ def test_a_bot_is_stopped_and_tidied_away_where_there_is_no_fork(
         "    def choose(self, view):\n"
         "        frame = sys._getframe()\n"
         "        while frame := frame.f_back:\n"
-        "            assert 'plan' not in frame.f_locals\n"
+        "            assert 'fixture' not in frame.f_locals\n"
         "        time.sleep(1000 * (len(open('pids').readlines()) == 1))\n"
         "        return view.legal_moves()[0]\n"
     )

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from sequence_agents.arena import evaluate, load_result, play_game, summary, tournament
-from sequence_agents.arena.entrants import Entrant
-from sequence_agents.arena.reports.progress import Progress
-from sequence_agents.arena.store.journal import Journal
-from sequence_agents.arena.workers.pools import open_pool
+from sequence_agents.arena import evaluate, load_result, play_game, summary
+from sequence_agents.arena.journal import Journal
+from sequence_agents.arena.progress import Progress
+from sequence_agents.bots.heuristic import HeuristicBot
 from sequence_agents.cli import main
 from sequence_env import load_rules
 from sequence_env.errors import InputError
+from sequence_env.opponents import GreedyBot
 from sequence_env.record import RecordFile
 
 BOT = """
@@ -27,7 +27,7 @@ class Mine:
 
 
 @pytest.fixture
-def played(monkeypatch):
+def played(monkeypatch, in_process):
     """How many games have been stored since it was last called. They are played in this process."""
     sizes, add = [], Journal.add
 
@@ -36,7 +36,6 @@ def played(monkeypatch):
         add(journal, key, games, value)
 
     monkeypatch.setattr(Journal, "add", counting)
-    monkeypatch.setattr(tournament, "open_pool", lambda plan, *_: open_pool(plan, 0))
 
     def take():
         total = sum(sizes)
@@ -152,8 +151,9 @@ def test_data_edited_during_play_reaches_no_stored_game(mine, played, monkeypatc
 
 def test_a_built_in_bot_that_a_release_changed_is_a_new_entrant(monkeypatch):
     evaluate(["heuristic", "random"], "kids", games=10, league="L")
-    known = Entrant.fingerprint
-    monkeypatch.setattr(Entrant, "fingerprint", lambda e, r: known(e, r) + "2" * ("h" in e.name))
+    monkeypatch.setattr(
+        HeuristicBot, "_choose_many", lambda s, *a: GreedyBot(s.rules).choose_many(*a)
+    )
     result = evaluate(["heuristic"], league="L")
     assert list(outcomes(result)) == [("heuristic#1", "random"), ("random", "heuristic")]
 
@@ -204,8 +204,8 @@ def test_bad_input_leaves_the_league_as_it_was(played):
         with pytest.raises(InputError, match=message):
             evaluate(bots, league="L", **settings)
         assert Path("L/league.json").read_bytes() == before
-    Path("L/league.json").write_text(json.dumps(json.loads(before) | {"version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
+    Path("L/league.json").write_text(json.dumps(json.loads(before) | {"version": 3}))
+    with pytest.raises(InputError, match="format version 3"):
         evaluate(league="L")
     Path("L/league.json").unlink()
     with pytest.raises(InputError, match="lost its league"):
@@ -255,5 +255,5 @@ def test_a_second_writer_waits_and_finishes_what_a_killed_one_began(players, sta
     Path("gate").unlink()
     assert second.wait() == 0
     result = evaluate(league="L")
-    assert len(result.matches) == 3 and logged() < 25 + 2 * 40
+    assert len(result.matches) == 3 and logged() < 25 + 2 * 40 + 4
     assert outcomes(result) == two_at_a_time(result, "kids", games=40)

@@ -75,7 +75,7 @@ def test_a_near_perfect_score_is_not_rounded_to_a_perfect_one():
 
 @pytest.mark.parametrize("second", ["random", "Faulty@fault=cheat", "Faulty@fault=construct"])
 def test_arrays_hold_what_each_mover_saw_did_and_earned(second, players, monkeypatch):
-    monkeypatch.setattr("sequence_agents.arena.reports.arrays._GAMES_AT_ONCE", 3)
+    monkeypatch.setattr("sequence_agents.arena.arrays._GAMES_AT_ONCE", 3)
     rules = load_rules("kids", players=3, draw="manual")
     bots = ["greedy", "random", second if second == "random" else f"{players}:{second}"]
     result = evaluate(bots, rules, games=12, workers=0, records="all.jsonl", arrays="all.npz")
@@ -142,8 +142,8 @@ def test_every_kind_of_result_is_read_back(options, players):
         ("{", "", "not the JSON"),
         ("tournament", "record", "not the JSON"),
         ('"version": 1', '"version": 2', "upgrade"),
-        ('"score": 1.0', '"score": "all"', "matches.score cannot be 'all'"),
-        ('"wins": 4,', "", "matches.wins is missing"),
+        ('"score": 1.0', '"score": "all"', r"got `str` - at `\$.matches\[0\].score"),
+        ('"wins": 4,', "", "missing required field `wins`"),
         ('"entrant": 1', '"entrant": 2', "do not fit"),
         ('"line": 4', '"line": 40', "damaged"),
     ],
@@ -179,13 +179,13 @@ def test_an_undecided_match_says_what_it_would_take():
         ("greedy random@depth=1", "no setting 'depth'"),
         ("greedy random --games 0", "1 or more"),
         ("greedy random --seed -1", "0 or more"),
-        ("greedy random --workers 0", "1 or more"),
+        ("greedy random --workers -1", "from 0"),
         ("greedy random --move-timeout nan", "above 0"),
         ("greedy random --json none/r.json", "no folder"),
         ("greedy random --html .", "not a file"),
         ("greedy random --json r --csv ./r", "two outputs"),
-        ("greedy mine.py:Dice --json mine.py", "inputs"),
-        ("greedy mine.py:Dice --save-game 0 mine.py", "inputs"),
+        ("greedy mine.py:Dice --json mine.py", "other than an earlier result"),
+        ("greedy mine.py:Dice --save-game 0 mine.py", "other than an earlier record"),
         ("greedy random --save-game 1000 g.json", "from 0 to 999"),
         ("greedy random random --sprt", "exactly two"),
         ("greedy random --sprt --elo0 30", "below elo1"),

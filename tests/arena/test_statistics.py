@@ -3,10 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
-
-from sequence_agents.arena import Sprt
-from sequence_agents.arena.calibration import (
+from calibration import (
     Duel,
     Judged,
     coverage,
@@ -15,12 +12,15 @@ from sequence_agents.arena.calibration import (
     rating_coverage,
     sprt_outcomes,
 )
+from scipy.stats import binomtest
+
+from sequence_agents.arena import Sprt
 from sequence_agents.arena.stats.histogram import Histogram
 from sequence_agents.arena.stats.intervals import (
     interval,
+    likelihood_loss,
     mean_score,
     pairing_saves,
-    surprise,
     variance,
 )
 from sequence_agents.arena.stats.ratings import ELO, Pairing, expected_score, rate
@@ -133,7 +133,7 @@ def test_ratings_cover_the_truth():
 def test_the_likelihood_ratio_of_wins_and_losses_is_walds():
     counts = {1.0: 60, 0.0: 40}
     wald = 60 * math.log(0.55 / 0.5) + 40 * math.log(0.45 / 0.5)
-    assert surprise(counts, 0.5) - surprise(counts, 0.55) == pytest.approx(wald)
+    assert likelihood_loss(counts, 0.5) - likelihood_loss(counts, 0.55) == pytest.approx(wald)
 
 
 @pytest.mark.parametrize("teams", [2, 3])

@@ -236,25 +236,6 @@ def test_ppo_makes_the_moves_of_the_first_release():
     assert digest_of_moves("ppo", 40) == "7de3c433f984840b"
 
 
-@pytest.mark.parametrize(
-    ("name", "bot_class", "revision", "digest"),
-    [
-        ("heuristic", "HeuristicBot", 1, "f3787a21d2d8c624"),
-        ("search@simulations=16", "SearchBot", 1, "5ed5c538a4be8521"),
-        ("champion@simulations=8", "ChampionBot", 3, "88e6f25b7d2af377"),
-    ],
-)
-def test_a_bot_whose_moves_change_gets_a_new_revision(name, bot_class, revision, digest):
-    assert digest_of_moves(name, 1) == digest
-    assert shipped.behaviour(bot_class, KIDS, False).startswith(f"{bot_class} {revision} ")
-
-
-def test_a_bots_behaviour_names_the_weights_that_it_would_load():
-    tables = [KIDS, se.load_rules("kids", players=3), se.load_rules("kids", line=3)]
-    assert len({shipped.behaviour("ExpertBot", rules, False) for rules in tables}) == 3
-    assert len({shipped.behaviour("ExpertBot", rules, True) for rules in tables}) == 1
-
-
 def score(bot, against, rules, games):
     return evaluate({"it": bot, "them": against}, rules, games=games, workers=0).matches[0].score
 

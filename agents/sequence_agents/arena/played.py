@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sequence_agents.arena.plan import Plan
-from sequence_env import Game
+from sequence_agents.arena.plan import Fixture, Terms
+from sequence_env import Game, Rules
 from sequence_env.core.api import NOBODY
 
 OUTCOME = np.dtype(
@@ -22,8 +22,8 @@ OUTCOME = np.dtype(
         ("moves", "<u4"),
     ]
 )
-ACTION = np.dtype("<i2")
-POLL_SECONDS = 0.2  # how long a pool waits for games before it says that there are none
+ACTION, LUCK = np.dtype("<i2"), np.dtype("<f4")
+SAMPLE_GAMES = 64  # A fixture's first always keep their moves, so that its bots can be checked.
 
 FaultKind = Literal["error", "illegal", "timeout", "crash"]
 
@@ -40,16 +40,16 @@ class Fault(NamedTuple):
 
 
 class Played(NamedTuple):
-    """Games with consecutive numbers, all of one fixture."""
+    """A piece of a fixture: games with consecutive numbers."""
 
     first: int
     packed_outcomes: bytes
-    packed_actions: bytes  # game after game; empty unless the plan keeps moves
+    packed_actions: bytes  # game after game; empty if they are not kept
     faults: list[Fault]
-    thinking: list[float]  # seconds, by entrant
-    moves: list[int]  # by entrant
+    thinking: list[float]  # seconds, by member
+    moves: list[int]  # by member
     seconds: float  # of work, by which later pieces are sized
-    packed_luck: bytes = b""  # from `Plan.measure_luck`, if the plan has a value to judge luck by
+    packed_luck: bytes = b""  # each team's in each game, if it is to be taken out
 
     @property
     def outcomes(self) -> NDArray[np.void]:
@@ -63,29 +63,39 @@ class Played(NamedTuple):
     def games(self) -> range:
         return range(self.first, self.first + len(self.packed_outcomes) // OUTCOME.itemsize)
 
-    def rebuild(self, plan: Plan, only: int | None = None) -> Iterator[Game]:
+    @property
+    def actions_by_game(self) -> list[NDArray[np.int16]]:
+        return np.split(self.actions, np.cumsum(self.outcomes["moves"][:-1], dtype=np.int64))
+
+    @property
+    def lengths(self) -> list[int | None]:
+        """Each game's moves; None where a time-out ended it, as that need not happen again."""
+        late = {fault.game for fault in self.faults if fault.kind == "timeout"}
+        lengths = zip(self.games, self.outcomes["moves"].tolist(), strict=True)
+        return [None if game in late else moves for game, moves in lengths]
+
+    def part(self, games: range) -> Played:
+        """Some of its games, with their outcomes and actions alone."""
+        start, stop = games.start - self.first, games.stop - self.first
+        ends = np.concatenate([[0], np.cumsum(self.outcomes["moves"], dtype=np.int64)])
+        outcomes, actions = self.outcomes[start:stop], self.actions[ends[start] : ends[stop]]
+        return Played(games.start, outcomes.tobytes(), actions.tobytes(), [], [], [], 0.0)
+
+    def with_luck(self, terms: Terms, fixture: Fixture) -> Played:
+        if terms.luck is None:
+            return self
+        lengths = self.outcomes["moves"].astype(np.int64)
+        luck = terms.luck.measure(fixture.deal_seeds(self.games), self.actions, lengths)
+        return self._replace(packed_luck=luck.astype(LUCK).tobytes())
+
+    def rebuild(self, rules: Rules, fixture: Fixture, only: int | None = None) -> Iterator[Game]:
         """Each game, or the one numbered `only`, replayed from its deal and its moves."""
-        outcomes = self.outcomes
-        actions = np.split(self.actions, np.cumsum(outcomes["moves"][:-1], dtype=np.int64))
-        for number, moves, seat in zip(self.games, actions, outcomes["forfeiter"], strict=True):
+        games = zip(self.games, self.actions_by_game, self.outcomes["forfeiter"], strict=True)
+        for number, actions, seat in games:
             if only in (None, number):
-                game = Game(plan.rules, plan.deal_seed(number))
-                for action in moves.tolist():
+                game = Game(rules, fixture.deal_seed(number))
+                for action in actions.tolist():
                     game.play(action)
                 if seat != NOBODY:
                     game.forfeit(int(seat))
                 yield game
-
-
-def join(parts: Sequence[Played]) -> Played:
-    """Consecutive parts as one."""
-    return Played(
-        parts[0].first,
-        b"".join(part.packed_outcomes for part in parts),
-        b"".join(part.packed_actions for part in parts),
-        [fault for part in parts for fault in part.faults],
-        [sum(column) for column in zip(*(part.thinking for part in parts), strict=True)],
-        [sum(column) for column in zip(*(part.moves for part in parts), strict=True)],
-        sum(part.seconds for part in parts),
-        b"".join(part.packed_luck for part in parts),
-    )

@@ -1,94 +1,103 @@
 """Handing out pieces of work until every fixture has enough games, or the time is spent."""
 
-import contextlib
+import heapq
 import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 
 from sequence_agents.arena.goal import Goal
-from sequence_agents.arena.plan import Plan
 from sequence_agents.arena.played import Played
-from sequence_agents.arena.reports.progress import Progress
-from sequence_agents.arena.store.journal import within_fixture
+from sequence_agents.arena.progress import Progress
+from sequence_agents.arena.runner import Runner
 from sequence_agents.arena.tally import Tally
-from sequence_agents.arena.workers.pools import Pool, open_pool
 
 _LARGEST_PIECE = 2048  # games; a larger batch is no faster
-_FASTEST_GROWTH = 4
+_LARGEST_FIRST_PIECE, _FASTEST_GROWTH = 16, 4
 
 
 class _Pieces:
     """Cuts the missing games into pieces that take about equally long.
 
-    Each fixture starts with single games, since a game may take microseconds or minutes. The one
-    with the fewest games goes first, so that they are level whenever play ends.
+    A bot starts with single games, since a game may take microseconds or minutes. The fixture with
+    the fewest games goes first, so that they are level whenever play ends.
     """
 
-    def __init__(self, plan: Plan, tallies: Sequence[Tally], seconds: float) -> None:
-        self._plan, self._tallies, self._seconds = plan, tallies, seconds
+    def __init__(self, tallies: Sequence[Tally], seconds: float) -> None:
+        self._tallies, self._seconds = tallies, seconds
         self._gaps = [deque(tally.gaps()) for tally in tallies]
-        self._sizes = [1] * len(tallies)
+        self._sizes: dict[int, int] = {}  # by fixture
+        self._first_sizes: dict[int, int] = {}  # by competitor
+        self._due: list[tuple[int, int]] = []  # a heap of first missing games, and their fixtures
+        self._queued: set[int] = set()
         self.missing = sum(len(gap) for gaps in self._gaps for gap in gaps)
+        for index in range(len(tallies)):
+            self._queue(index)
 
-    def take(self) -> range | None:
-        wanted = [tally.wanted * self._plan.rotations for tally in self._tallies]
-        starts = [(gaps[0].start, index) for index, gaps in enumerate(self._gaps) if gaps]
-        if not (due := [(start, index) for start, index in starts if start < wanted[index]]):
-            return None
-        start, index = min(due)
-        gap = self._gaps[index].popleft()
-        size = min(len(gap), self._sizes[index], wanted[index] - start)
-        if size < len(gap):
-            self._gaps[index].appendleft(gap[size:])
-        first = index * self._plan.games + start
-        return range(first, first + size)
+    def take(self) -> tuple[int, range] | None:
+        while self._due:
+            self._queued.remove(index := heapq.heappop(self._due)[1])
+            rivals = self._tallies[index].fixture.rivals
+            size = self._sizes.get(index) or min(self._first_sizes.get(one, 1) for one in rivals)
+            if (size := min(size, self._lacking(index))) > 0:
+                gap = self._gaps[index].popleft()
+                self._gaps[index].extendleft(filter(None, [gap[size:]]))
+                self._queue(index)
+                return index, gap[:size]
+        return None
 
     def learn(self, index: int, played: Played) -> None:
         fitting = int(len(played.games) * self._seconds / max(played.seconds, 1e-9))
-        most = min(_FASTEST_GROWTH * len(played.games), _LARGEST_PIECE)
-        self._sizes[index] = max(1, min(fitting, most))
+        size = max(1, min(fitting, _FASTEST_GROWTH * len(played.games), _LARGEST_PIECE))
+        self._sizes[index] = size
+        for rival in self._tallies[index].fixture.rivals:
+            self._first_sizes[rival] = min(size, _LARGEST_FIRST_PIECE)
+        self._queue(index)  # It may want more now.
+
+    def _lacking(self, index: int) -> int:
+        tally, gaps = self._tallies[index], self._gaps[index]
+        return tally.wanted * tally.fixture.rotations - gaps[0].start if gaps else 0
+
+    def _queue(self, index: int) -> None:
+        if index not in self._queued and self._lacking(index) > 0:
+            self._queued.add(index)
+            heapq.heappush(self._due, (self._gaps[index][0].start, index))
 
 
 def play_missing(
-    plan: Plan,
-    pool: Pool,
+    runner: Runner,
     tallies: Sequence[Tally],
     goal: Goal,
     progress: Progress,
-    keep: Callable[[Tally, Played], None],
+    keep: Callable[[Tally, Played, bool], None],
 ) -> None:
-    """`tallies` are those of the plan's fixtures. Each gets one deal, however short the time."""
-    pieces = _Pieces(plan, tallies, pool.piece_seconds)
+    """Each fixture gets one deal, however short the time.
+
+    `keep` is given each piece, and whether a bot was seen to use a further file in it.
+    """
+    pieces = _Pieces(tallies, runner.pool.call_seconds)
     end = time.monotonic() + 60 * (goal.minutes or math.inf)
     if goal.is_fixed:
-        progress.begin(total=plan.total, finished=plan.total - pieces.missing)
+        total = sum(tally.most * tally.fixture.rotations for tally in tallies)
+        progress.begin(total=total, finished=total - pieces.missing)
     else:
         progress.begin(finished=sum(tally.games for tally in tallies))
-
-    def is_over() -> bool:
-        if time.monotonic() >= end and all(tally.deals for tally in tallies):
-            return True
-        return all(tally.is_complete for tally in tallies)
-
-    while not is_over():
-        while pool.has_room() and (piece := pieces.take()):
-            pool.submit(piece)
-        for played in pool.collect():
-            index, local = within_fixture(plan, played)
-            keep(tallies[index], local)
-            pieces.learn(index, played)
-            progress.advance(len(played.games), _state(tallies, end))
-            if is_over():
+    bots = [[runner.places[bot] for bot in tally.members] for tally in tallies]
+    unfinished, unbegun = set(tallies), {tally for tally in tallies if not tally.deals}
+    while unfinished and (unbegun or time.monotonic() < end):
+        while runner.pool.unfinished < runner.pool.room and (piece := pieces.take()):
+            index, games = piece
+            runner.pool.submit(index, "play", tallies[index].fixture, bots[index], games)
+        for index, played, has_news in runner.collect():
+            tally = tallies[index]
+            if runner.send_missing(tally.fixture, bots[index], played):
+                pieces = _Pieces(tallies, runner.pool.call_seconds)
                 break
-
-
-def play_alone(plan: Plan, game: int, workers: int) -> Played:
-    with contextlib.closing(open_pool(plan, workers)) as pool:
-        pool.submit(range(game, game + 1))
-        while not (finished := list(pool.collect())):
-            pass
-    return finished[0]
+            keep(tally, played, has_news)
+            pieces.learn(index, played)
+            unfinished -= {tally} if tally.is_complete else set()
+            unbegun -= {tally} if tally.deals else set()
+            progress.advance(len(played.games), lambda: _state(tallies, end))
 
 
 def _state(tallies: Sequence[Tally], end: float) -> str:

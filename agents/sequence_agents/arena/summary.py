@@ -3,17 +3,20 @@
 import dataclasses
 import itertools
 import math
+import platform
 from collections.abc import Sequence
+from importlib import metadata
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sequence_agents.arena.competitors import Competitor
-from sequence_agents.arena.result import Adjusted, Cause, Match, Rating, Result, Timing, Verdict
+from sequence_agents.arena.findings import Adjusted, Cause, Match, Rating, Timing, Verdict
+from sequence_agents.arena.result import Result
 from sequence_agents.arena.stats.ratings import Pairing, rate
-from sequence_agents.arena.store.results import versions
 from sequence_agents.arena.tally import Tally, first_games
+from sequence_env.support.software import software
 
 _DEALS_AT_ONCE = 1024
 
@@ -35,9 +38,17 @@ def summarise(
         faults=_faults(numbered),
         par=1 / settings["rules"]["teams"],
         settings=settings,
-        versions=versions(),
+        versions=_versions(),
         timing=_timing(competitors, tallies),
     )
+
+
+def _versions() -> dict[str, str]:
+    ours = software()
+    found = {"sequence-env": ours["version"], "commit": ours["commit"]}
+    found["python"] = platform.python_version()
+    found |= {name: metadata.version(name) for name in ("numpy", "numba", "scipy")}
+    return {name: version for name, version in found.items() if version}
 
 
 def _faults(numbered: list[tuple[Tally, int]]) -> list[Cause]:
@@ -55,8 +66,8 @@ def _faults(numbered: list[tuple[Tally, int]]) -> list[Cause]:
 def _timing(competitors: Sequence[Competitor], tallies: Sequence[Tally]) -> list[Timing]:
     thinking, moves = np.zeros(len(competitors)), np.zeros(len(competitors), np.int64)
     for tally in tallies:
-        np.add.at(thinking, tally.owners, tally.thinking)
-        np.add.at(moves, tally.owners, tally.moves)
+        np.add.at(thinking, list(tally.fixture.owners), tally.thinking)
+        np.add.at(moves, list(tally.fixture.owners), tally.moves)
     return [
         Timing(bot=bot.name, moves=count, seconds_per_move=seconds / count if count else None)
         for bot, count, seconds in zip(competitors, moves.tolist(), thinking.tolist(), strict=True)
@@ -69,13 +80,14 @@ def _ratings(
     """The anchor is `greedy`, or else the last. Those that no matches link to it go unrated."""
     playing = sorted({entrant for match in matches for entrant in match.entrants})
     anchor = next((one for one in playing if _is_greedy(competitors[one])), playing[-1])
-    linked = {anchor}
-    for _ in playing:
-        linked.update(*(match.entrants for match in matches if linked & set(match.entrants)))
-    rated = sorted(linked)
+    linked, reached = set[int](), {anchor}
+    while reached != linked:
+        linked = reached
+        reached = linked.union(*(m.entrants for m in matches if linked.intersection(m.entrants)))
+    rated = {entrant: place for place, entrant in enumerate(sorted(linked))}
     used = [(t, m) for t, m in zip(tallies, matches, strict=True) if m.entrants[0] in linked]
     pairings = [
-        Pairing(rated.index(a), rated.index(b), basis.score, *basis.ci95)
+        Pairing(rated[a], rated[b], basis.score, *basis.ci95)
         for (a, b), basis in ((match.entrants, _basis(match)) for _, match in used)
     ]
     # Without a circle of matches, a bot that meets the anchor is rated by that match alone.
@@ -84,9 +96,9 @@ def _ratings(
     found = rate(
         pairings,
         [match.games for _, match in used],
-        tallies[0].plan.rules.teams,
-        rated.index(anchor),
-        _products(used) if share_deals and not is_star else None,
+        tallies[0].terms.rules.teams,
+        rated[anchor],
+        _deviations(used) if share_deals and not is_star else None,
     )
     ratings = [
         Rating(
@@ -114,14 +126,16 @@ def _basis(match: Match) -> Match | Adjusted:
     return adjusted if adjusted and 0 < adjusted.ci95[0] <= adjusted.ci95[1] < 1 else match
 
 
-def _products(used: list[tuple[Tally, Match]]) -> NDArray[np.float64]:
-    """How alike the matches' scores are, deal by deal."""
+def _deviations(used: list[tuple[Tally, Match]]) -> NDArray[np.float64]:
+    """How each match's score strays from its mean, deal by deal, in no more columns than needed."""
     streams = [tally.deal_scores(adjusted=_basis(match) is not match) for tally, match in used]
-    products = np.zeros((len(used), len(used)))
-    for _ in range(0, max(tally.deals for tally, _ in used), _DEALS_AT_ONCE):
-        block = np.zeros((len(used), _DEALS_AT_ONCE))
+    deviations, most = np.zeros((len(used), 0)), max(tally.deals for tally, _ in used)
+    for first in range(0, most, _DEALS_AT_ONCE):
+        block = np.zeros((len(used), min(most - first, _DEALS_AT_ONCE)))
         for row, stream, (_, match) in zip(block, streams, used, strict=True):
             scores = np.fromiter(itertools.islice(stream, _DEALS_AT_ONCE), np.float64)
             row[: len(scores)] = scores - _basis(match).score
-        products += block @ block.T
-    return products
+        deviations = np.hstack([deviations, block])
+        if deviations.shape[1] > len(used):  # This keeps the rows' products.
+            deviations = np.transpose(np.linalg.qr(deviations.T, mode="r"))
+    return deviations

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_agents.arena.competitors import Competitor
-from sequence_agents.arena.goal import MOST_GAMES, Goal
-from sequence_agents.arena.plan import LUCK, Fixture, Plan, seat_names
-from sequence_agents.arena.played import OUTCOME, Fault, Played
-from sequence_agents.arena.result import Adjusted, Cause, Match, MixedTable, Standing
+from sequence_agents.arena.findings import Adjusted, Cause, Match, MixedTable, Standing
+from sequence_agents.arena.goal import Goal
+from sequence_agents.arena.journal import Journal
+from sequence_agents.arena.plan import Fixture, Terms
+from sequence_agents.arena.played import LUCK, OUTCOME, Fault, Played
 from sequence_agents.arena.stats import precision
 from sequence_agents.arena.stats.histogram import Histogram
 from sequence_agents.arena.stats.intervals import (
@@ -24,11 +25,11 @@ from sequence_agents.arena.stats.intervals import (
     variance,
 )
 from sequence_agents.arena.stats.sprt import SequentialTest
-from sequence_agents.arena.store.journal import Journal
 from sequence_env.core.api import NOBODY, WIN, points
 
 Deals = NDArray[np.void]  # [deals, rotations] of an outcome and each team's luck
 _NO_VARIANCE = 1e-12
+_FIRST_GAMES = 12  # whose lengths a result keeps
 
 
 class _Scores:
@@ -52,47 +53,44 @@ class Tally:
     """One fixture's stored games, and whether they are enough.
 
     Attributes:
-        plan: Of this fixture alone, so games are numbered within it.
         deals: How many are counted.
         wanted: How many deals there must be before the goal can be reached.
     """
 
     def __init__(
         self,
-        plan: Plan,
+        terms: Terms,
         fixture: Fixture,
         competitors: Sequence[Competitor],
         goal: Goal,
         journal: Journal,
     ) -> None:
-        # A league may hold more games than are asked for now.
-        self.plan = dataclasses.replace(plan.only([fixture]), deals=MOST_GAMES)
-        self.fixture, self._goal, self._journal = fixture, goal, journal
-        self._names = [competitor.name for competitor in competitors]
-        self.seat_names = list(seat_names(competitors, fixture, plan.entrants).values())
-        self.owners = list(fixture.owners.values())  # the competitor of each of plan.entrants
-        self._value = plan.luck.digest if plan.luck else None
+        self.terms, self.fixture, self._competitors = terms, fixture, competitors
+        self.members, self.names = fixture.members(competitors), fixture.member_names(competitors)
+        self._goal, self._journal, self._teams = goal, journal, terms.rules.teams
+        self._value = terms.luck.digest if terms.luck else None
         self.test: SequentialTest | None = None
         if goal.sprt:
-            self.test = SequentialTest(goal.sprt, plan.rules.teams, adjusted=plan.luck is not None)
-        self.most = goal.deals(self.plan.rotations)
+            self.test = SequentialTest(goal.sprt, self._teams, adjusted=terms.luck is not None)
+        self.most = goal.deals(fixture.rotations)
         self.deals, self.wanted = 0, self.most
         if goal.precision:
             self.wanted = min(self.most, precision.FIRST_LOOK)
         self.reach: float | None = None  # of its widest interval, at the latest look
         self.causes: dict[tuple[int, str], Cause] = {}
-        self.thinking = np.zeros(len(self.owners))
-        self.moves = np.zeros(len(self.owners), np.int64)
+        self.thinking = np.zeros(len(self.members))
+        self.moves = np.zeros(len(self.members), np.int64)
         self._sides, self._starters = [_Scores() for _ in fixture.sides], _Scores()
         self._forfeits: Counter[int] = Counter()  # by competitor
         self._draws = self._truncations = self._turns = 0
-        kind = np.dtype([("outcome", OUTCOME), ("luck", np.float64, (plan.rules.teams,))])
+        self._first_lengths: list[int | None] = []
+        kind = np.dtype([("outcome", OUTCOME), ("luck", np.float64, (self._teams,))])
         self._waiting = np.empty(0, kind)  # the games of a deal that is not whole yet
         self._waiting_faults: list[Fault] = []
 
     @property
     def games(self) -> int:
-        return self.deals * self.plan.rotations
+        return self.deals * self.fixture.rotations
 
     @property
     def is_complete(self) -> bool:
@@ -100,11 +98,10 @@ class Tally:
 
     @property
     def title(self) -> str:
-        rivals = sorted(set(self.owners))
-        return " v ".join(self._names[rival] for rival in rivals)
+        return " v ".join(self._competitors[rival].name for rival in self.fixture.rivals)
 
     def gaps(self) -> list[range]:
-        return self._journal.gaps(self.fixture.key, self.most * self.plan.rotations)
+        return self._journal.gaps(self.fixture.key, self.most * self.fixture.rotations)
 
     def keep(self, played: Played) -> None:
         self._journal.add(self.fixture.key, played, self._value)
@@ -119,12 +116,9 @@ class Tally:
         for played in self._journal.read(self.fixture.key, first, self._value):
             if self.test and self.is_complete:
                 break
-            if self.plan.luck and not played.packed_luck:
-                luck = self.plan.measure_luck(
-                    played.games, played.actions, played.outcomes["moves"]
-                )
-                played = played._replace(packed_luck=luck)
-                self._journal.add_luck(self.fixture.key, played, self.plan.luck.digest)
+            if self._value and not played.packed_luck:
+                played = played.with_luck(self.terms, self.fixture)
+                self._journal.add_luck(self.fixture.key, played, self._value)
                 measured(len(played.games))
             self._add(played)
 
@@ -133,11 +127,8 @@ class Tally:
         for played in self._journal.read(self.fixture.key, 0, self._value):
             if played.first >= self.games:
                 return
-            outcomes = played.outcomes[: self.games - played.first]
-            yield played._replace(
-                packed_outcomes=outcomes.tobytes(),
-                packed_actions=played.actions[: int(outcomes["moves"].sum())].tobytes(),
-            )
+            counted = range(played.first, min(played.games.stop, self.games))
+            yield played.part(counted)._replace(packed_luck=played.packed_luck)
 
     def deal_scores(self, *, adjusted: bool) -> Iterator[float]:
         """The first side's, one deal after another."""
@@ -147,9 +138,7 @@ class Tally:
             yield from self._scores(deals, 0, adjusted=adjusted).tolist()
 
     def match(self, first_game: int) -> Match:
-        (first,) = self.fixture.sides[0]
-        (second,) = set(self.owners) - {first}
-        return Match(**self._standing(0, [first, second]) | self._course(first_game))
+        return Match(**self._standing(0, self.fixture.rivals) | self._course(first_game))
 
     def table(self) -> MixedTable:
         sides = enumerate(self.fixture.sides)
@@ -161,15 +150,17 @@ class Tally:
         games = np.zeros(len(played.games), waiting.dtype)
         games["outcome"] = played.outcomes
         if self._value:
-            luck = np.frombuffer(played.packed_luck, LUCK).reshape(-1, self.plan.rules.teams)
+            luck = np.frombuffer(played.packed_luck, LUCK).reshape(-1, self._teams)
             games["luck"] = luck[: len(games)]
         games = np.concatenate([waiting, games])
-        whole = len(games) - len(games) % self.plan.rotations
-        return games[:whole].reshape(-1, self.plan.rotations), games[whole:]
+        whole = len(games) - len(games) % self.fixture.rotations
+        return games[:whole].reshape(-1, self.fixture.rotations), games[whole:]
 
     def _add(self, played: Played) -> None:
         self.thinking += played.thinking
         self.moves += played.moves
+        if played.first < _FIRST_GAMES:
+            self._first_lengths += played.lengths[: _FIRST_GAMES - played.first]
         deals, self._waiting = self._whole_deals(self._waiting, played)
         if self.test:
             scores = self._scores(deals, 0, adjusted=self._value is not None)
@@ -194,22 +185,21 @@ class Tally:
             scores.add(self._earned(outcomes, np.array(self.fixture.teams)[:, side]))
             if self._value:
                 scores.adjusted.update(self._scores(deals, side, adjusted=True).tolist())
-        self._starters.add(self._earned(outcomes, outcomes["starter"] % self.plan.rules.teams))
+        self._starters.add(self._earned(outcomes, outcomes["starter"] % self._teams))
         self.deals += len(deals)
         self._draws += int(np.sum((outcomes["winner"] == NOBODY) & (outcomes["forfeiter"] < 0)))
         self._truncations += int(outcomes["truncated"].sum())
         self._turns += int(outcomes["turns"].sum())
 
     def _earned(self, outcomes: NDArray[np.void], team: NDArray[Any]) -> NDArray[np.int64]:
-        return points(self.plan.rules.teams, team, outcomes["winner"], outcomes["forfeiter"])
+        return points(self._teams, team, outcomes["winner"], outcomes["forfeiter"])
 
     def _scores(self, deals: Deals, side: int, *, adjusted: bool) -> NDArray[np.float64]:
         team = np.array(self.fixture.teams)[:, side]
         scores = _deal_scores(self._earned(deals["outcome"], team))
         if adjusted:
-            scores -= sum(deals["luck"][:, place, own] for place, own in enumerate(team)) / len(
-                team
-            )
+            luck = sum(deals["luck"][:, place, own] for place, own in enumerate(team))
+            scores -= luck / len(team)
         return scores
 
     def _look(self, wanted: float) -> None:
@@ -218,11 +208,11 @@ class Tally:
         self.wanted = min(self.most, precision.next_look(self.deals, self.reach, wanted))
 
     def _note(self, fault: Fault) -> None:
-        entrant = self.plan.seating(fault.game)[fault.seat]
-        competitor = self.owners[entrant]
+        member = self.fixture.seating(fault.game)[fault.seat]
+        competitor = self.fixture.owners[member]
         self._forfeits[competitor] += 1
-        known = self.causes.get((entrant, fault.cause)) or Cause(
-            bot=self.seat_names[entrant],
+        known = self.causes.get((member, fault.cause)) or Cause(
+            bot=self.names[member],
             entrant=competitor,
             kind=fault.kind,
             forfeits=0,
@@ -230,15 +220,15 @@ class Tally:
             message=fault.message,
             traceback=fault.traceback,
         )
-        self.causes[entrant, fault.cause] = dataclasses.replace(known, forfeits=known.forfeits + 1)
+        self.causes[member, fault.cause] = dataclasses.replace(known, forfeits=known.forfeits + 1)
 
     def _standing(self, side: int, competitors: list[int]) -> dict[str, Any]:
         games, deals = self._sides[side].games, self._sides[side].deals
         losses = games.get(0.0, 0)
         wins = self.games - self._draws - losses
-        is_paired = not self.plan.is_contest
+        is_paired = not self.terms.is_contest
         return {
-            "bots": [self._names[competitor] for competitor in competitors],
+            "bots": [self._competitors[competitor].name for competitor in competitors],
             "entrants": competitors,
             "games": self.games,
             "wins": wins,
@@ -256,7 +246,7 @@ class Tally:
     def _course(self, first_game: int) -> dict[str, Any]:
         return {
             "games": self.games,
-            "deals": self.games if self.plan.is_contest else self.deals,
+            "deals": self.games if self.terms.is_contest else self.deals,
             "first_game": first_game,
             "seatings": [list(lineup) for lineup in self.fixture.lineups],
             "draws": self._draws,
@@ -264,6 +254,7 @@ class Tally:
             "mean_turns": self._turns / self.games,
             "first_seat_score": mean_score(self._starters.games),
             "first_seat_ci95": interval(self._starters.deals),
+            "first_lengths": self._first_lengths[: self.games],
         }
 
 

@@ -2,33 +2,35 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from types import EllipsisType
 from typing import Any
 
-from sequence_agents.arena.competitors import find_competitors
-from sequence_agents.arena.entrants import Bots
-from sequence_agents.arena.event import Event, Request, league_event, single_event, single_plan
+from sequence_agents.arena.competitors import Bots, find_competitors
+from sequence_agents.arena.events.event import Event
+from sequence_agents.arena.events.league import open_league
+from sequence_agents.arena.events.league_folder import FILES, is_league
+from sequence_agents.arena.events.league_folder import GAMES as LEAGUE_GAMES
+from sequence_agents.arena.events.single import open_single
 from sequence_agents.arena.goal import GAMES, Goal, check_goal, check_positive
-from sequence_agents.arena.plan import Plan, seat_names
 from sequence_agents.arena.played import Played
-from sequence_agents.arena.reports.outputs import Outputs, PathLike, as_path, check_paths
-from sequence_agents.arena.reports.progress import Progress
+from sequence_agents.arena.progress import Progress
+from sequence_agents.arena.request import Request
 from sequence_agents.arena.result import Result
-from sequence_agents.arena.schedule import play_alone, play_missing
+from sequence_agents.arena.runner import Runner, Venue
+from sequence_agents.arena.saving import Outputs
+from sequence_agents.arena.schedule import play_missing
 from sequence_agents.arena.stats.sprt import Sprt
-from sequence_agents.arena.store.league import FILES
 from sequence_agents.arena.summary import summarise
 from sequence_agents.arena.tally import Tally
-from sequence_agents.arena.workers.pools import Pool, open_pool
+from sequence_agents.outputs import PathLike, as_path, check_outputs
 from sequence_env import Game, Rules, load_rules
 from sequence_env.errors import InputError
 from sequence_env.record import Record, Seat
 from sequence_env.support.arguments import check_index
 from sequence_env.support.files import user_path
 from sequence_env.support.seeds import check_seed
-
-_MOST_WORKERS = 1024
 
 
 def evaluate(
@@ -99,7 +101,7 @@ def evaluate(
         csv: A file for one row a match.
         html: A file for a self-contained report.
         records: A file for every game and who sat where, as JSON Lines.
-        arrays: A file for every move's observation, mask, action and return, as NumPy's `.npz`.
+        arrays: A file for every move with its position and its return, as NumPy's `.npz`.
         save_games: A file for the record of each of these games, by its number from 0.
         journal: Where finished games are kept until the end. By default beside the first output;
             with none, nowhere.
@@ -141,22 +143,15 @@ def evaluate(
         {kind: as_path(path) for kind, path in named.items() if path is not None},
         {number: as_path(path) for number, path in (save_games or {}).items()},
     )
-    sent, dropped = _listed(send), _listed(drop)
-    _check_workers(workers, cluster, sent)
-    inputs = [path for rival in request.named for bot in rival.members for path in bot.digests]
-    inputs += [str(path) for path in (rules, luck_value) if isinstance(path, str | os.PathLike)]
+    venue, dropped = Venue(workers, cluster, _listed(send)), _listed(drop)
+    inputs = [str(path) for path in (rules, luck_value) if isinstance(path, str | os.PathLike)]
     bar = Progress(shown=progress)
-    opening: contextlib.AbstractContextManager[Event | Result]
     if league is None:
         if dropped or focus:
             raise InputError(f"--{'drop' if dropped else 'focus'} needs --league")
-        if journal is None and outputs.paths:
-            journal = f"{outputs.paths[0]}.resume"
-        if journal is None and resume:
-            raise InputError("resume needs the journal, or the outputs, of the run to be finished")
-        path = None if journal is None else as_path(journal)
-        check_paths(filter(None, [*outputs.paths, path]), inputs)
-        opening = single_event(request, outputs, path, bar.say, resume=resume, overwrite=overwrite)
+        path = _journal_path(journal, outputs, resume=resume)
+        check_outputs([*outputs.kinds, *([(None, path)] if path else [])], inputs)
+        opening = open_single(request, outputs, path, bar.say, resume=resume, overwrite=overwrite)
     else:
         _check_league(
             mixed=mixed, cross_play=cross_play, contest=contest, sprt=sprt, overwrite=overwrite
@@ -166,14 +161,21 @@ def evaluate(
         if focus and not request.named:
             raise InputError("name the bots to focus on")
         folder = user_path(league)
-        check_paths(outputs.paths, [*inputs, *(folder / name for name in FILES)], coming=folder)
-        opening = league_event(request, outputs, folder, dropped, bar.say, resume=resume)
-    with opening as event, contextlib.closing(bar):
-        if isinstance(event, Result):
-            return event
-        tallies = _play(event, lambda plan: open_pool(plan, workers, cluster, sent, bar.say), bar)
-        result = summarise(event.competitors, tallies, event.settings)
-        outputs.write(result, tallies, bar.say)
+        check_outputs(outputs.kinds, [*inputs, *(folder / name for name in FILES)], coming=folder)
+        opening = open_league(request, folder, dropped, bar.say, resume=resume)
+    with (
+        opening as event,
+        contextlib.closing(bar),
+        contextlib.closing(Runner(event.candidates, event.terms, venue, bar.say)) as runner,
+    ):
+        event.admit(runner)
+        if event.finished:
+            return event.finished
+        check_outputs(outputs.kinds, [name for seen in runner.seen.values() for name in seen.read])
+        tallies = _play(event, runner, bar)
+        settings = event.settings | {"files": [entry.listed_files for entry in event.entries]}
+        result = summarise(event.plan.competitors, tallies, settings)
+        outputs.write(result, tallies, runner, bar.say)
         return result
 
 
@@ -230,40 +232,64 @@ def play_record(
 ) -> Record:
     """The game of `play_game`, with who sat where."""
     request = _request(bots, rules, seed, move_timeout, goal=check_goal(games), **options)
-    competitors, plan = single_plan(request, keeps_moves=True)
-    number = check_index("the game's number", number, plan.total)
-    _check_workers(workers, None, [])
-    game = next(play_alone(plan, number, min(workers, 1)).rebuild(plan))
-    names = seat_names(competitors, plan.fixtures[number // plan.games], plan.entrants)
-    return Record(game, [Seat(names[entrant]) for entrant in plan.seating(number)])
+    plan = request.plan(keeps_moves=True)
+    fixtures = request.fixtures(plan)
+    each = check_goal(games).deals(fixtures[0].rotations) * fixtures[0].rotations
+    index, number = divmod(check_index("the game's number", number, each * len(fixtures)), each)
+    fixture, venue = fixtures[index], Venue(min(Venue(workers).workers, 1))
+    rivals = [plan.competitors[rival] for rival in fixture.rivals]
+    with contextlib.closing(Runner(rivals, plan.terms, venue, print)) as runner:
+        for error in runner.load().values():
+            raise error
+        bots = [runner.places[bot] for bot in fixture.members(plan.competitors)]
+        (played,) = runner.map("play", [(fixture, bots, range(number, number + 1))])
+    names = fixture.member_names(plan.competitors)
+    seats = [Seat(names[member]) for member in fixture.seating(number)]
+    return Record(next(played.rebuild(plan.terms.rules, fixture)), seats)
 
 
-def _play(event: Event, pool_for: Callable[[Plan], Pool], bar: Progress) -> list[Tally]:
-    plan, goal = event.plan, event.goal
-    tallies = [Tally(plan, f, event.competitors, goal, event.journal) for f in plan.fixtures]
+def _play(event: Event, runner: Runner, bar: Progress) -> list[Tally]:
+    """Count the stored games, and play those that are missing."""
+    competitors, goal, in_league = event.plan.competitors, event.goal, "league" in event.settings
+    tallies = [Tally(event.terms, f, competitors, goal, event.journal) for f in event.fixtures]
+    is_numbered = len(tallies) == 1 or (goal.is_fixed and not in_league)
+    first_games = {
+        tally: place * tally.most * tally.fixture.rotations if is_numbered else None
+        for place, tally in enumerate(tallies)
+    }
 
-    def report(tally: Tally) -> None:
-        is_numbered = len(tallies) == 1 or (goal.is_fixed and not event.league)
-        bar.report(tally, tallies.index(tally) * plan.games if is_numbered else None)
-
-    def keep(tally: Tally, played: Played) -> None:
-        if event.league:
-            event.league.check_data(tally.plan.entrants)
+    def keep(tally: Tally, played: Played, has_news: bool) -> None:
+        rivals = tally.fixture.rivals if has_news else []
+        if sum(event.entries[rival].note(competitors[rival], runner) for rival in rivals):
+            event.save()
         tally.keep(played)
-        report(tally)
+        bar.report(tally, first_games[tally])
 
     bar.begin("Measuring the luck of stored games")
     for tally in tallies:
         tally.catch_up(bar.advance)
-        if not event.league:
-            report(tally)
-    due = [tally for tally in tallies if tally.fixture in event.playable and not tally.is_complete]
-    if due:
-        plan_due = plan.only([tally.fixture for tally in due])
-        with contextlib.closing(pool_for(plan_due)) as pool:
-            play_missing(plan_due, pool, due, goal, bar, keep)
+        if not in_league:
+            bar.report(tally, first_games[tally])
+    if due := [t for t in tallies if t.fixture.key in event.playable and not t.is_complete]:
+        try:
+            play_missing(runner, due, goal, bar, keep)
+        finally:
+            for rival in {rival for tally in due for rival in tally.fixture.rivals}:
+                event.entries[rival].note_objects(competitors[rival])
+            event.save()
     bar.close()
     return tallies
+
+
+def _journal_path(journal: PathLike | None, outputs: Outputs, *, resume: bool) -> Path | None:
+    if journal is None and outputs.paths:
+        journal = f"{outputs.paths[0]}.resume"
+    if journal is None and resume:
+        raise InputError("resume needs the journal, or the outputs, of the run to be finished")
+    path = None if journal is None else as_path(journal)
+    if path and path.name == LEAGUE_GAMES and is_league(path.parent):
+        raise InputError(f"cannot write {path}: it holds a league's games")
+    return path
 
 
 def _request(
@@ -288,14 +314,6 @@ def _request(
 
 def _listed(items: Any) -> list[Any]:
     return [items] if isinstance(items, str | os.PathLike) else list(items)
-
-
-def _check_workers(workers: int, cluster: str | None, send: list[PathLike]) -> None:
-    check_index("workers", workers, _MOST_WORKERS + 1)
-    if cluster is not None and workers != 1:
-        raise InputError("choose workers or a cluster; a cluster uses all the workers that it has")
-    if send and cluster is None:
-        raise InputError("files are sent only to a cluster; local workers read them where they lie")
 
 
 def _check_league(**options: Any) -> None:

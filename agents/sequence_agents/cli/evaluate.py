@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import itertools
 import os
 import tempfile
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sequence_agents import bot_names
 from sequence_agents.cli.rules_options import add_rules_options, chosen_rules, rule_overrides
 from sequence_env import Rules, load_rules
 from sequence_env.errors import InputError
@@ -20,7 +22,7 @@ _OUTPUTS = {
     "csv": "one row a match",
     "html": "a self-contained report",
     "records": "every game, as JSON Lines",
-    "arrays": "every move's observation, mask, action and return, as NumPy's .npz",
+    "arrays": "every move with its position and its return, as NumPy's .npz",
 }
 _SPRT = {
     "elo0": "the first bot's lead under H0 (default: 0)",
@@ -47,9 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "bots",
         nargs="*",
         metavar="BOT",
-        help="random, greedy, heuristic, search, ppo, expert, champion, ismcts, a name that a "
-        "package registers, a run's folder, a .safetensors file or file.py:Class; settings follow "
-        "an @, as in search@simulations=200; A+B is a team of two bots",
+        help=f"{', '.join(bot_names())}, a run's folder, a .safetensors file, sb3@model=FILE or "
+        "file.py:Class; settings follow an @, as in search@simulations=200; A+B is a team",
     )
     add_rules_options(parser)
     add = parser.add_argument_group("games").add_argument
@@ -93,7 +94,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--quiet", action="store_true", help="show no progress bar")
     add = parser.add_argument_group("running").add_argument
-    add("--workers", type=int, default=1, metavar="N", help="local processes (default: 1)")
+    add(
+        "--workers",
+        type=int,
+        default=1,
+        metavar="N",
+        help="local processes; with 0 the bots play in this one, for a debugger (default: 1)",
+    )
     add("--cluster", metavar="ADDRESS", help="a Dask scheduler, as in tcp://127.0.0.1:8786")
     add(
         "--send",
@@ -113,20 +120,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from sequence_agents.arena import Sprt, evaluate
-    from sequence_agents.arena.reports.outputs import as_path, check_paths
-    from sequence_agents.arena.store.journal import JournalInUse
+    from sequence_agents.arena.events.single import OtherBots
+    from sequence_agents.arena.journal import JournalInUse
 
     rules = _rules(arguments)
-    if arguments.workers < 1:
-        raise InputError(f"--workers must be 1 or more, not {arguments.workers}")
     test = _given(arguments, _SPRT)
     if test and not arguments.sprt:
         raise InputError(f"--{next(iter(test))} needs --sprt")
     outputs, saved = _given(arguments, _OUTPUTS), _games_to_save(arguments)
-    league = None if arguments.league is None else user_path(arguments.league)
-    variants = [arguments.variant] if arguments.variant else []
-    variants = [variant for variant in variants if user_path(variant).exists()]
-    check_paths(map(as_path, [*outputs.values(), *saved.values()]), variants, coming=league)
     settings = _given(arguments, _SETTINGS)
     if saved and not outputs and _is_numbered(arguments):
         assert rules is not None
@@ -136,23 +137,28 @@ def run(arguments: argparse.Namespace) -> None:
     running = _given(arguments, _RUNNING)
     running |= {"save_games": saved, "progress": not arguments.quiet}
     play = partial(evaluate, arguments.bots, rules, **settings, **running, **outputs)
-    if outputs or saved or league is not None:
-        result = play()
-    else:
-        assert rules is not None
-        try:  # Asked for no file, the command leaves none in the folder.
-            result = play(journal=_cached_journal(arguments, rules, settings))
-        except JournalInUse:
-            if arguments.resume:
+    if outputs or saved or arguments.league is not None:
+        print(play())
+        return
+    assert rules is not None
+    *journals, last = _cached_journals(arguments, rules, settings)
+    for journal in journals:
+        try:
+            print(play(journal=journal))
+            return
+        except (OtherBots, JournalInUse):  # Another version's games are left alone.
+            if arguments.resume and journal == journals[-1]:
                 raise
-            result = play()
-    print(result)
+    try:
+        print(play(journal=last))
+    except JournalInUse:  # by the same command, begun at the same moment
+        print(play())
 
 
 def _rules(arguments: argparse.Namespace) -> Rules | None:
     """With seats for the bots named, unless the players are given. None stands for a league's."""
     from sequence_agents.arena.competitors import split_team
-    from sequence_agents.arena.store.league import is_league
+    from sequence_agents.arena.events.league_folder import is_league
 
     overrides = rule_overrides(arguments)
     sizes = [len(split_team(bot)) for bot in arguments.bots]
@@ -195,52 +201,45 @@ def _is_numbered(arguments: argparse.Namespace) -> bool:
 
 
 def _save_alone(arguments: argparse.Namespace, rules: Rules, saved: dict[int, str]) -> None:
-    from sequence_agents.arena.competitors import find_competitors
+    from sequence_agents.arena.events.single import earlier_result
     from sequence_agents.arena.goal import SPRT_GAMES
-    from sequence_agents.arena.reports.outputs import as_path, check_paths
-    from sequence_agents.arena.store.resuming import earlier_result
+    from sequence_agents.arena.saving import Outputs
     from sequence_agents.arena.tournament import play_record
+    from sequence_agents.outputs import as_path, check_outputs
     from sequence_env.record import save_game
 
-    paths = [as_path(path) for path in saved.values()]
-    bots = (bot for competitor in find_competitors(arguments.bots) for bot in competitor.members)
-    check_paths(paths, [path for bot in bots for path in bot.digests])
+    outputs = Outputs({}, {number: as_path(path) for number, path in saved.items()})
+    check_outputs(outputs.kinds)
     if arguments.resume:
-        earlier_result(paths, json=None)
+        earlier_result(outputs)
     settings = _given(arguments, _SETTINGS)
     if arguments.sprt:
         settings.setdefault("games", SPRT_GAMES)
-    for number, path in zip(saved, paths, strict=True):
+    settings["workers"] = arguments.workers
+    for number, path in outputs.games.items():
         save_game(path, play_record(arguments.bots, rules, number, **settings))
         print(f"Played game {number} alone, and saved it as {saved[number]}.")
 
 
-def _cached_journal(
+def _cached_journals(
     arguments: argparse.Namespace, rules: Rules, settings: dict[str, Any]
-) -> Path | None:
-    """A place in the user's cache that the same command, run in the same folder, finds again.
+) -> list[Path | None]:
+    """Those that this command, run in this folder, has left in the user's cache; then a new one.
 
-    Each version of the bots has its own, so that an edited bot neither replaces the games of the
-    old one nor is held up by them.
+    Asked for no file, a command leaves none in the folder.
     """
-    from sequence_agents.arena.competitors import find_competitors
-
-    def digest(value: object) -> str:
-        return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
-
-    version = digest([bot.fingerprints(rules) for bot in find_competitors(arguments.bots)])
-    # The keys and the order that name the first release's journals, too.
+    # The keys and the order that name earlier releases' journals, too.
     named = {key: settings[key] for key in ("games",) if key in settings}
     named |= {"seed": 0, "mixed": False} | settings
     named.pop("minutes", None)
     try:
-        command = digest([Path.cwd(), arguments.bots, rules_to_dict(rules), named])
+        command = ascii([Path.cwd(), arguments.bots, rules_to_dict(rules), named])
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sequence-env"
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except (OSError, RuntimeError):  # no home, or a read-only one
-        return None
-    own = folder / f"{command}-{version}.resume"
-    if arguments.resume and not own.exists():  # Resuming another version's says why it cannot.
-        return min(folder.glob(f"{command}*.resume"), default=own)
-    return own
+        return [None]
+    name = hashlib.sha256(command.encode()).hexdigest()[:16]
+    left = sorted(folder.glob(f"{name}*.resume"), key=os.path.getmtime, reverse=True)
+    places = (folder / f"{name}-{number}.resume" for number in itertools.count())
+    return [*left, next(place for place in places if place not in left)]

@@ -1,11 +1,10 @@
 """`sequence train`"""
 
 import argparse
-import re
 from typing import Any
 
 from sequence_agents import training
-from sequence_agents.bots.loading.arguments import rejoin_paths
+from sequence_agents.bots.loading.arguments import split_at
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
 from sequence_agents.training.config_file import config_rules, default_folder, read_config
 from sequence_agents.training.console import as_command
@@ -17,7 +16,7 @@ from sequence_env.errors import InputError
 _RECIPES = {"paired": "paired", "ppo": "ppo", "own": "your own network"}
 _OTHER_KEYWORDS = ("out", "config", "seeds", "sweep", "workers", "cluster", "resume", "overwrite")
 _FOR_A_VALUE = {"steps", "seed", "opponent", "start_from"}
-_NEXT_VALUE = re.compile(r",(?!\s*[\w-]+\s*=)")  # not before a bot's or a network's next setting
+_NEXT_VALUE = r",(?!\s*[\w-]+\s*=)"  # not before a bot's or a network's next setting
 
 
 def _number(text: str) -> int | float | str:
@@ -83,7 +82,7 @@ def _read_sweep(flags: list[str]) -> dict[str, list[Any]]:
             raise InputError(
                 f"--sweep takes NAME=A,B, as in learning_rate=0.001,0.004, not {flag!r}"
             )
-        values = rejoin_paths(_NEXT_VALUE.split(text.rstrip(", ")))
+        values = split_at(_NEXT_VALUE, text.rstrip(", "))
         is_number = name.lower() in SETTINGS and SETTINGS[name.lower()].metadata["kind"] is not str
         sweep.setdefault(name, []).extend(map(_number, values) if is_number else values)
     return sweep

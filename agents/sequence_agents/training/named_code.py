@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import inspect
-import pickle
 import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sequence_agents.arena.entrants import Entrant, find_entrants
 from sequence_agents.bots.loading.arguments import as_typed
+from sequence_agents.bots.loading.entrant import Entrant, find_entrant
 from sequence_agents.bots.loading.registry import find_code
 from sequence_agents.training.selfplay import Guest, Guests
 from sequence_agents.training.settings import BUILT_IN_POLICIES, Settings, join_policy
 from sequence_env import Rules
 from sequence_env.adapters.pool import read_pool
 from sequence_env.errors import InputError, brief
+from sequence_env.players import Player
 
 
 class NamedCode:
@@ -26,12 +26,13 @@ class NamedCode:
     def __init__(self, entrants: Iterable[Entrant] = ()) -> None:
         self.entrants = {entrant.name: entrant for entrant in entrants}
         self._loaded: dict[str, Any] = {}
+        self._players: dict[tuple[str, Rules], Player] = {}
 
     def find_all(self, settings: Settings) -> None:
         """Find whatever a run names, without loading it."""
         for name in settings.bots:
             if name not in self.entrants:
-                self.entrants[name] = find_entrants([name])[0]
+                self.entrants[name] = find_entrant(name)
         name = settings.network
         if name not in (*BUILT_IN_POLICIES, *self.entrants):
             if not (recipe := find_code(name)):
@@ -68,22 +69,24 @@ class NamedCode:
         if name not in self._loaded:
             from sequence_agents.bots.own_network import import_network
 
-            recipe, packed = self.entrants[name].recipe, self.entrants[name].supplied
-            # The pickle was made by `Entrant.packed`, in the process that started this run.
-            self._loaded[name] = import_network(recipe) if recipe else pickle.loads(packed)
+            entrant = self.entrants[name]
+            recipe = entrant.recipe
+            self._loaded[name] = import_network(recipe) if recipe else entrant.unpacked()
         return self._loaded[name]
 
-    def bot(self, name: str, rules: Rules) -> Any:
+    def bot(self, name: str, rules: Rules) -> Player:
         """One of `Settings.bots`."""
-        if name not in self._loaded:
-            self._loaded[name] = self.entrants[name].load(rules)
-        return self._loaded[name]
+        if (name, rules) not in self._players:
+            self._players[name, rules] = self.entrants[name].load(rules)
+        return self._players[name, rules]
 
     def guests(self, rules: Rules, opponent: Any, partner: str | None) -> Guests:
         """The bots that sit at the learner's tables."""
 
         def load(role: str, name: str) -> Guest:
-            return Guest(f"the {role} {name}", self.bot(name, rules))
+            player: Any = self.bot(name, rules)
+            bot = (lambda rules, seed: player.make(seed)) if player.is_plain else player.bot
+            return Guest(f"the {role} {name}", bot)
 
         names, chances = read_pool(opponent) if opponent else ([], None)
         opponents = [load("opponent", name) for name in names]

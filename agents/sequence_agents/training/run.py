@@ -110,7 +110,7 @@ def train(
         _share_cores(study, given, 1 if cluster else count_cores() // max(processes, 1))
         bar = stack.enter_context(ScoreBar(study.runs, progress))
         try:
-            with open_workers(code, processes, cluster, bar.say) as advance:
+            with open_workers(study.runs, code, processes, cluster, bar.say) as advance:
                 for _ in advance(study.runs, True):  # Each run loads its code, and plays with it.
                     bar.show()
                 claims.add([top])  # Another process may have come and gone meanwhile.

@@ -185,7 +185,7 @@ def check_spared(code: NamedCode, doomed: list[RunFolder]) -> None:
     """Refuse to overwrite the weights of a bot that the run needs for as long as it lasts."""
     files = {file.resolve() for folder in doomed for file in folder.files}
     for entrant in code.entrants.values():
-        if not files.isdisjoint(Path(path).resolve() for path in entrant.digests):
+        if not files.isdisjoint(Path(path).resolve() for path in entrant.named_paths):
             raise InputError(
                 f"the run is to play with {entrant.name}, whose weights --overwrite would delete; "
                 "choose another --out, or play a copy of them"

@@ -1,62 +1,58 @@
-"""Where runs are trained: in this process, in local ones, or on a Dask cluster.
+"""Where runs are trained: in this process, or in a pool's workers.
 
-A worker takes a checkpoint, trains it for a stint and hands it back. Only the first process writes
-files, so workers need no shared disk, and a lost one costs a single stint.
+A worker takes a checkpoint, trains it for a while and hands it back. Only the first process writes
+files, so workers need no shared disk, and a lost one costs a single call.
 """
 
-import multiprocessing
-import multiprocessing.connection
-import os
-import pickle
-import signal
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from functools import lru_cache, partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import ModuleType
-from typing import Any, TypeAlias
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import TypeAlias
 
-from sequence_agents.arena.workers.cluster import check_cluster, open_cluster
-from sequence_agents.arena.workers.shipping import pack
+import numpy as np
+
+from sequence_agents.bots.loading.entrant import Entrant
 from sequence_agents.network.weights import NotFinite
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.named_code import NamedCode
 from sequence_agents.training.study import Run
 from sequence_agents.training.trainer import updates
+from sequence_agents.workers.job import Job, Pool
+from sequence_agents.workers.pool import local_pool
+from sequence_agents.workers.shipping import pack
+from sequence_agents.workers.watching import Seen, Watcher
+from sequence_env import Batch
 from sequence_env.errors import InputError
+from sequence_env.players import Table
 
 # Moves the runs' states on, and yields often. For a trial, each stops before it learns anything.
 Advance: TypeAlias = Callable[[Sequence[Run], bool], Iterator[None]]
-Stint: TypeAlias = tuple[bytes, InputError | None]  # the last good state, and what stopped it
 
-_STINT_SECONDS = 20
-_MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows waits on no more at once
+_CALL_SECONDS = 20
 
 
 @contextmanager
 def open_workers(
-    code: NamedCode, processes: int, cluster: str | None, say: Callable[[str], None]
+    runs: Sequence[Run],
+    code: NamedCode,
+    processes: int,
+    cluster: str | None,
+    say: Callable[[str], None],
 ) -> Iterator[Advance]:
     """What trains the runs. One process means this one."""
-    if cluster is not None:
-        parcel = pickle.dumps(pack(list(code.entrants.values())))
-        with open_cluster(cluster) as client:
-            if not client.nthreads():
-                say(f"Waiting for a worker to join the cluster at {cluster}.")
-            submit = partial(client.get_executor(pure=False).submit, _remote_stint, parcel)
-            yield partial(_advance_in_stints, submit, lambda: check_cluster(client))
-    elif processes > 1:
-        entrants = pickle.dumps([entrant.packed() for entrant in code.entrants.values()])
-        with _local_pool(min(processes, _MOST_PROCESSES)) as start:
-            yield partial(_advance_in_stints, partial(start, _local_stint, entrants), lambda: None)
-    else:
+    job = Job.of(_Trainer, code.entrants.values())
+    if cluster is None and processes <= 1:
         yield partial(_advance_here, code)
+        return
+    if cluster is None:
+        pool = local_pool(job, processes)
+    else:
+        from sequence_agents.workers.cluster import ClusterPool  # Its imports are slow.
+
+        pool = ClusterPool(pack(job, _rehearse(job, runs)), cluster, say)
+    with closing(pool):
+        yield partial(_advance_in, pool)
 
 
 def _advance_here(code: NamedCode, runs: Sequence[Run], is_trial: bool) -> Iterator[None]:
@@ -65,31 +61,24 @@ def _advance_here(code: NamedCode, runs: Sequence[Run], is_trial: bool) -> Itera
             for state in updates(run.state, code) if run.goes_on else ():
                 run.state = state
                 yield
-                if is_trial:
+                if is_trial or not run.goes_on:
                     break
         except NotFinite as error:
             _note_failure(run, error, is_trial)
 
 
-def _advance_in_stints(
-    submit: Callable[[bytes, float], Future[Stint]],
-    check: Callable[[], None],
-    runs: Sequence[Run],
-    is_trial: bool,
-) -> Iterator[None]:
-    waiting, pending = list(runs), dict[Future[Stint], Run]()
-    while waiting or pending:
+def _advance_in(pool: Pool, runs: Sequence[Run], is_trial: bool) -> Iterator[None]:
+    waiting = list(runs)
+    while waiting or pool.unfinished:
         while waiting:
             if (run := waiting.pop(0)).goes_on:
-                pending[submit(run.state.encode(), 0 if is_trial else _STINT_SECONDS)] = run
-        for future in wait(pending, timeout=0.25, return_when=FIRST_COMPLETED).done:
-            run, (content, error) = pending.pop(future), future.result()
+                pool.submit(run, "train", run.state.encode(), 0 if is_trial else _CALL_SECONDS)
+        for run, (content, error) in pool.collect():
             run.state = Checkpoint.decode(content, "a worker's result")
             if error:
                 _note_failure(run, error, is_trial)
             elif not is_trial:
                 waiting.append(run)
-        check()
         yield
 
 
@@ -100,62 +89,46 @@ def _note_failure(run: Run, error: InputError, is_trial: bool) -> None:
     run.diverged, run.saved = str(error), None
 
 
-def _stint(code: NamedCode, checkpoint: bytes, seconds: float) -> Stint:
-    state, stop_at = Checkpoint.decode(checkpoint, "the checkpoint sent to a worker"), None
-    try:
-        for newer in updates(state, code):
-            state, stop_at = newer, stop_at or time.monotonic() + seconds
-            if time.monotonic() >= stop_at:
-                break
-    except InputError as error:
-        return state.encode(), error
-    return state.encode(), None
+def _rehearse(job: Job, runs: Sequence[Run]) -> list[Seen]:
+    """The files that the users' code opens, as far as it runs on this machine."""
+    if all(entrant.is_built_in for entrant in job.entrants):
+        return []
+    with closing(local_pool(job, 1)) as pool:
+        return [pool.call("rehearse", [run.state.encode() for run in runs if run.goes_on])]
 
 
-def _remote_stint(parcel: bytes, checkpoint: bytes, seconds: float) -> Stint:
-    with TemporaryDirectory(ignore_cleanup_errors=True) as root:  # A bot may keep a file open.
-        entrants, _ = pickle.loads(parcel).unpack(Path(root))
-        return _stint(NamedCode(entrants), checkpoint, seconds)
+class _Trainer:
+    """What a worker serves. Its code is loaded once, so editing a file changes no run half way."""
 
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
+        self._code = NamedCode(entrants)
 
-def _local_stint(entrants: bytes, checkpoint: bytes, seconds: float) -> Stint:
-    return _stint(_local_code(entrants), checkpoint, seconds)
-
-
-@lru_cache(maxsize=1)
-def _local_code(entrants: bytes) -> NamedCode:
-    """One for the process's life, so that editing a file does not change a run half way."""
-    return NamedCode(pickle.loads(entrants))
-
-
-@contextmanager
-def _local_pool(processes: int) -> Iterator[Callable[..., Future[Stint]]]:
-    def submit(*arguments: Any) -> Future[Stint]:
-        # A process that is started here would run the caller's script again, if it knew of it.
-        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    def train(self, checkpoint: bytes, seconds: float) -> tuple[bytes, InputError | None]:
+        """The last good state, and what stopped it."""
+        state, stop_at = Checkpoint.decode(checkpoint, "the checkpoint sent to a worker"), None
         try:
-            return pool.submit(*arguments)
-        finally:
-            sys.modules["__main__"] = script
+            for newer in updates(state, self._code):
+                state, stop_at = newer, stop_at or time.monotonic() + seconds
+                if time.monotonic() >= stop_at:
+                    break
+        except InputError as error:
+            return state.encode(), error
+        return state.encode(), None
 
-    context = multiprocessing.get_context("spawn")
-    leash, held_end = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(processes, context, _follow_parent, (leash,)) as pool:
-        try:
-            yield submit
-        except BaseException as error:
-            held_end.close()  # Do not wait for the stints under way.
-            if isinstance(error, BrokenProcessPool):
-                raise ChildProcessError("a worker process died") from None
-            raise
+    def rehearse(self, checkpoints: Sequence[bytes]) -> Seen:
+        watcher = Watcher(next(one for one in self._code.entrants.values() if not one.is_built_in))
+        watcher.watch_process()
+        for checkpoint in checkpoints:
+            state = Checkpoint.decode(checkpoint, "the checkpoint sent to a worker")
+            # It may need a library or a device that only the cluster has.
+            with watcher.loading(), suppress(Exception):
+                self._code.network(state.settings)
+                for player in (self._code.bot(name, state.rules) for name in state.settings.bots):
+                    batch = Batch(state.rules, 1, autoreset=False, history=player.history_length)
+                    seating = np.zeros((1, state.rules.players), np.int64)
+                    Table(batch).play_out(seating, [player], np.zeros(1, np.uint64))
+                self.train(checkpoint, 0)
+        return watcher.report()
 
-
-def _follow_parent(leash: Any) -> None:
-    """Leave Ctrl-C to the parent, and exit as soon as it lets go or is killed."""
-
-    def watch() -> None:
-        multiprocessing.connection.wait([leash])
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    def close(self) -> None:
+        """It starts no process."""

@@ -4,6 +4,7 @@ import json
 from html import escape
 from typing import NamedTuple
 
+from sequence_agents.arena.findings import Findings
 from sequence_agents.arena.reports.text import (
     Section,
     cross_play,
@@ -15,7 +16,6 @@ from sequence_agents.arena.reports.text import (
     span,
     verdict,
 )
-from sequence_agents.arena.result import Result
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff;
@@ -53,7 +53,7 @@ class _Point(NamedTuple):
     high: float | None
 
 
-def as_html(result: Result) -> str:
+def as_html(result: Findings) -> str:
     body = [f"<h1>Sequence tournament</h1><p>{escape(headline(result))}</p>"]
     if lines := verdict(result):
         body.append(
@@ -88,7 +88,7 @@ def as_html(result: Result) -> str:
     )
 
 
-def _origin(result: Result) -> str:
+def _origin(result: Findings) -> str:
     settings = result.settings | {"versions": result.versions}
     return "\n".join(f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in settings.items())
 
@@ -103,7 +103,7 @@ def _table(section: Section) -> str:
     return f"<div><table><thead>{row(section.header, 'th')}</thead>{rows}</table></div>"
 
 
-def _cross_table(result: Result) -> str:
+def _cross_table(result: Findings) -> str:
     names, order = labels(result), [rating.entrant for rating in result.ratings]
     rivals = result.settings["rules"]["teams"] - 1
     cells = {}
@@ -120,7 +120,7 @@ def _cross_table(result: Result) -> str:
     )
 
 
-def _partner_table(result: Result) -> str:
+def _partner_table(result: Findings) -> str:
     names, matches = cross_play(result)
     rows = [[_cell(m.estimate.score, *m.estimate.ci95, result.par) for m in row] for row in matches]
     return (
@@ -145,13 +145,13 @@ def _cell(score: float, low: float, high: float, par: float) -> str:
     return f'<td style="background: {colour}">{figures}</td>'
 
 
-def _rating_plot(result: Result) -> str:
+def _rating_plot(result: Findings) -> str:
     names = labels(result)
     points = [_Point(names[rating.entrant], rating.elo, *rating.ci95) for rating in result.ratings]
     return _plot(points, 0.0, "Elo, with 95% intervals")
 
 
-def _score_plot(result: Result, section: Section) -> str:
+def _score_plot(result: Findings, section: Section) -> str:
     assert result.table is not None
     points = [
         _Point(row[0], *(100 * share for share in (team.estimate.score, *team.estimate.ci95)))

@@ -4,11 +4,11 @@ import csv
 import io
 from typing import Any
 
+from sequence_agents.arena.findings import VERSION, Course, Findings, Standing
 from sequence_agents.arena.reports.text import printable
-from sequence_agents.arena.result import VERSION, Course, Result, Standing
 
 
-def as_csv(result: Result) -> str:
+def as_csv(result: Findings) -> str:
     if result.table is None:
         elo = {rating.entrant: rating.elo for rating in result.ratings}
         rows = [
@@ -43,7 +43,12 @@ def as_csv(result: Result) -> str:
 
 
 def _row(
-    result: Result, own: list[str], rivals: list[str], side: Standing, course: Course, forfeits: int
+    result: Findings,
+    own: list[str],
+    rivals: list[str],
+    side: Standing,
+    course: Course,
+    forfeits: int,
 ) -> dict[str, Any]:
     row = {
         "bot": _text(" + ".join(own)),

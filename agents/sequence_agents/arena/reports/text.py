@@ -3,7 +3,17 @@
 import itertools
 from typing import NamedTuple
 
-from sequence_agents.arena.result import Cause, Course, Interval, Match, Rating, Result, Standing
+from tabulate import tabulate
+
+from sequence_agents.arena.findings import (
+    Cause,
+    Course,
+    Findings,
+    Interval,
+    Match,
+    Rating,
+    Standing,
+)
 from sequence_agents.arena.stats.precision import needed, reach
 
 _FAULTS = {"error": "raised", "illegal": "illegal move", "timeout": "time-out", "crash": "crash"}
@@ -24,7 +34,7 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def labels(result: Result) -> list[str]:
+def labels(result: Findings) -> list[str]:
     """The entrants' names, numbered where they repeat."""
     names = result.settings["bots"]
     return [
@@ -45,7 +55,7 @@ def span(limits: Interval) -> str:
     return f"{percent(limits[0])} to {percent(limits[1])}"
 
 
-def headline(result: Result) -> str:
+def headline(result: Findings) -> str:
     rules = result.settings["rules"]
     teams = f" in {rules['teams']} teams" if rules["teams"] != rules["players"] else ""
     kind = next((f"{kind}: " for kind in ("league", "contest") if kind in result.settings), "")
@@ -55,7 +65,7 @@ def headline(result: Result) -> str:
     )
 
 
-def verdict(result: Result) -> list[str]:
+def verdict(result: Findings) -> list[str]:
     """The sequential test's, if there was one."""
     if result.sprt is None:
         return []
@@ -74,7 +84,7 @@ def verdict(result: Result) -> list[str]:
     ]
 
 
-def remarks(result: Result) -> list[str]:
+def remarks(result: Findings) -> list[str]:
     """What a league lacks, and what it would take to decide the matches that are still open."""
     names, lines = labels(result), []
     if "league" in result.settings:
@@ -98,7 +108,7 @@ def remarks(result: Result) -> list[str]:
     return lines
 
 
-def cross_play(result: Result) -> tuple[list[str], list[list[Match]]]:
+def cross_play(result: Findings) -> tuple[list[str], list[list[Match]]]:
     """The bots as named, and the match of each with each as partners."""
     names = list(map(printable, result.settings["cross_play"]))
     places = range(len(names))
@@ -107,7 +117,7 @@ def cross_play(result: Result) -> tuple[list[str], list[list[Match]]]:
     return names, [[matches[min(a, b), max(a, b)] for b in places] for a in places]
 
 
-def sections(result: Result) -> list[Section]:
+def sections(result: Findings) -> list[Section]:
     names = labels(result)
     scores = ["games", "wins", "draws", "losses", "forfeits", "score", "95% interval"]
     courses: list[tuple[str, Course]]
@@ -157,7 +167,7 @@ def sections(result: Result) -> list[Section]:
     return [section for section in found if section.rows]
 
 
-def as_text(result: Result) -> str:
+def as_text(result: Findings) -> str:
     ending = "\n".join([*verdict(result), *remarks(result)])
     parts = [headline(result), *map(_lay_out, sections(result)), ending]
     return "\n\n".join(filter(None, parts))
@@ -168,7 +178,7 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:_MOST_ADVICE]) + more
 
 
-def _advice(result: Result, match: Match) -> str:
+def _advice(result: Findings, match: Match) -> str:
     """The games that would shrink the interval to the lead that the match shows so far."""
     score, limits = match.estimate.score, match.estimate.ci95
     reached = reach(score, limits)
@@ -184,12 +194,12 @@ def _advice(result: Result, match: Match) -> str:
     )
 
 
-def _seconds_a_game(result: Result, match: Match) -> float:
+def _seconds_a_game(result: Findings, match: Match) -> float:
     first, second = (result.timing[entrant].seconds_per_move or 0 for entrant in match.entrants)
     return match.mean_turns * (result.par * first + (1 - result.par) * second)
 
 
-def _culprit(result: Result, cause: Cause) -> str:
+def _culprit(result: Findings, cause: Cause) -> str:
     label = labels(result)[cause.entrant]
     is_alone = cause.bot == result.settings["bots"][cause.entrant]
     return label if is_alone else f"{printable(cause.bot)} in {label}"
@@ -232,12 +242,5 @@ def _duration(seconds: float | None) -> str:
 
 
 def _lay_out(section: Section) -> str:
-    widths = [max(map(len, column)) for column in zip(section.header, *section.rows, strict=True)]
-    rule = ["-" * width for width in widths]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if column < section.names else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in (section.header, rule, *section.rows)
-    )
+    sides = ["left" if column < section.names else "right" for column in range(len(section.header))]
+    return tabulate(section.rows, section.header, colalign=sides, disable_numparse=True)

@@ -7,6 +7,7 @@ Scores with the luck taken out can leave [0, 1], and the range then widens to ho
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from statistics import NormalDist
 
 Counts = Mapping[float, float]  # a deal's score: how many deals had it
@@ -25,9 +26,9 @@ def variance(counts: Counts) -> float:
     return squares / sum(counts.values())
 
 
-def surprise(counts: Counts, mean: float) -> float:
+def likelihood_loss(counts: Counts, mean: float) -> float:
     """How much log-likelihood the counts lose if their true mean is `mean`, within (0, 1)."""
-    return _surprise(counts, mean, _tilt(counts, mean))
+    return _likelihood_loss(counts, mean, _tilt(counts, mean))
 
 
 def interval(counts: Counts) -> tuple[float, float]:
@@ -36,12 +37,18 @@ def interval(counts: Counts) -> tuple[float, float]:
     The score test alone gives Wilson's interval for single games and Tango's for pairs, and is
     right when no deal was lost. It is too bold after one or two losses, where the other is not.
     """
+    return _interval(tuple(counts.items()))
+
+
+@lru_cache(4096)  # In a large league of short matches, many end alike.
+def _interval(items: tuple[tuple[float, float], ...]) -> tuple[float, float]:
+    counts = dict(items)
     observed, deals = mean_score(counts), sum(counts.values())
 
     def excess(mean: float) -> float:
         tilt = _tilt(counts, mean)
         pearson = deals * tilt * (observed - mean)
-        return min(pearson, 2 * _surprise(counts, mean, tilt)) - _CRITICAL
+        return min(pearson, 2 * _likelihood_loss(counts, mean, tilt)) - _CRITICAL
 
     least, most = _range(counts)
     inside = min(max(observed, least + _EDGE), most - _EDGE)
@@ -76,7 +83,7 @@ def _tilt(counts: Counts, mean: float) -> float:
     return end if slope(end) * end >= 0 else _root(slope, 0.0, end)
 
 
-def _surprise(counts: Counts, mean: float, tilt: float) -> float:
+def _likelihood_loss(counts: Counts, mean: float, tilt: float) -> float:
     return sum(deals * math.log1p(tilt * (score - mean)) for score, deals in counts.items())
 
 

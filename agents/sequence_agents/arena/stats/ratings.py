@@ -33,7 +33,7 @@ def rate(
     games: int | Sequence[int],
     teams: int,
     anchor: int,
-    products: Floats | None = None,
+    deviations: Floats | None = None,
 ) -> list[tuple[float, float, float]]:
     """Each bot's rating and its 95% limits, which may be infinite. The anchor is at 0.
 
@@ -41,8 +41,7 @@ def rate(
     as one may stray alone. With two bots, that is the match's own interval on the Elo scale.
 
     The matches must link every bot to the anchor. `games` is of each match. Matches on the same
-    deals stray alike: `products` then sums, over the deals, the products of each two matches'
-    differences from their means.
+    deals stray alike: `deviations`, [matches, deals], then has each one's scores less its mean.
     """
     from scipy.sparse.csgraph import shortest_path
 
@@ -54,12 +53,11 @@ def rate(
     held_above = np.isfinite(shortest_path(took_points))  # [i, j]: j cannot be infinitely above i
     # Where no finite ratings fit, a perfect score counts a quarter of a game the other way.
     margin = np.where(np.isin(scores, (0, 1)) & ~held_above.all(), 0.25 / sizes, 0.0)
-    design = np.delete(np.eye(bots)[a] - np.eye(bots)[b], anchor, axis=1)
-    model = _Model(design, sizes / sizes.max(), teams, margin)
+    model = _Model(a, b, np.delete(np.arange(bots), anchor), sizes / sizes.max(), teams, margin)
     strengths = model.fit(scores, np.zeros(bots - 1))
-    matches = _Matches(scores, lows, highs, _links(products, len(pairings)))
+    matches = _Matches(scores, lows, highs, _factors(deviations, len(pairings)))
     ratings = []
-    for column, bot in enumerate(np.delete(range(bots), anchor)):
+    for column, bot in enumerate(model.rated):
         low, high = (
             _furthest(model, matches, strengths, column, way) if held else way * math.inf
             for way, held in ((-1, held_above[bot, anchor]), (1, held_above[anchor, bot]))
@@ -68,22 +66,23 @@ def rate(
     return [*ratings[:anchor], (0.0, 0.0, 0.0), *ratings[anchor:]]
 
 
-def _links(products: Floats | None, matches: int) -> Floats:
-    """The square root of the matches' correlations, which makes independent steps like theirs."""
-    if products is None:
-        return np.eye(matches)
-    spreads = np.maximum(np.sqrt(np.diag(products)), 1e-6)
-    correlations = _TRUST * products / np.outer(spreads, spreads)
-    np.fill_diagonal(correlations, 1)
-    values, vectors = np.linalg.eigh(correlations)
-    return np.asarray(vectors * np.sqrt(values) @ vectors.T)
+def _factors(deviations: Floats | None, matches: int) -> Floats:
+    if deviations is None:
+        return np.zeros((matches, 0))
+    spreads = np.maximum(np.linalg.norm(deviations, axis=1, keepdims=True), 1e-6)
+    return np.asarray(math.sqrt(_TRUST) * deviations / spreads)
 
 
 class _Matches(NamedTuple):
     scores: Floats
     lows: Floats
     highs: Floats
-    links: Floats  # [matches, matches]
+    factors: Floats  # [matches, any]: the products of its rows are their correlations
+
+    def correlated(self, weights: Floats) -> Floats:
+        """The product of the matches' correlations with a vector."""
+        own = 1 - np.einsum("ij,ij->i", self.factors, self.factors)
+        return np.asarray(self.factors @ (weights @ self.factors) + own * weights)
 
     def strayed(self, steps: Floats) -> Floats:
         """The scores moved along Wilson's curve, on which a step of -1 or 1 is the 95% limit."""
@@ -96,20 +95,37 @@ class _Matches(NamedTuple):
 class _Model(NamedTuple):
     """A logistic regression of the scores on who played. A strength is a rating in log-odds."""
 
-    design: Floats  # [matches, bots but the anchor]
+    a: NDArray[np.int64]  # each match's bots
+    b: NDArray[np.int64]
+    rated: NDArray[np.int64]  # the bots but the anchor
     weights: Floats  # of the matches
     teams: int
     margin: Floats  # that each match's score keeps from 0 and 1
 
+    def leads(self, strengths: Floats) -> Floats:
+        """Of `a` over `b`, in each match."""
+        everyone = np.zeros(len(self.rated) + 1)
+        everyone[self.rated] = strengths
+        return everyone[self.a] - everyone[self.b]
+
+    def by_bot(self, values: Floats) -> Floats:
+        """The matches' values summed for their `a`, and taken off for their `b`."""
+        bots = len(self.rated) + 1
+        sums = np.bincount(self.a, values, bots) - np.bincount(self.b, values, bots)
+        return np.asarray(sums[self.rated])
+
     def odds(self, strengths: Floats) -> Floats:
-        return self.design @ strengths - math.log(self.teams - 1)
+        return self.leads(strengths) - math.log(self.teams - 1)
 
     def chances(self, strengths: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -self.odds(strengths)))
 
     def curvature(self, strengths: Floats) -> Floats:
-        chances = self.chances(strengths)
-        return np.asarray(self.design.T * (self.weights * chances * (1 - chances)) @ self.design)
+        chances, bots = self.chances(strengths), len(self.rated) + 1
+        weights = self.weights * chances * (1 - chances)
+        pairs = np.bincount(self.a * bots + self.b, weights, bots * bots).reshape(bots, bots)
+        pairs += pairs.T
+        return np.asarray((np.diag(pairs.sum(axis=1)) - pairs)[np.ix_(self.rated, self.rated)])
 
     def fit(self, scores: Floats, start: Floats) -> Floats:
         from scipy.optimize import minimize
@@ -119,7 +135,7 @@ class _Model(NamedTuple):
         def loss(strengths: Floats) -> tuple[float, Floats]:
             odds, errors = self.odds(strengths), self.chances(strengths) - scores
             losses = np.logaddexp(0, odds) - scores * odds
-            return float(np.sum(self.weights * losses)), self.design.T @ (self.weights * errors)
+            return float(np.sum(self.weights * losses)), self.by_bot(self.weights * errors)
 
         found = minimize(
             loss, start, jac=True, hess=self.curvature, method="trust-exact", tol=_FIT_TOLERANCE
@@ -128,23 +144,24 @@ class _Model(NamedTuple):
 
 
 def _furthest(model: _Model, matches: _Matches, strengths: Floats, column: int, way: int) -> float:
-    """The extreme of one strength over steps of length 1, where the steps follow its gradient."""
+    """The extreme of one strength over correlated steps of length 1, which follow its gradient."""
 
     def pulls(strengths: Floats) -> Floats:
-        moved = np.linalg.solve(model.curvature(strengths), model.design.T * model.weights)
-        return np.asarray(way * moved[column])
+        moved = np.linalg.solve(model.curvature(strengths), np.arange(len(strengths)) == column)
+        return np.asarray(way * model.weights * model.leads(moved))
+
+    def unit(aim: Floats) -> Floats:
+        return aim / math.sqrt(aim @ matches.correlated(aim))
 
     pull = pulls(strengths)
-    steps = matches.links @ (np.abs(pull) * (matches.strayed(np.sign(pull)) - matches.scores))
+    aim = np.abs(pull) * (matches.strayed(np.sign(pull)) - matches.scores)
     best = way * strengths[column]
     for _ in range(_MOST_ROUNDS):
-        steps /= np.linalg.norm(steps)
-        scores = matches.strayed(matches.links @ steps)
-        strengths = model.fit(scores, strengths)
+        steps = matches.correlated(aim := unit(aim))
+        strengths = model.fit(scores := matches.strayed(steps), strengths)
         gain, best = way * strengths[column] - best, max(best, way * strengths[column])
         if abs(gain) < _CLOSE_ENOUGH:
             break
-        nudged = matches.strayed(matches.links @ steps + 1e-6)
-        gradient = matches.links @ (pulls(strengths) * (nudged - scores))
-        steps += gradient / np.linalg.norm(gradient)  # halfway there, so that it settles
+        gradient = pulls(strengths) * (matches.strayed(steps + 1e-6) - scores)
+        aim += unit(gradient)  # halfway there, so that it settles
     return float(way * best)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sequence_agents.arena.stats.histogram import Histogram
-from sequence_agents.arena.stats.intervals import surprise
+from sequence_agents.arena.stats.intervals import likelihood_loss
 from sequence_agents.arena.stats.ratings import expected_score
 from sequence_env.errors import InputError
 
@@ -77,7 +77,7 @@ class SequentialTest:
             taken, self.deals = taken + len(block), self.deals + len(block)
             if self.deals % DEALS_BETWEEN_LOOKS == 0:
                 counts = self._seen if isinstance(self._seen, Counter) else self._seen.counts()
-                null, alternative = (surprise(counts, mean) for mean in self._means)
+                null, alternative = (likelihood_loss(counts, mean) for mean in self._means)
                 self.llr = null - alternative
                 if not lower < self.llr < upper:
                     self.decision = "H1" if self.llr >= upper else "H0"

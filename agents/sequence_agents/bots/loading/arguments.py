@@ -5,6 +5,7 @@ import inspect
 import math
 import os
 import re
+from bisect import bisect
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,42 +15,40 @@ from sequence_env.support.files import user_path
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _KINDS = {"bool": "true or false", "int": "a whole number", "float": "a number"}
-_NEXT_SETTING = re.compile(r",(?=\s*[\w-]+\s*=)")
-_CLASS = re.compile(r"(?<=\.py):[\w.]*$", re.IGNORECASE)
+_SETTINGS = r"@(?=\s*[\w-]+\s*=|[^@/\\:.]*$)"
+_NEXT_SETTING = r",(?=\s*[\w-]+\s*=)"
+_MOST_MARKS = 64  # of the separators and slashes in one path
 
 
 def exists(text: str) -> bool:
     """Whether the text is the path of a file or folder, or `file.py:Class` for a file."""
-    paths = {text, _CLASS.sub("", text)}
-    return any(os.path.exists(user_path(path)) for path in paths)  # noqa: PTH110 (never raises)
+    return os.path.exists(user_path(without_class(text)))  # noqa: PTH110 (this one never raises)
 
 
-def rejoin_paths(pieces: list[str], path_in: Callable[[str], str] = str.strip) -> list[str]:
-    """Undo a split at commas wherever it cut through the path of something that exists."""
-    joined = []
-    while pieces:
-        longer = range(len(pieces), 1, -1)
-        count = next((n for n in longer if exists(path_in(",".join(pieces[:n])))), 1)
-        joined.append(",".join(pieces[:count]))
-        pieces = pieces[count:]
-    return joined
+def without_class(text: str) -> str:
+    return re.sub(r"(?<=\.py):\w[\w.]*$", "", text, flags=re.IGNORECASE)
+
+
+def split_at(separator: str, text: str) -> list[str]:
+    """Split at a pattern, except inside the path of something that exists.
+
+    Such paths are common: a sweep names its folders like `rate=1,decay=0.5`.
+    """
+    cuts = list(re.finditer(separator, text))
+    ends = [mark.start() for mark in re.finditer(r"[:@+,/\\]|$", text)]
+    for start in (mark.end() for mark in re.finditer("^|[+=,]", text) if cuts):
+        for end in ends[bisect(ends, start) :][:_MOST_MARKS]:
+            if exists(text[start:end].strip()):
+                cuts = [cut for cut in cuts if not start <= cut.start() < end]
+    starts = [0, *(cut.end() for cut in cuts)]
+    return [text[a:b] for a, b in zip(starts, [*(cut.start() for cut in cuts), None], strict=True)]
 
 
 def split_name(text: str) -> tuple[str, dict[str, str]]:
-    """Part a name from its settings, at the first @ that is not inside a path."""
-    ats = [] if exists(text) else list(re.finditer(r"@(?=\s*[\w-]+\s*=|[^@/\\:.]*$)", text))
-    after_path = [at for at in reversed(ats) if exists(text[: at.start()].strip())]
-    for at in after_path + ats:
-        if not exists(text[: at.end()] + re.split(r"[/\\]", text[at.end() :])[0]):
-            return text[: at.start()].strip(), split_settings(text[at.end() :])
-    return text, {}
-
-
-def split_settings(text: str) -> dict[str, str]:
-    """The names and values in `a=1,b=2`."""
+    """The name and the settings in `name@a=1,b=2`."""
+    name, *rest = split_at(_SETTINGS, text)
     settings: dict[str, str] = {}
-    pieces = _NEXT_SETTING.split(text.rstrip(", "))
-    for setting in rejoin_paths(pieces, lambda piece: piece.partition("=")[2].strip()):
+    for setting in split_at(_NEXT_SETTING, "@".join(rest).rstrip(", ")) if rest else ():
         key, equals, value = (part.strip() for part in setting.partition("="))
         key = key.replace("-", "_")
         if not (key and equals and value):
@@ -57,7 +56,7 @@ def split_settings(text: str) -> dict[str, str]:
         if key in settings:
             raise InputError(f"the setting {key!r} is given twice")
         settings[key] = value
-    return settings
+    return name.strip(), settings
 
 
 def bind_settings(

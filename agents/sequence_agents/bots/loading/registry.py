@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import pkgutil
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -13,32 +14,31 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
 
+from sequence_agents import bots
 from sequence_agents.bots.loading.arguments import bind_settings, exists, split_name
-from sequence_agents.bots.loading.taking_turns import TakingTurns, seed_key
+from sequence_agents.bots.loading.taking_turns import TakingTurns
 from sequence_agents.bots.loading.user_files import import_file
 from sequence_env import Rules
 from sequence_env.errors import InputError, suggest
-from sequence_env.opponents import as_bot
+from sequence_env.opponents import CORE_BOTS, as_bot
+from sequence_env.players import chooses
 from sequence_env.support.extras import MissingExtra, require_extra
 from sequence_env.support.files import user_path
 from sequence_env.support.seeds import check_seed
 from sequence_env.variants.rules import check_rules
 
 ENTRY_POINTS = "sequence_env.bots"
-# Imported on demand, so that naming one bot does not load the others' kernels.
-_BUILT_IN = {
-    "random": "sequence_env.opponents:RandomBot",
-    "greedy": "sequence_env.opponents:GreedyBot",
-    "heuristic": "sequence_agents.bots.heuristic:HeuristicBot",
-    "search": "sequence_agents.bots.search:SearchBot",
-    "ppo": "sequence_agents.bots.ppo:PpoBot",
-    "expert": "sequence_agents.bots.expert:ExpertBot",
-    "champion": "sequence_agents.bots.champion:ChampionBot",
-    "ismcts": "sequence_agents.bots.ismcts:IsmctsBot",
-}
-_TAKE_WEIGHTS = ("ppo", "expert", "champion")
 _IN_FILE = re.compile(r"(.+\.py)(?::([^:/\\]*))?", re.IGNORECASE)
 _IN_MODULE = re.compile(r"(\w[\w.]+):(\w[\w.]*)")
+_OWN_NETWORK = "sequence_agents.bots.own_network", "NetworkBot"
+SB3_MODEL = "sequence_agents.bots.sb3", "Sb3Bot"
+
+# The file `bots/some_name.py` holds `SomeNameBot`. It is imported only when it is named.
+_BUILT_IN = {name: (kind.__module__, kind.__name__) for name, kind in CORE_BOTS.items()} | {
+    name: (f"{bots.__name__}.{name}", f"{name.title().replace('_', '')}Bot")
+    for _, name, is_package in pkgutil.iter_modules(bots.__path__)
+    if not is_package and name not in ("analysis", "own_network", "sb3")
+}
 
 
 def bot_names() -> list[str]:
@@ -86,21 +86,28 @@ class Recipe:
     """Where a bot's code is, and its settings as typed. Finding it runs none of that code."""
 
     name: str  # without the settings
-    origin: Literal["built-in", "package", "file"]
+    origin: Literal["built-in", "package", "file"]  # "built-in" runs no code of the user's
     place: str  # a module, or the path of a file
     attribute: str
     settings: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def weights(self) -> list[Path]:
+        """The files that one of our bots takes its weights from: one for each seed."""
+        if "weights" not in self.settings or not self.place.startswith(bots.__name__):
+            return []
+        from sequence_agents.network.weights import weights_files
+
+        return weights_files(self.settings["weights"])
+
     def load(self) -> partial[Any]:
         """The factory `(rules, seed)`."""
-        factory = self.import_code(_is_bot_class)
-        if isinstance(factory, type) and not _is_bot_class(factory):
+        factory = self.import_code(lambda found: isinstance(found, type) and chooses(found))
+        if isinstance(factory, type) and not chooses(factory):
             raise InputError(f"{self.name} has no method choose(self, view) or choose_batch")
-        if seed_key(1) in self.settings and "weights" in self.settings:
-            members = [
-                replace(self, settings=one).load() for one in TakingTurns.part(self.settings)
-            ]
-            return partial(TakingTurns, members=members)
+        if len(seeds := self.weights) > 1:
+            each = (replace(self, settings=self.settings | {"weights": str(one)}) for one in seeds)
+            return partial(TakingTurns, members=[recipe.load() for recipe in each])
         bound = partial(factory, **bind_settings(self.name, factory, self.settings))
         is_plain = isinstance(factory, type) and not hasattr(factory, "choose_batch")
         return bound if is_plain else partial(_make, bound)
@@ -139,6 +146,9 @@ def find_recipe(bot: str | os.PathLike[str]) -> Recipe:
     name, settings = split_name(bot.strip())
     if name in _BUILT_IN:
         return _built_in(name, name, settings)
+    if name == "sb3":
+        require_extra("train", "sb3_contrib")
+        return Recipe(name, "package", *SB3_MODEL, settings)
     for point in entry_points(group=ENTRY_POINTS, name=name):
         return Recipe(name, "package", point.module, point.attr or "", settings)
     if code := find_code(name):
@@ -161,17 +171,16 @@ def find_code(name: str) -> Recipe | None:
 
 
 def _built_in(name: str, kind: str, settings: dict[str, str]) -> Recipe:
-    module, attribute = _BUILT_IN[kind].split(":")
-    if kind not in _TAKE_WEIGHTS or "weights" not in settings:
-        return Recipe(name, "built-in", module, attribute, settings)
-    from sequence_agents.network.weights import load_weights, weights_files
+    recipe = Recipe(name, "built-in", *_BUILT_IN[kind], dict(settings))
+    if "weights" not in settings or kind in CORE_BOTS:
+        return recipe
+    from sequence_agents.network.weights import load_weights
 
-    path = settings["weights"]
-    files = weights_files(_existing(path))
-    settings = settings | {seed_key(n): str(file.absolute()) for n, file in enumerate(files)}
-    if kind != "ppo" or "policy" not in settings:
-        load_weights(files[0]).check_built_in(path)
-        return Recipe(name, "built-in", module, attribute, settings)
+    recipe.settings["weights"] = str(_existing(settings["weights"]).absolute())
+    if "policy" not in settings:
+        if kind != "champion":  # which advises otherwise
+            load_weights(recipe.weights[0]).check_built_in(settings["weights"])
+        return recipe
     require_extra("train", "torch")
     policy, options = split_name(settings["policy"])
     if not (code := find_code(policy)) or not code.attribute:
@@ -179,13 +188,19 @@ def _built_in(name: str, kind: str, settings: dict[str, str]) -> Recipe:
             f"@policy= names the class of a network of your own, as file.py:Class, not "
             f"{policy!r}; a built-in network needs none"
         )
-    settings |= options | {"policy": f"{code.place}:{code.attribute}"}
-    return Recipe(name, "package", "sequence_agents.bots.own_network", "NetworkBot", settings)
+    settings = recipe.settings | options | {"policy": f"{code.place}:{code.attribute}"}
+    place = _OWN_NETWORK if kind in ("ppo", "expert") else _BUILT_IN[kind]
+    return Recipe(name, "package", *place, settings)
 
 
 def _weights_recipe(path: str, settings: dict[str, str]) -> Recipe:
     if "weights" in settings:
         raise InputError(f"{path} names the weights already; leave out @weights=")
+    if path.lower().endswith(".zip"):
+        raise InputError(
+            f"loading a Stable-Baselines3 model runs the pickles in it; if you trust {path}, name "
+            f"it as sb3@model={path}"
+        )
     return _built_in(path, "ppo", settings | {"weights": path})
 
 
@@ -201,9 +216,3 @@ def _existing(text: str) -> Path:
 
 def _make(factory: Callable[..., Any], rules: Rules, seed: int) -> Any:
     return as_bot(factory(rules, seed), rules, seed)
-
-
-def _is_bot_class(value: Any) -> bool:
-    return isinstance(value, type) and any(
-        callable(getattr(value, method, None)) for method in ("choose", "choose_batch")
-    )

@@ -1,6 +1,5 @@
 """Choosing among the weights that come with the package, and which boards weights can play."""
 
-import hashlib
 import warnings
 from dataclasses import replace
 from functools import cache
@@ -13,11 +12,7 @@ from sequence_env.errors import InputError
 
 FOLDER = Path(__file__).parents[1] / "weights"  # ppo's
 EXPERT_FOLDERS = (FOLDER / "expert", FOLDER)  # ppo's serve a board that has none of its own
-_PROFILES = FOLDER.parents[1] / "search" / "heuristic" / "profiles.json"
 _BOARD = {"board", "deck"}
-# Raise a bot's number when a change of code changes its moves, so that leagues play it again.
-_REVISIONS = {"HeuristicBot": 1, "SearchBot": 1, "PpoBot": 1, "ExpertBot": 1, "ChampionBot": 3}
-_FOLDERS = {"PpoBot": (FOLDER,), "ExpertBot": EXPERT_FOLDERS, "ChampionBot": EXPERT_FOLDERS}
 
 
 @cache
@@ -90,12 +85,3 @@ def _say_once(trained: str, rules: Rules) -> None:
         "no cell and no card, so it plays them all the same",
         stacklevel=4,
     )
-
-
-def behaviour(bot_class: str, rules: Rules, own_weights: bool) -> str:
-    """Text that changes when a built-in bot's play under these rules does."""
-    files = [_PROFILES] if bot_class in ("HeuristicBot", "SearchBot", "ChampionBot") else []
-    if bot_class in _FOLDERS and not own_weights:
-        files += filter(None, [_nearest(rules, _FOLDERS[bot_class])])
-    contents = b"".join(path.read_bytes() for path in files)
-    return f"{bot_class} {_REVISIONS.get(bot_class, 1)} {hashlib.sha256(contents).hexdigest()[:16]}"

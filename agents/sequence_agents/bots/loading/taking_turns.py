@@ -1,7 +1,6 @@
 """A folder of several seeds as one bot."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import count, takewhile
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,6 @@ from numpy.typing import NDArray
 from sequence_env import Rules
 from sequence_env.core.api import Bytes
 from sequence_env.opponents import CompiledBot
-
-
-def seed_key(index: int) -> str:
-    """The setting of a recipe that holds the path of one seed's weights."""
-    return f"weights #{index}" if index else "weights"
 
 
 class TakingTurns(CompiledBot):
@@ -29,21 +23,18 @@ class TakingTurns(CompiledBot):
     ) -> None:
         super().__init__(rules, seed)
         self.takes_turns_among = [member(rules, seed) for member in members]
+        self.history_length = max(member.history_length for member in self.takes_turns_among)
         own: Any = self.takes_turns_among[(self._next_seed >> 32) % len(members)]
         if hasattr(own, "analyse"):
             self.analyse = own.analyse
 
-    @staticmethod
-    def part(settings: Mapping[str, str]) -> list[dict[str, str]]:
-        """A recipe's settings as those of each member."""
-        keys = list(takewhile(settings.__contains__, map(seed_key, count())))
-        shared = {key: value for key, value in settings.items() if key not in keys}
-        return [shared | {"weights": settings[key]} for key in keys]
-
-    def _choose_many(self, views: Bytes, seeds: NDArray[np.uint64]) -> NDArray[np.int64]:
+    def _choose_many(
+        self, views: Bytes, seeds: NDArray[np.uint64], *history: Any
+    ) -> NDArray[np.int64]:
         turns = (seeds >> np.uint64(32)) % np.uint64(len(self.takes_turns_among))
         actions = np.empty(len(views), np.int64)
         for turn in np.unique(turns).tolist():
             rows = turns == turn
-            actions[rows] = self.takes_turns_among[turn].choose_many(views[rows], seeds[rows])
+            member, own = self.takes_turns_among[turn], (one[rows] for one in history)
+            actions[rows] = member.choose_many(views[rows], seeds[rows], *own)
         return actions

@@ -1,0 +1,264 @@
+"""Whether a bot is still the one whose games are stored.
+
+It is, if the files that it is seen to use are the same, and it plays a sample of the games alike.
+"""
+
+import hashlib
+import os
+import random
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import CodeType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sequence_agents.arena.competitors import Competitor, one_of_each
+from sequence_agents.arena.journal import Journal
+from sequence_agents.arena.plan import Fixture
+from sequence_agents.arena.played import SAMPLE_GAMES
+from sequence_agents.arena.referee.replay import FAILED, Sample, Verdict
+from sequence_agents.arena.runner import Runner
+from sequence_agents.bots.loading.entrant import Entrant
+from sequence_agents.workers.watching import UNSTEADY, Seen, file_digest, relative
+from sequence_env.errors import InputError
+
+_MATCHES, _FEWEST_GAMES, _SHARE = 3, 4, 20  # A sample has a twentieth of these matches' games.
+_FEW_MOVES = 6
+
+
+@dataclass
+class Entry:
+    """What is stored of one version of one bot or team.
+
+    Attributes:
+        bots: Its members, as they were named.
+        folder: In which those names find them; None for objects given from Python.
+        files: The name and the digest of each that it read, from the folder of its code.
+        outputs: Those that it wrote, such as logs and caches, which do not count.
+        users: How many of its bots run a user's code; None if an earlier release stored it.
+        code: A digest of the code of objects given from Python.
+        states: Digests of their values: at first, and as the latest command left them.
+        repeats: False once it has answered one position in two ways.
+        is_latest: Of a league's entries with this name.
+    """
+
+    name: str
+    bots: list[str]
+    folder: str | None
+    files: list[tuple[str, str]]
+    outputs: list[str] = field(default_factory=list)
+    users: int | None = None
+    code: str | None = None
+    states: list[str] = field(default_factory=list)
+    repeats: bool = True
+    is_latest: bool = True
+    is_dropped: bool = False
+
+    @staticmethod
+    def of(competitor: Competitor, files: Iterable[Sequence[str]] = ()) -> "Entry":
+        """One that has yet to be observed."""
+        bots, folder = [bot.name for bot in competitor.members], str(Path.cwd())
+        listed = [(name, digest) for name, digest in files]
+        return Entry(competitor.name, bots, folder if competitor.is_named else None, listed)
+
+    @property
+    def listed_files(self) -> list[list[str]]:
+        """For a result."""
+        return sorted([Path(name).name, digest] for name, digest in self.files)
+
+    def stand_in(self, version: str = "") -> Competitor:
+        """It takes seats, but cannot play."""
+        members = tuple(Entrant(bot + version) for bot in self.bots)
+        members = one_of_each(members) if self.folder else members
+        users = self.users
+        if users is None:
+            has_code = not self.folder or any(name.endswith(".py") for name, _ in self.files)
+            users = len(set(members)) * has_code
+        return Competitor(self.name + version, members, users)
+
+    def adopt(self, competitor: Competitor, runner: Runner, verdict: Verdict = "same") -> None:
+        """From now on it stands for this competitor, wherever the files lie."""
+        home, read = home_of(competitor), _files(competitor, runner).read
+        self.files = [(n, d) for n, d in self.files if d == (read.get(n) or file_digest(home / n))]
+        self.users, self.repeats = competitor.users, self.repeats and verdict != "varies"
+        self.note(competitor, runner)
+        self.note_objects(competitor)
+
+    def note(self, competitor: Competitor, runner: Runner) -> bool:
+        """Add the files that it has been seen to use. Returns whether there were further ones.
+
+        Raises:
+            InputError: One of them has changed.
+        """
+        read, written, _ = _files(competitor, runner)
+        outputs, before = written.union(self.outputs), (self.files, self.outputs)
+        files = {name: digest for name, digest in self.files if name not in outputs}
+        for name, digest in read.items():
+            if name not in outputs and (
+                digest == UNSTEADY or files.setdefault(name, digest) != digest
+            ):
+                raise InputError(
+                    f"{name} changed while {self.name} played; its games until then are kept"
+                )
+        self.files, self.outputs = sorted(files.items()), sorted(outputs)
+        return before != (self.files, self.outputs)
+
+    def note_objects(self, competitor: Competitor) -> None:
+        if not competitor.is_named:
+            self.code, state = _digests(competitor)
+            self.states = [*self.states[:1], state]
+
+
+class Claim(NamedTuple):
+    """That a competitor is an entry, with the sample of the entry's games to try it on."""
+
+    entry: Entry
+    competitor: Competitor
+    samples: list[Sample]
+
+
+def home_of(competitor: Competitor) -> Path:
+    return next((bot.file.parent for bot in competitor.bots if bot.file), Path.cwd())
+
+
+def examine(claims: Sequence[Claim], runner: Runner) -> list[Verdict]:
+    """Of each claim, whose competitor must be loaded. One that "varies" is the same bot too."""
+    verdicts: list[Verdict] = ["same" if _fits(claim, runner) else "changed" for claim in claims]
+    states = [_digests(claim.competitor)[1] for claim in claims]  # before any replay changes them
+    calls = {}
+    for place, (entry, _, samples) in enumerate(claims):
+        if verdicts[place] == "same" and samples:
+            # One that does not repeat only has to show its files, and its moves may be costly.
+            brief = [samples[0]._replace(expected=samples[0].expected[:_FEW_MOVES])]
+            calls[place] = samples if entry.repeats else brief, entry.repeats
+    for place, verdict in zip(calls, runner.map("examine", calls.values()), strict=True):
+        entry = claims[place].entry
+        verdicts[place] = verdict if entry.repeats else "varies"
+        has_other_values = entry.states and states[place] not in entry.states
+        if not _fits(claims[place], runner) or (verdicts[place] == "varies" and has_other_values):
+            verdicts[place] = "changed"
+    return verdicts
+
+
+def stored_samples(
+    entry: Entry,
+    fixtures: Iterable[tuple[Fixture, int]],
+    competitors: Sequence[Competitor],
+    journal: Journal,
+    runner: Runner,
+) -> list[Sample]:
+    """The first games of a few of the entry's fixtures, each given with its own place in it."""
+    held = [(fixture, own, journal.reached(fixture.key)) for fixture, own in fixtures]
+    held = sorted(filter(lambda one: one[2], held), key=lambda one: one[0].is_crowded)[:_MATCHES]
+    wanted = min(max(sum(games for *_, games in held) // _SHARE, _FEWEST_GAMES), SAMPLE_GAMES)
+    found: list[tuple[Sample, bool]] = []
+    for fixture, own, _ in held:
+        everyone = tuple(map(runner.places.get, fixture.members(competitors)))
+        alone = tuple(
+            p if o == own else None for p, o in zip(everyone, fixture.owners, strict=True)
+        )
+        # Earlier releases gave all the bots of a game one state of the global generators.
+        may_reseed = entry.users is None and fixture.is_crowded
+        for game, actions, length, has_failed in _first_games(fixture, own, journal, wanted):
+            if actions is not None:
+                sample = Sample(fixture, game, alone, actions, may_reseed=may_reseed)
+                found.append((sample, has_failed))
+            elif length is not None:
+                sample = Sample(fixture, game, everyone, [length], False, may_reseed)
+                found.append((sample, False))
+    found = sorted(found, key=lambda one: one[0].game)[:wanted]
+    # A single failure may have been a mishap, but a bot that always failed must fail again.
+    ending = [FAILED] * all(has_failed for _, has_failed in found)
+    samples = (sample._replace(expected=sample.expected + ending) for sample, _ in found)
+    return [sample for sample in samples if sample.expected]
+
+
+def _first_games(
+    fixture: Fixture, own: int, journal: Journal, games: int
+) -> Iterator[tuple[int, list[int] | None, int | None, bool]]:
+    """Each one's number, actions, length, and whether the competitor `own` failed in it."""
+    for played in journal.read(fixture.key):
+        failed = {
+            fault.game
+            for fault in played.faults
+            if fault.kind != "timeout"
+            and fixture.owners[fixture.seating(fault.game)[fault.seat]] == own
+        }
+        has_actions = played.packed_actions or not played.outcomes["moves"].any()
+        each = zip(played.games, played.actions_by_game, played.lengths, strict=True)
+        for game, actions, length in each:
+            if game >= games:
+                return
+            yield game, actions.tolist() if has_actions else None, length, game in failed
+
+
+def _fits(claim: Claim, runner: Runner) -> bool:
+    """Whether its settings, and all that has been seen of its files so far, are the entry's."""
+    entry, competitor, _ = claim
+    if list(map(_placeless, entry.bots)) != [_placeless(bot.name) for bot in competitor.members]:
+        return False
+    if entry.code and entry.code != _digests(competitor)[0]:
+        return False
+    read, written, _ = _files(competitor, runner)
+    outputs, known = written.union(entry.outputs), {digest for _, digest in entry.files}
+    read = {name: digest for name, digest in read.items() if name not in outputs}
+    new = {Path(name).name for name, digest in read.items() if digest not in known}
+    # Earlier releases listed files by their names alone, and missed some.
+    was_observed, digests = entry.users is not None, set(read.values())
+    for name, digest in entry.files:
+        if read.get(name, digest) != digest:
+            return False
+        if name not in outputs and digest not in digests:
+            now = file_digest(home_of(competitor) / name)
+            if Path(name).name in new or (now != digest and (now or was_observed)):
+                return False
+    # A module may be new only because the process that played had imported it already.
+    return not was_observed or all(name.endswith(".py") for name in new)
+
+
+def _placeless(name: str) -> str:
+    return re.sub(r"[^@=,]*[/\\]", "", name.rstrip("/\\"))
+
+
+def _files(competitor: Competitor, runner: Runner) -> Seen:
+    """All that its bots were seen to use, by their paths from its home."""
+    home, seen = home_of(competitor), Seen.nothing()
+
+    def rename(name: str) -> str:
+        return relative(Path(os.path.abspath(name)), home)  # noqa: PTH100 (A link keeps its name.)
+
+    for read, written, _ in (runner.seen[bot] for bot in competitor.bots):
+        renamed = {rename(name): digest for name, digest in read.items()}
+        seen.add(Seen(renamed, set(map(rename, written)), set()))
+    return seen
+
+
+def _digests(competitor: Competitor) -> tuple[str, str]:
+    """Of the code and of the values in objects given from Python, which no file holds."""
+    code, state = hashlib.sha256(), hashlib.sha256()
+
+    def steady(thing: Any) -> str | None:
+        """What stands for a thing whose pickle would differ from run to run."""
+        if isinstance(thing, CodeType):
+            constants = [steady(constant) or constant for constant in thing.co_consts]
+            code.update(ascii((thing.co_code, constants, thing.co_names)).encode())
+            return "code"
+        if isinstance(thing, set | frozenset):
+            return str(sorted(map(ascii, thing)))
+        if isinstance(thing, random.Random | np.random.Generator | np.random.RandomState):
+            return "generator"
+        if type(thing) is str and re.fullmatch("[0-9a-f]{32}", thing):  # cloudpickle's, for a class
+            return "number"
+        if hasattr(type(thing), "__torch_function__") and hasattr(thing, "detach"):
+            return hashlib.sha256(thing.detach().cpu().double().numpy().tobytes()).hexdigest()
+        return None
+
+    for bot in competitor.bots:
+        try:
+            state.update(b"" if bot.recipe else bot.pickled(steady))
+        except Exception:  # With workers=0 it need not pickle. Its code so far has been seen.
+            state.update(b"unknown")
+    return code.hexdigest(), state.hexdigest()

@@ -1,1 +1,0 @@
-"""Finished games on disk, and taking a tournament up again."""
