@@ -236,3 +236,17 @@ def core_action(table: Bytes, state: Bytes, bot: int, seeds: Seeds) -> int:
     return core.bot_action(
         core.table_at(table, 0), core.state_at(state, 0), bot, core.mix(seeds[0])
     )
+
+
+@entry
+def draw_from_mask(mask: NDArray[np.int8], lot: float) -> int:
+    """The place of the 1 that a `lot` from 0 to 1 falls on; -1 unless the rest are 0 or 1."""
+    count = bits = 0
+    for place in range(len(mask)):
+        count, bits = count + mask[place], bits | mask[place]
+    rank = int(lot * count)
+    for place in range(len(mask) if bits == 1 else 0):
+        rank -= mask[place]
+        if rank < 0:
+            return place
+    return -1

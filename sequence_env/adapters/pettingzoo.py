@@ -28,6 +28,7 @@ from sequence_env.support.seeds import check_seed, derive_seed
 
 Observation = dict[str, NDArray[Any]]
 
+_NOT_DEALT = "no game has been dealt yet; call reset() first"
 _OBSERVATION_KEYS = ("observation", "observations")
 
 
@@ -192,7 +193,8 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
             New arrays: `observation`, and `action_mask`, int8 [actions]; and `history`, if that
             was asked for.
         """
-        self._require_reset()
+        if not self._dealt:
+            raise ResetNeeded(_NOT_DEALT)
         game, seat = self.game, self._seats[agent]
         seen, mask = self._encoding.of_game(game, seat)
         if self._passes and (seat != game.to_move or game.is_over):
@@ -209,8 +211,10 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
             Its observation, its reward since it last acted, terminated, truncated and its info.
         """
         if not self._dealt:
-            self._require_reset()
-        return AECEnv.last(self, observe)
+            raise ResetNeeded(_NOT_DEALT)
+        agent = self.agent_selection
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         """Go through the game's steps.
@@ -254,7 +258,7 @@ class SequenceAECEnv(AECEnv[str, Observation, Any]):
 
     def _require_reset(self) -> None:
         if not self._dealt:
-            raise ResetNeeded("no game has been dealt yet; call reset() first")
+            raise ResetNeeded(_NOT_DEALT)
 
     def _is_out_of_cycles(self) -> bool:
         return self.game.turns >= self._last_turn and self.game.phase == "play"

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
-_INT8, _BOOL = np.dtype(np.int8), np.dtype(np.bool_)
+from sequence_env.adapters.kernels import draw_from_mask
+
+_INT8 = np.dtype(np.int8)
 
 
 class QuickDiscrete(Discrete):
@@ -30,11 +32,17 @@ class QuickDiscrete(Discrete):
         Returns:
             The action; the first one if the mask is empty.
         """
-        is_mask = type(mask) is np.ndarray and mask.dtype == _INT8 and mask.shape == (self.n,)
-        if is_mask and probability is None:
-            legal = mask.view(_BOOL).nonzero()[0]
-            if 0 < (count := len(legal)) == mask.tobytes().count(1):
-                if self.draws_as_discrete:
-                    return self.start + legal[self.np_random.integers(count)]
-                return self.start + legal[int(self.np_random.random() * count)]
+        is_mask = type(mask) is np.ndarray and mask.dtype is _INT8 and mask.ndim == 1
+        if (
+            is_mask
+            and probability is None
+            and len(mask) == self.n
+            and 1 in (ones := mask.tobytes())
+        ):
+            if self.draws_as_discrete:
+                lot = (int(self.np_random.integers(count := ones.count(1))) + 0.5) / count
+            else:
+                lot = self.np_random.random()
+            if (action := draw_from_mask(mask, lot)) >= 0:
+                return self.start + action
         return super().sample(mask, probability)
