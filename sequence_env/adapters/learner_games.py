@@ -217,7 +217,7 @@ class LearnerGames:
     def _ask_bots(self, slots: Slots) -> Integers:
         """One call to each bot that is to move in any of those slots."""
         actions, movers = np.empty(len(slots), np.int64), self._movers[slots]
-        for number in sorted(set(movers.tolist())):
+        for number in np.bincount(movers).nonzero()[0].tolist():
             own = movers == number
             chosen = self.seating.choose(number, slots[own], self._table)
             if not self._batch.is_legal(chosen, slots[own]).all():

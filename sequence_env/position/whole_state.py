@@ -7,15 +7,17 @@ import numpy as np
 
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.entries import one_game
-from sequence_env.core.layout import STATE_BYTES, fields
+from sequence_env.core.layout import NOBODY, STATE_BYTES, fields
 from sequence_env.errors import IllegalMove
-from sequence_env.moves import MoveLike
+from sequence_env.moves import ACTION_BITS, MoveLike
 from sequence_env.position.illegal_moves import explain_illegal
 from sequence_env.position.seat_state import SeatState
 from sequence_env.position.shared_facts import PublicState, name_move
 from sequence_env.support.arguments import check_index
 from sequence_env.support.seeds import kernel_seed
 from sequence_env.variants.rules import Rules, check_rules
+
+_NUMBERS = (int, np.int64)
 
 Seen = TypeVar("Seen", bound=SeatState)
 Whole = TypeVar("Whole", bound="WholeState")
@@ -78,6 +80,14 @@ class WholeState(PublicState):
             IllegalMove: It may not be made now. This says why, and the game is unchanged.
             UnreadableMove: It is no move of this variant at all.
         """
+        # The environments' short way: without locks, a number is the whole move.
+        if type(move) in _NUMBERS and self.rules.claims == "auto":
+            action = int(move)
+            if 0 <= action < 1 << ACTION_BITS:
+                seat = one_game.play_one(self.rules.table, self._state, action)
+                if seat != NOBODY:
+                    self._log += (seat << ACTION_BITS | action).to_bytes(2, "little")
+                    return
         known = name_move(self, move)
         if not (entry := self._play(self._state, known)):
             raise IllegalMove(explain_illegal(self._seen_by(self.to_move, SeatState), known))

@@ -52,10 +52,11 @@ def as_indices(what: str, values: ArrayLike, limit: int) -> NDArray[np.int64]:
     array = np.atleast_1d(values)
     if array.ndim != 1 or (array.dtype.kind not in "iu" and array.size):
         raise TypeError(f"{what} must be a list of integers, not {array.dtype} {array.shape}")
-    if array.size and not 0 <= array.min() <= array.max() < limit:
+    indices = for_kernel(array, _INT64)
+    if indices.view(np.uint64).max(initial=0) >= limit:  # as a negative one is, too
         wrong = array[(array < 0) | (array >= limit)][0]
         raise InputError(f"{what} must be from 0 to {limit - 1}, not {wrong}")
-    return for_kernel(array, _INT64)
+    return indices
 
 
 def as_seeds(seeds: ArrayLike, size: int) -> NDArray[np.uint64]:
