@@ -148,10 +148,10 @@ export class Lobby {
         variant.name === "travel" ? "Our Travel board has the cards in an order of our own. " : "Is your board another? ",
         boardLink("Enter your printed board"), ", once."),
       variant.entered && html("p", { class: "note" }, "Is a card out of place? ", boardLink("Mend or remove this board"), "."),
-      this.menu.phoneCode && html("details", {}, html("summary", {}, "Open this on a phone"),
-        html("img", { id: "phone-code", src: this.menu.phoneCode, alt: "The link as a QR code" })),
       button("begin", () => beginAtTable({ ...this.choice, colours }), { class: "primary big" },
         icon("draw"), "Tap in your hand"),
+      this.menu.phoneCode && html("details", {}, html("summary", {}, "Open this on a phone"),
+        html("img", { id: "phone-code", src: this.menu.phoneCode, alt: "The link as a QR code" })),
     ];
   }
 

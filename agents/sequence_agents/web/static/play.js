@@ -268,7 +268,7 @@ export class Play {
       this.handButtons(),
       html("p", { class: "prompt" },
         this.card ? turn.cards[this.slot].note : turn.prompt,
-        !this.card && html("small", {}, position.log.at(-1)?.text)),
+        !this.card && position.log.slice(this.kit.draft ? -2 : -1).map(({ text }) => html("small", {}, text))),
       offered.length > 0 && html("div", { class: "row" }, offered.map(offer)),
       this.locks.chosen && this.locks.buttons(),
     ];
