@@ -128,7 +128,7 @@ def test_a_game_is_followed_in_the_terminal(monkeypatch, capsys):
 
 
 def test_a_draft_is_followed_in_the_terminal(monkeypatch, capsys):
-    lines = ["", "lion", "tiger", "c3", "lion", "wolf", "b1 take tiger drew panda", "d3"]
+    lines = ["", "lion, tiger", "c3", "lion", "wolf", "b1 take tiger drew panda", "d3"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join([*lines, "quit"])))
     rules = ["--variant", "kids", "--rule", "draft=2", "--rule", "heart=c3,d3"]
     assert (

@@ -4,6 +4,7 @@ import io
 import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -30,10 +31,12 @@ def start(page, lobby):
 
 
 def click_move(page, table, move):
+    """Only the first turns are made with a pointer, which is much slower."""
     version = table.version
+    click = page.click if table.game.turns < 4 else partial(page.dispatch_event, type="click")
     if move.card:
-        page.click(f"#card-{table.game.view().hand.index(move.card)}")
-    page.click(f"#cell-{move.cell}.lit" if move.cell else f"#{move.kind}")
+        click(f"#card-{table.game.view().hand.index(move.card)}")
+    click(f"#cell-{move.cell}.lit" if move.cell else f"#{move.kind}")
     page.wait_for_selector(f'.turn:not([data-version="{version}"])')
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import re
 
@@ -108,7 +109,8 @@ class _Follower:
     def _question(self) -> str:
         adviser = self.adviser
         if adviser.stage == "drew" and adviser.rules.draft:
-            return f"The card turned up beside {', '.join(adviser.view.draft) or 'the deck'}"
+            laid = ", ".join(adviser.view.draft)
+            return f"The card turned up beside {laid}" if laid else "What lies face up"
         if adviser.stage in ("drew", "over"):
             return "The card that you drew" if adviser.stage == "drew" else "undo, or quit"
         name = adviser.names[adviser.view.to_move]
@@ -118,7 +120,11 @@ class _Follower:
 
     def _enter(self, line: str) -> None:
         """A move may bring its cards with it, as in `7H d6 drew QS` or `d6 take 2S drew QS`."""
-        for entry in filter(None, re.split(r"(?i)[\s,;]*\b(?:drew\b\s*|(?=take\s))", line)):
+        entries = re.split(r"(?i)[\s,;]*\b(?:drew\b\s*|(?=take\s))", line)
+        if self.adviser.stage == "drew" and self.adviser.rules.draft:
+            with contextlib.suppress(InputError):  # the first face-up cards may come in one line
+                entries = read_cards(self.adviser.rules, line)
+        for entry in filter(None, entries):
             self.adviser.enter(entry)
             say(self.adviser.story[-1][1])
         if self.adviser.can_advise or self.adviser.stage == "over":

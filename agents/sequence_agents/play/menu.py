@@ -101,7 +101,8 @@ class Menu:
             trial = Job(partial(self.factories[label], rules, 0))
             if not trial.wait(_TRIAL_SECONDS) or trial.error is None:
                 return rules
-            causes.append(f"cannot play {rules.name}: {type(trial.error).__name__}: {trial.error}")
+            kind = "" if isinstance(trial.error, InputError) else f"{type(trial.error).__name__}: "
+            causes.append(f"cannot play {rules.name}: {kind}{trial.error}")
         raise InputError(f"{label} {causes[0]}")
 
     def rules(self, variant: str, players: int, teams: int) -> Rules:
