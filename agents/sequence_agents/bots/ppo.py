@@ -57,7 +57,9 @@ class PpoBot(CompiledBot):
             loaded = weights if isinstance(weights, Weights) else load_weights(weights)
             shipped.check_playable(loaded, rules, "this network" if loaded is weights else weights)
         self.network = loaded.network(rules)
-        self._decides_draws = loaded.rules.draw == "manual"
+        self._decides_draws = (
+            loaded.rules.draw == rules.draw == "manual" or self.network.decides_takes
+        )
         self._judges_locks = weights is not None or not self._is_frozen
 
     def analyse(self, view: View) -> Analysis:

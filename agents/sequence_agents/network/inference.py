@@ -27,6 +27,7 @@ class Network:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.features = observation_layout(rules).size
+        self.decides_takes = bool(rules.draft)  # or else it takes as `greedy` does
 
     def evaluate(
         self, observations: Bytes, masks: NDArray[np.bool_], history: History | None = None

@@ -35,6 +35,21 @@ def tensor_shapes(width: int) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
+def plain_rows(name: str) -> int | None:
+    """How many rows of that tensor serve rules with no draft or heart; `None` for a dense layer."""
+    table = {"board": BOARD, "moves": MOVES}.get(name.split(".")[0])
+    return table and (table.plain if name.endswith(".own") else table.plain_families)
+
+
+def with_house_rows(tensors: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Tensors that have only their plain rows get zeros for the others, and so play as they did."""
+    grown = dict(tensors)
+    for name, (rows, *_) in tensor_shapes(1).items():
+        if np.shape(tensors.get(name, ()))[:-1] == (plain_rows(name),):
+            grown[name] = np.pad(tensors[name], ((0, rows - len(tensors[name])), (0, 0)))
+    return grown
+
+
 def new_matrix(rows: int, columns: int) -> Floats:
     """Zeros that start on a cache line."""
     memory = np.zeros(rows * columns + 16, np.float32)
@@ -44,7 +59,7 @@ def new_matrix(rows: int, columns: int) -> Floats:
 def pack(tensors: Mapping[str, Floats]) -> Floats:
     """A state dict as a matrix, with the shared rows last."""
     width = check_width(np.size(tensors["trunk.bias"]))
-    shapes = tensor_shapes(width)
+    shapes, tensors = tensor_shapes(width), with_house_rows(tensors)
     if any(np.shape(tensors[name]) != shape for name, shape in shapes.items()):
         raise InputError("the tensors do not have the window network's shapes")
     columns = whole_lanes(width)

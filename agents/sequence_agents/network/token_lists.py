@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from sequence_agents.network.inference import check_inputs
 from sequence_agents.network.kernels import tokens
-from sequence_agents.network.kernels.tokens import Integers, Tokens
-from sequence_agents.network.kernels.vocabulary import COUNTS
+from sequence_agents.network.kernels.survey import SURVEY, Tokens
+from sequence_agents.network.kernels.tokens import Integers
 from sequence_env import Rules, observation_layout
-from sequence_env.core.api import DIRECTIONS, Bytes
+from sequence_env.core.api import Bytes
 from sequence_env.support.arguments import for_kernel
 
 
@@ -32,15 +32,16 @@ class Tokenized(NamedTuple):
 def tokenize(rules: Rules, observations: Bytes, masks: NDArray[np.bool_]) -> Tokenized:
     check_inputs(rules, observation_layout(rules).size, observations, masks)
     size, moves = len(masks), int(np.count_nonzero(masks))
+    of_board, of_move = tokens.most_tokens(len(rules.windows), len(rules.cells), rules.line)
     result = Tokenized(
-        np.empty(size * (len(rules.windows) + 3 * len(rules.cells) + COUNTS), np.int16),
+        np.empty(size * of_board, np.int16),
         np.empty(size + 1, np.int64),
-        np.empty(moves * (2 * DIRECTIONS * rules.line + 1), np.int16),
+        np.empty(moves * of_move, np.int16),
         np.empty(moves + 1, np.int64),
         np.empty(moves, np.int64),
         np.empty(size + 1, np.int64),
     )
-    scratch = np.empty((1, tokens.SURVEY.itemsize), np.uint8)
+    scratch = np.empty((1, SURVEY.itemsize), np.uint8)
     legal = for_kernel(masks).view(np.uint8)
     tokens.tokenize(rules.table, for_kernel(observations), legal, scratch, *result)
     return result

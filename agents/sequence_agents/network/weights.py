@@ -9,6 +9,7 @@ import numpy as np
 
 from sequence_agents.network import tensor_files
 from sequence_agents.network.inference import NETWORKS, Network, Tensors
+from sequence_agents.network.matrix import with_house_rows
 from sequence_env import Rules
 from sequence_env.errors import InputError, brief
 from sequence_env.support.files import user_path, write_atomically
@@ -53,7 +54,9 @@ class Weights:
     def network(self, rules: Rules | None = None) -> Network:
         """The built-in network. A window network can read any rules, though it learned its own."""
         self.check_built_in("RUN")
-        return NETWORKS[self.policy](rules or self.rules, self.tensors)
+        network = NETWORKS[self.policy](rules or self.rules, self.tensors)
+        network.decides_takes &= bool(self.rules.draft)
+        return network
 
     def check_built_in(self, name: str) -> None:
         """Refuse a user's own network, and show how to name it. `name` is its path as typed."""
@@ -98,6 +101,8 @@ def load_weights(path: str | os.PathLike[str]) -> Weights:
     try:
         rules = rules_from_dict(description["rules"])
         options = {name: str(text) for name, text in dict(description.get("options", {})).items()}
+        if description["policy"] == "window":
+            tensors = with_house_rows(tensors)
         weights = Weights(description["policy"], rules, tensors, description["steps"], options)
         if not weights.needs_class:
             weights.network()

@@ -8,7 +8,7 @@ import numpy as np
 from sequence_agents.network.inference import FloatNetwork
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.search.network_play import begins_turn, make_move
-from sequence_agents.search.wins import Scores, placing_on, winning_cells
+from sequence_agents.search.wins import Scores, placing_on, playable_wins
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, Integers, State, Table, entry, inlined, kernel
 from sequence_env.history import History
@@ -35,11 +35,11 @@ def try_actions(
     lines, live = np.zeros(len(games), _LINE), np.arange(len(games))
     lines["seat"], lines["weight"] = core.fields(games)["to_move"], 1.0
     lines["until"] = core.fields(games)["turns"] + turns
-    trial, row = core.new_states(1), np.empty(max(network.features, rules.action_count), np.uint8)
+    row = np.empty(max(network.features, rules.action_count), np.uint8)
     playing = rules.table, games, lines[:, None].view(np.uint8)
     while len(live):
         observations = np.empty((len(live), network.features), np.float32)
-        size = _move(*playing, history, live, moves, trial, row, network.scale, observations)
+        size = _move(*playing, history, live, moves, row, network.scale, observations)
         if size:
             logits, values = network.forward(observations[:size], history[live[:size]])
             size = _answer(*playing, live[:size], moves, row, logits, values, decay)
@@ -48,11 +48,12 @@ def try_actions(
 
 
 @kernel
-def _forced_action(rules: Table, game: State, trial: State) -> int:
+def _forced_action(rules: Table, game: State) -> int:
     """A draw or a win, or else NOBODY."""
     if game.phase != core.PLAYING:
-        return core.NOBODY if game.phase == core.LOCKING else core.routine_action(rules, game)
-    wins = winning_cells(rules, game, trial, rules.spaces)
+        is_asked = game.phase == core.LOCKING or game.phase == core.TAKING
+        return core.NOBODY if is_asked else core.routine_action(rules, game)
+    wins = playable_wins(rules, game, rules.spaces)
     return placing_on(rules, game, core.lowest(wins)) if wins else core.NOBODY
 
 
@@ -74,7 +75,6 @@ def _move(
     history: History,
     live: Integers,
     moves: Integers,
-    trial: Bytes,
     observation: Bytes,
     scale: Floats,
     observations: Floats,
@@ -88,7 +88,7 @@ def _move(
             seat = game.to_move
             make_move(rules, game, action)
             _remember(rules, history, live[index], action, seat - game.to_move)
-            action = _forced_action(rules, game, core.state_at(trial, 0))
+            action = _forced_action(rules, game)
         if game.status != core.RUNNING:
             line.reward += line.weight * core.reward(rules, game, line.seat)
             continue

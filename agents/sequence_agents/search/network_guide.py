@@ -31,7 +31,9 @@ class NetworkGuide(Guide):
         self.temperature = REWARD_PER_LOGIT * (1 - 1 / self.rules.teams)
 
     def opinion(self, roots: Roots) -> Opinion:
-        logits, _, forced = consult(self.network, roots.views, False, roots.history)
+        logits, _, forced = consult(
+            self.network, roots.views, self.network.decides_takes, roots.history
+        )
         is_lock = core.fields(roots.views)["phase"] == core.LOCKING
         logits[is_lock] = np.where(logits[is_lock] > -np.inf, 0, -np.inf)  # the games will tell
         is_forced = forced.any(axis=1) & ~is_lock
@@ -39,7 +41,8 @@ class NetworkGuide(Guide):
         gaps = (logits.max(axis=1, keepdims=True) - logits.astype(float)) * self.temperature
         ranked = np.argsort(gaps, axis=1, kind="stable")[:, :_CANDIDATES]
         is_listed = np.take_along_axis(gaps, ranked, axis=1) < _MARGIN
-        is_exchange = ranked[:, 0] >= core.DEAD * len(self.rules.cells)
+        is_play = core.fields(roots.views)["phase"] == core.PLAYING
+        is_exchange = is_play & (ranked[:, 0] >= core.DEAD * len(self.rules.cells))
         is_listed[(is_forced | is_exchange) & ~is_lock, 1:] = False
         return Opinion(np.where(is_listed, ranked, NOBODY), gaps)
 
@@ -47,7 +50,8 @@ class NetworkGuide(Guide):
         network, horizon = self.network, (self.turns, self.decay)
         if isinstance(network, WindowNetwork):  # which runs inside the kernel that plays
             room = new_room(self.rules, network.weights)
-            try_actions(self.rules.table, network.weights, room, deals, actions, scores, *horizon)
+            player = network.weights, room, network.decides_takes
+            try_actions(self.rules.table, *player, deals, actions, scores, *horizon)
         else:
             assert isinstance(network, FloatNetwork)
             lockstep.try_actions(network, deals, history, actions, scores, *horizon)

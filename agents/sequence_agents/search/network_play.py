@@ -8,16 +8,17 @@ from sequence_agents.network.kernels import forward
 from sequence_agents.network.kernels.choice import is_routine
 from sequence_agents.network.kernels.forward import Workspace, prepare_moves, read_board, score_move
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.kernels.tokens import Integers, survey_at, take_survey
+from sequence_agents.network.kernels.survey import survey_at, take_survey
+from sequence_agents.network.kernels.tokens import Integers
 from sequence_agents.search.locks import after_lock
-from sequence_agents.search.wins import Scores, placing_on, winning_cells
+from sequence_agents.search.wins import Scores, placing_on, playable_wins
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes, State, Table, entry, inlined, kernel
 from sequence_env.observation import observation_layout
 from sequence_env.variants.rules import Rules
 
 REWARD_PER_LOGIT = 0.005  # what the paired learner makes a move's lead over another mean
-_ROLLOUT, _TRIAL, _LOCKED = range(3)
+_ROLLOUT, _LOCKED = range(2)
 EVERY_TEAM = -1
 
 
@@ -37,13 +38,13 @@ class Players(NamedTuple):
     weights: Floats
     team: int  # that plays with `weights`, or EVERY_TEAM
     others: Floats  # the other teams' weights
-    decides_draws: bool  # otherwise every seat draws at once
+    decides_draws: bool  # or takes; otherwise every seat does as `greedy` would
 
 
 def new_room(rules: Rules, weights: Floats) -> Room:
     return Room(
         forward.new_workspace(weights),
-        core.new_states(3),
+        core.new_states(2),
         np.empty(observation_layout(rules).size, np.uint8),
         np.empty(rules.action_count, np.int64),
         np.empty(rules.action_count, np.float32),
@@ -65,7 +66,7 @@ def look(rules: Table, game: State, room: Room, decides_draws: bool) -> int:
     take_survey(rules, room.observation, survey)
     # The survey overlooks a window across two sequences, which only a third can use.
     cells = survey.completing if rules.sequences_to_win <= 2 else rules.spaces
-    wins = winning_cells(rules, game, core.state_at(room.states, _TRIAL), cells) if cells else cells
+    wins = playable_wins(rules, game, cells) if cells else cells
     return placing_on(rules, game, core.lowest(wins)) if wins else core.NOBODY
 
 
@@ -113,6 +114,11 @@ def score_actions(
         if game.legal_other >> beyond & 1:
             room.actions[size] = core.pass_action(rules) + beyond
             size += 1
+    places = core.draft_choices(game) if game.phase == core.TAKING and first == 0 else core.EMPTY
+    while places:
+        room.actions[size] = core.take_action(rules, game.draft[core.lowest(places)])
+        places = core.without_lowest(places)
+        size += 1
     for index in range(first, size):
         action = room.actions[index]
         room.logits[index] = score_move(rules, weights, room.observation, room.work, action)
@@ -183,6 +189,7 @@ def try_actions(
     table: Bytes,
     weights: Floats,
     room: Room,
+    decides_takes: bool,
     deals: Bytes,
     actions: Integers,
     scores: Scores,
@@ -190,7 +197,7 @@ def try_actions(
     decay: float,
 ) -> None:
     """Write the expected scores of each deal's actions, but for those that are NOBODY."""
-    rules, players = core.table_at(table, 0), Players(weights, EVERY_TEAM, weights, False)
+    rules, players = core.table_at(table, 0), Players(weights, EVERY_TEAM, weights, decides_takes)
     for row in range(len(deals)):
         deal = core.state_at(deals, row)
         for index, action in enumerate(actions[row]):

@@ -9,7 +9,8 @@ from torch.nn.functional import embedding_bag, pad
 
 from sequence_agents.network.kernels import layers
 from sequence_agents.network.kernels.lanes import whole_lanes
-from sequence_agents.network.kernels.tokens import Integers, Tokens
+from sequence_agents.network.kernels.survey import Tokens
+from sequence_agents.network.kernels.tokens import Integers
 from sequence_agents.network.token_lists import Tokenized
 
 

@@ -11,7 +11,7 @@ from sequence_env.core.api import Bytes, State, entry, inlined
 
 @inlined
 def is_routine(game: State, decides_draws: bool) -> bool:
-    """A network chooses no lock, and no draw unless it learnt with manual drawing."""
+    """A network chooses no lock, and no draw or take unless it learnt to."""
     is_asked = game.phase == core.PLAYING or (decides_draws and game.phase != core.LOCKING)
     return game.status != core.RUNNING or not is_asked
 

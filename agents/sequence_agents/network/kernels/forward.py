@@ -9,15 +9,12 @@ import numpy as np
 
 from sequence_agents.network.kernels.lanes import LANES, load, relu, splat, store
 from sequence_agents.network.kernels.layers import Floats
+from sequence_agents.network.kernels.survey import SURVEY, Tokens, survey_at, take_survey
 from sequence_agents.network.kernels.tokens import (
     MOST_MOVE_TOKENS,
     MOST_TOKENS,
-    SURVEY,
-    Tokens,
     board_tokens,
     move_tokens,
-    survey_at,
-    take_survey,
 )
 from sequence_agents.network.kernels.vocabulary import BOARD_TOKENS, MOVE_TOKENS
 from sequence_env.core import api as core

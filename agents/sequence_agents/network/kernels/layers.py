@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_agents.network.kernels.lanes import LANES, add, load, relu, splat, store
-from sequence_agents.network.kernels.tokens import Integers, Tokens
+from sequence_agents.network.kernels.survey import Tokens
+from sequence_agents.network.kernels.tokens import Integers
 from sequence_env.core import api as core
 from sequence_env.core.api import Vector, entry, inlined
 

@@ -59,13 +59,13 @@ URGENCIES = 9  # windows through a cell that lack one chip (0-2) x that lack two
 CELL_TOKENS = BOARD_WINDOW_TOKENS
 COUNT_TOKENS = CELL_TOKENS + 3 * URGENCIES * PROSPECTS  # for us, the next team and later ones
 COUNTS, COUNT_VALUES = 16, 16
-BOARD_TOKENS = COUNT_TOKENS + COUNTS * COUNT_VALUES
+PLAIN_BOARD_TOKENS = COUNT_TOKENS + COUNTS * COUNT_VALUES
 
 # A move's tokens: the windows through its cell, in one of three roles, then its kind.
 PLACING, FORGOING, REMOVING = (role * MOVE_WINDOW_TOKENS for role in range(3))
 KIND_TOKENS = 3 * MOVE_WINDOW_TOKENS
 DETAILS = 4 * PROSPECTS
-MOVE_TOKENS = KIND_TOKENS + 7 * DETAILS
+PLAIN_MOVE_TOKENS = KIND_TOKENS + 7 * DETAILS
 
 # A window's description is its owner times CODES, plus its code. These give its tokens.
 CODES, NO_TOKEN = 256, -1
@@ -94,3 +94,35 @@ MOVE_TOKEN = np.stack(
         for codes in (*map(_codes_without, range(PROSPECTS)), list(range(FAR)))
     ]
 )
+
+# The rest occur only with a draft or a heart. Weights from before those have zeros for them.
+WE_HOLD, THEY_HOLD, FACE_UP, STATUSES = 1, 2, 4, 8  # the bits of a card's status
+# A window's open cells are also a multiset of holders, which the status decides.
+NO_HOLDER, OUR_TEAM, RIVALS, BOTH_SIDES, THE_DRAFT = range(5)
+MOST_HOLDERS = 3
+HOLDER_SETS = [cells for cells in MULTISETS if len(cells) <= MOST_HOLDERS]
+HOLDERS_TOKENS = USELESS * len(HOLDER_SETS)
+_DIGIT = np.array([0, 1, 4, 16, 64])  # The cells with no holder are the rest of the need.
+HOLDER_DIGIT = _DIGIT[[status % FACE_UP or THE_DRAFT * (status > 0) for status in range(STATUSES)]]
+# By owner, need and digits.
+HOLDERS_TOKEN = np.full((USELESS + 1, MOST_HOLDERS + 2, 256), NO_TOKEN, np.int16)
+for _token, (_whose, _cells) in enumerate(product(range(USELESS), HOLDER_SETS)):
+    HOLDERS_TOKEN[_whose, len(_cells), _DIGIT[list(_cells)].sum()] = _token
+
+HEART_LACKS = 5  # a side lacks 1, 2, 3 or more of its cells, or is barred by a locked chip
+HEART_STATES, HEART_DETAILS = HEART_LACKS**2, STATUSES + 16
+DRAFT_COUNTS = 7
+BOARD_HOLDERS = PLAIN_BOARD_TOKENS
+HELD_CELLS = BOARD_HOLDERS + HOLDERS_TOKENS
+DRAFT_COUNT_TOKENS = HELD_CELLS + 3 * URGENCIES * STATUSES
+BOARD_HEART = DRAFT_COUNT_TOKENS + DRAFT_COUNTS * COUNT_VALUES
+BOARD_TOKENS = BOARD_HEART + HEART_STATES * HEART_DETAILS
+
+# A move's uses of a cell: the three kinds of play, then these. The first two are one role.
+GIVING_UP, TAKING_FOR, USES, ROLES = 3, 4, 5, 4
+TAKING = PLAIN_MOVE_TOKENS  # a role of windows, as PLACING is
+MOVE_HOLDERS = TAKING + MOVE_WINDOW_TOKENS
+MOVE_STATUS = MOVE_HOLDERS + ROLES * HOLDERS_TOKENS
+MOVE_HEART = MOVE_STATUS + USES * STATUSES
+TAKE_KINDS, TAKE_DETAILS = MOVE_HEART + ROLES * HEART_STATES * 4, 16
+MOVE_TOKENS = TAKE_KINDS + 5 * TAKE_DETAILS  # no open cell, one, two, a wild and a remove card

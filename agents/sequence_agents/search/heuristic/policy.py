@@ -4,7 +4,6 @@ import numpy as np
 
 from sequence_agents.search.heuristic.mind import Mind, Weights
 from sequence_agents.search.heuristic.outlook import is_closing, survey
-from sequence_agents.search.wins import sequences_after
 from sequence_env.core import api as core
 from sequence_env.core.api import State, Table, inlined, kernel
 
@@ -30,10 +29,10 @@ def score_play(
         return mind.removing[cell] - price * weights.remove_cost
     score = mind.placing[cell] + 0.0
     if mind.completing[cell] >= _ALMOST_ONE:
-        sequences = sequences_after(rules, game, mind.trial, cell)
-        if sequences >= rules.sequences_to_win:
+        team = rules.team_of[game.to_move]
+        if core.would_win(rules, game, team, cell):
             return WINNING
-        score += weights.sequence * (sequences - game.sequence_counts[rules.team_of[game.to_move]])
+        score += weights.sequence * core.sequences_made(rules, game, team, cell)
     if kind == core.WILD:
         return score - price * weights.wild_cost
     face = rules.face_at[cell]

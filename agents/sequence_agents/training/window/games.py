@@ -11,10 +11,8 @@ import numpy as np
 
 from sequence_agents.network.kernels.forward import read_board
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.kernels.tokens import (
-    move_tokens,
-    survey_at,
-)
+from sequence_agents.network.kernels.survey import survey_at
+from sequence_agents.network.kernels.tokens import move_tokens
 from sequence_agents.search import network_play as play
 from sequence_agents.search.network_play import Players, Room
 from sequence_agents.training.window.gradients import add_gradient

@@ -6,7 +6,8 @@ import numpy as np
 
 from sequence_agents.network.kernels.forward import LAYERS
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.kernels.tokens import MOST_MOVE_TOKENS, MOST_TOKENS, Tokens
+from sequence_agents.network.kernels.survey import Tokens
+from sequence_agents.network.kernels.tokens import MOST_MOVE_TOKENS, MOST_TOKENS
 from sequence_env.core import api as core
 from sequence_env.core.api import Bytes
 

@@ -13,10 +13,12 @@ def fresh_weights(width: int, rng: np.random.Generator) -> dict[str, Floats]:
     for name, shape in shapes.items():
         layer, part = name.split(".")
         if part in ("own", "shared"):
-            tensors[name] = rng.normal(0, 0.1 * (part == "shared"), shape)
+            tensors[name] = rng.normal(
+                0, 0.1 * (part == "shared"), (matrix.plain_rows(name), shape[1])
+            )
         else:
             tensors[name] = rng.uniform(-1, 1, shape) / np.sqrt(shapes[f"{layer}.weight"][1])
-    return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
+    return matrix.with_house_rows({name: each.astype(np.float32) for name, each in tensors.items()})
 
 
 def revived(weights: Tensors, gradient: Tensors, rng: np.random.Generator) -> Tensors:
