@@ -22,7 +22,7 @@ from sequence_env.core.compiler.decorators import entry, inlined, kernel
 from sequence_env.core.compiler.records import Bytes, accessor, clear, copy_record, scratch
 from sequence_env.core.compiler.vectors import Vector, makers, root, store, total, where_positive
 from sequence_env.core.deal import deal
-from sequence_env.core.draft import draft_choices, known_slots, take_action
+from sequence_env.core.draft import draft_choices, known_slots, place_in_draft, take_action
 from sequence_env.core.entries.many_games import Flags, Integers, Seeds, bot_action
 from sequence_env.core.entries.one_game import mask_one, observe_one
 from sequence_env.core.fetching import fetch_legal, fetch_piles, fetch_position

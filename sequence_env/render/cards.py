@@ -15,7 +15,7 @@ from sequence_env.variants.rules import Rules
 
 CARD_HEIGHT = 140
 PAPER, INK, RED = "#fffaf0", "#232838", "#d22b3a"
-HEART = "#e0479e"
+HEART = "#7a3cff"
 
 # Strokes, 36 high.
 _RANKS = {

@@ -28,7 +28,7 @@ class HeuristicGuide(Guide):
         return actions
 
     def score(self, views: Bytes) -> tuple[Scores, Scores]:
-        """The points of each legal play or lock, and else -inf; and each view's chance to win."""
+        """The points of each play, take or lock, and else -inf; and each view's chance to win."""
         points, chances = (
             np.full((len(views), self.rules.action_count), -np.inf),
             np.empty(len(views)),
@@ -54,7 +54,8 @@ class HeuristicGuide(Guide):
         shortlists = np.take_along_axis(np.where(is_listed, ranked, NOBODY), first, axis=1)
 
         own, wins = self.choose(views, seeds), top[:, 0] >= WINNING
-        is_routine = (own >= core.DEAD * cells) & (core.fields(views)["phase"] != core.LOCKING)
+        is_choice = np.isin(core.fields(views)["phase"], (core.LOCKING, core.TAKING))
+        is_routine = (own >= core.DEAD * cells) & ~is_choice
         rows = np.flatnonzero(wins | is_routine)  # a win, a draw, an exchange or a pass
         only = np.where(wins, ranked[:, 0], own)[rows]
         shortlists[rows], gaps[rows] = NOBODY, np.inf

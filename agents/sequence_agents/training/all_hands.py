@@ -47,7 +47,7 @@ class _Adam:
     def scatter(self, rng: np.random.Generator) -> None:
         """Begin at random, with the tokens of a family alike."""
         parts = rng.normal(0, 0.05, self._mean.shape)
-        parts[: v.CELL_ROWS] = 0
+        parts[: v.CELL_ROWS] = parts[v.HEART_ROWS : v.ROWS] = 0
         parts[v.FIRST_LAYER_ROWS : v.TEAM_ROWS - 1] *= 3
         self.weights += self._parts @ parts
 

@@ -11,7 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequence_agents.network.all_hands import vocabulary as v
-from sequence_agents.network.kernels.vocabulary import MAX_NEED, OWNER_OF_COUNTS, USELESS
+from sequence_agents.network.kernels.vocabulary import (
+    HEART_LACKS,
+    MAX_NEED,
+    OWNER_OF_COUNTS,
+    USELESS,
+)
 from sequence_env.core import api as core
 from sequence_env.core.api import State, Table, Vector, inlined, kernel
 
@@ -20,7 +25,7 @@ Survey: TypeAlias = Any  # a SURVEY record inside a kernel
 
 POOLING = 0.125
 POOLED, BIAS, FIRST_LAYER, SECOND_LAYER, CONTEXT, BASE = range(6)  # rows of `activations`
-_MOVER, _PARTNERS, _NEXT_TEAM, _LATER_TEAMS = range(4)
+_MOVER, _PARTNERS, _NEXT_TEAM, _LATER_TEAMS = range(4)  # The last counts the draft's cards too.
 _DEAD = 0  # beside WILD and REMOVE, the kinds of card that are counted and lie on no open cell
 # A tally packs counts into one integer, so that a window's is the sum of its cells'.
 _BITS = 6
@@ -38,6 +43,8 @@ SURVEY = np.dtype(
         ("cell_token", "u1", core.MAX_CELLS),
         ("held", "u1", (2, core.MAX_FACES)),  # by the mover's team, and by its rivals
         ("hidden", "u1", core.MAX_FACES),  # in the deck, or not yet looked at
+        ("face_up", "u1", core.MAX_FACES),
+        ("heart_rows", "<i2", v.HEART_COUNTS),
         ("kinds", "u1", (4, 3)),
         ("unread", "u1", 2),  # the cards not yet looked at: the mover's, and the others'
         ("counts", "u1", v.COUNTS),
@@ -74,8 +81,11 @@ def teams_ahead(rules: Table, game: State, team: int) -> int:
 
 
 @inlined
-def _status(survey: Survey, face: int) -> int:
+def _status(rules: Table, survey: Survey, face: int) -> int:
     ours, theirs = min(survey.held[0][face], 1), min(survey.held[1][face], 1)
+    if rules.draft:
+        supply = 2 if survey.face_up[face] else min(survey.hidden[face], 1)
+        return np.int64(v.DRAFT_STATUS[ours, theirs, supply])  # type: ignore[return-value]
     return np.int64(v.STATUS[ours, theirs, min(survey.hidden[face], 2)])  # type: ignore[return-value]
 
 
@@ -101,7 +111,9 @@ def _kind(rules: Table, game: State, face: int) -> int:
 
 
 @kernel
-def _read_hands(rules: Table, game: State, shown: Any, survey: Survey) -> None:
+def _read_cards(rules: Table, moment: Any, survey: Survey) -> None:
+    game, shown = moment.game, moment.shown
+    core.clear(survey.face_up)
     core.clear(survey.held)
     core.clear(survey.kinds)
     core.clear(survey.unread)
@@ -117,16 +129,24 @@ def _read_hands(rules: Table, game: State, shown: Any, survey: Survey) -> None:
             kind = _kind(rules, game, face)
             if kind != core.NOBODY:
                 survey.kinds[side][kind] += 1
+    for place in range(game.draft_size):
+        if not moment.unturned >> place & 1:
+            face = game.draft[place]
+            survey.face_up[face] += 1
+            survey.hidden[face] -= 1
+            if face >= rules.board_faces:
+                survey.kinds[_LATER_TEAMS][_kind(rules, game, face)] += 1
 
 
 @kernel
-def read_position(rules: Table, game: State, shown: Any, weights: Matrix, survey: Survey) -> None:
-    """Survey the board, seeing only the first `shown[seat]` cards of each hand."""
-    _read_hands(rules, game, shown, survey)
+def read_position(rules: Table, moment: Any, weights: Matrix, survey: Survey) -> None:
+    """Survey the board, seeing only the cards that have been looked at."""
+    game = moment.game
+    _read_cards(rules, moment, survey)
     for cell in range(rules.cells):
-        token = _status(survey, rules.face_at[cell])
+        token = _status(rules, survey, rules.face_at[cell])
         tally = 1 << _NEED_AT | v.DIGIT[token] << _DIGITS_AT
-        if core.has(rules.free, cell):
+        if not core.has(rules.spaces, cell):
             token, tally = v.FREE, 0
         for team in range(rules.teams):
             if core.has(game.chips[team], cell):
@@ -206,10 +226,35 @@ def _layer(weights: Matrix, first: int, activations: Any, inputs: int, sums: Vec
 
 
 @kernel
+def _embed_heart(rules: Table, game: State, weights: Matrix, survey: Survey) -> Vector:
+    ours = theirs = HEART_LACKS
+    for team in range(rules.teams):
+        lacking = rules.heart & ~game.chips[team]
+        if not lacking & core.protected(rules, game):
+            lack = min(max(core.count(lacking), 1), HEART_LACKS - 1)
+            is_ours = team == rules.team_of[game.to_move]
+            ours, theirs = (lack, theirs) if is_ours else (ours, min(theirs, lack))
+    cells, we_hold, they_hold, face_up = rules.heart & ~core.covered(game), 0, 0, 0
+    while cells:
+        face, cells = rules.face_at[core.lowest(cells)], core.without_lowest(cells)
+        we_hold += survey.held[0][face] > 0
+        they_hold += survey.held[1][face] > 0
+        face_up += survey.face_up[face] > 0
+    first, sums = ((ours - 1) * HEART_LACKS + theirs - 1) * v.HEART_COUNTS, splat(0)
+    for index, count in enumerate((we_hold, they_hold, face_up)):
+        row = survey.heart_rows[index] = v.HEART_ROWS + 4 * (first + index) + min(count, 3)
+        sums += load(weights, row)
+    return sums
+
+
+@kernel
 def judge(rules: Table, game: State, weights: Matrix, survey: Survey) -> None:
     """After `pool`: fill `survey.scores`."""
     rows = survey.activations
-    put(rows, FIRST_LAYER, _layer(weights, v.FIRST_LAYER_ROWS, rows, POOLED, load(rows, BIAS)))
+    bias = load(rows, BIAS)
+    if rules.heart:
+        bias += _embed_heart(rules, game, weights, survey)
+    put(rows, FIRST_LAYER, _layer(weights, v.FIRST_LAYER_ROWS, rows, POOLED, bias))
     bias = load(weights, v.SECOND_LAYER_ROWS + v.WIDTH)
     top = _layer(weights, v.SECOND_LAYER_ROWS, rows, FIRST_LAYER, bias)
     put(rows, SECOND_LAYER, top)
@@ -239,7 +284,7 @@ def _pool_with_card(rules: Table, game: State, weights: Matrix, survey: Survey, 
     their lines cross, and any function of the card gives an unbiased luck.
     """
     homes = rules.cells_of[face] & ~core.covered(game)
-    before, after = survey.cell_token[core.lowest(homes)], _status(survey, face)
+    before, after = survey.cell_token[core.lowest(homes)], _status(rules, survey, face)
     step, line = v.DIGIT[after] - v.DIGIT[before] << _DIGITS_AT, rules.line
     context, gain = load(survey.activations, CONTEXT), splat(0)
     while homes:
@@ -276,22 +321,27 @@ def _pool_with_card(rules: Table, game: State, weights: Matrix, survey: Survey, 
 
 
 @kernel
-def judge_with_card(rules: Table, game: State, weights: Matrix, survey: Survey, face: int) -> None:
-    """After `pool`: fill `survey.scores` as if the mover also held a hidden card of this face."""
+def judge_with_card(
+    rules: Table, game: State, weights: Matrix, survey: Survey, face: int, is_face_up: bool
+) -> None:
+    """After `pool`: fill `survey.scores` as if a hidden card were face up, or else the mover's."""
     kind, rows = _kind(rules, game, face), survey.activations
-    survey.held[0][face] += 1
+    side, counted = (_LATER_TEAMS, kind != _DEAD) if is_face_up else (_MOVER, True)
+    survey.held[0][face] += not is_face_up
+    survey.face_up[face] += is_face_up
     survey.hidden[face] -= 1
     if kind == core.NOBODY:
         _pool_with_card(rules, game, weights, survey, face)
         judge(rules, game, weights, survey)
     else:
         context, bias, base = load(rows, CONTEXT), load(rows, BIAS), load(rows, BASE)
-        survey.kinds[_MOVER][kind] += 1
+        survey.kinds[side][kind] += counted
         pool(rules, game, weights, survey)
         judge(rules, game, weights, survey)
-        survey.kinds[_MOVER][kind] -= 1
+        survey.kinds[side][kind] -= counted
         put(rows, CONTEXT, context)
         put(rows, BIAS, bias)
         put(rows, BASE, base)
-    survey.held[0][face] -= 1
+    survey.held[0][face] -= not is_face_up
+    survey.face_up[face] -= is_face_up
     survey.hidden[face] += 1

@@ -50,7 +50,7 @@ def add_gradient(
     rows = survey.activations
     for index in chosen:
         moment = moment_at(moments, index)
-        forward.read_position(rules, moment.game, moment.shown, weights, survey)
+        forward.read_position(rules, moment, weights, survey)
         forward.pool(rules, moment.game, weights, survey)
         forward.judge(rules, moment.game, weights, survey)
         top, change = load(rows, forward.SECOND_LAYER), splat(0)
@@ -67,6 +67,8 @@ def add_gradient(
         )
         for count in range(v.COUNTS):
             add(gradient, v.COUNT_ROWS + count * v.COUNT_VALUES + survey.counts[count], change)
+        for count in range(v.HEART_COUNTS if rules.heart else 0):
+            add(gradient, survey.heart_rows[count], change)
         change = _through_layer(weights, gradient, v.FIRST_LAYER_ROWS, rows, forward.POOLED, change)
         _through_cells(rules, survey, gradient, change * forward.POOLING)
     return loss

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from sequence_agents.network import tensor_files
 from sequence_agents.network.all_hands.forward import Matrix
 from sequence_agents.network.all_hands.replay import MOMENT, replay
-from sequence_agents.network.all_hands.vocabulary import ROWS, WIDTH
+from sequence_agents.network.all_hands.vocabulary import HEART_ROWS, ROWS, WIDTH
 from sequence_agents.network.matrix import new_matrix
 from sequence_agents.network.weights import ENVIRONMENT_VERSION, check_environment
 from sequence_env import InputError, Rules
@@ -44,8 +44,10 @@ class AllHandsValue:
 
     @property
     def digest(self) -> str:
-        """Text that changes when the weights do."""
-        return hashlib.sha256(self.matrix.tobytes()).hexdigest()
+        """Text that changes when the weights that these rules use do."""
+        return hashlib.sha256(
+            self.matrix[: None if self.rules.heart else HEART_ROWS].tobytes()
+        ).hexdigest()
 
     def measure(
         self, deal_seeds: ArrayLike, actions: ArrayLike, lengths: ArrayLike
@@ -69,7 +71,7 @@ class AllHandsValue:
         self, deal_seeds: ArrayLike, actions: ArrayLike, lengths: ArrayLike, decay: float
     ) -> tuple[NDArray[np.float64], Bytes]:
         """As `measure`, for whole games, with rows of MOMENT that hold TD(`decay`) returns."""
-        dealt = np.size(lengths) * self.rules.players * self.rules.hand_size
+        dealt = np.size(lengths) * (self.rules.players * self.rules.hand_size + self.rules.draft)
         return self._replay(deal_seeds, actions, lengths, dealt + 2 * np.size(actions), decay)
 
     def _replay(
@@ -106,4 +108,7 @@ def load_value(path: str | os.PathLike[str]) -> AllHandsValue:
     check_environment(description.get("environment_version"), file)
     if "matrix" not in tensors:
         raise InputError(f"{file} holds no value that this release knows")
-    return AllHandsValue(rules_from_dict(description.get("rules", {})), tensors["matrix"])
+    matrix = tensors["matrix"]
+    if matrix.shape == (HEART_ROWS, WIDTH):
+        matrix = np.pad(matrix, ((0, ROWS - HEART_ROWS), (0, 0)))
+    return AllHandsValue(rules_from_dict(description.get("rules", {})), matrix)

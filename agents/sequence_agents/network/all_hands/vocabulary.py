@@ -9,13 +9,15 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from sequence_agents.network.kernels.vocabulary import MAX_NEED, USELESS
+from sequence_agents.network.kernels.vocabulary import HEART_STATES, MAX_NEED, USELESS
 from sequence_env.core.api import MAX_TEAMS
 
 WIDTH = 32
 
 # An open cell, by whether the mover's team and its rivals hold the card, and how many are hidden.
 STATUS = np.array([[[0, 1, 2], [3, 4, 4]], [[5, 6, 6], [7, 7, 7]]], np.uint8)
+# With a draft, the last index is 1 if any copy is hidden, and 2 if one lies face up.
+DRAFT_STATUS = np.array([[[0, 1, 2], [3, 3, 4]], [[5, 5, 6], [7, 7, 7]]], np.uint8)
 _OURS, _THEIRS, _OUT_OF_OUR_REACH, _OUT_OF_THEIRS = {5, 6, 7}, {3, 4, 7}, {0, 3}, {0, 5}
 STATUSES = 8
 # Any other cell. A chip's token counts on by its team, from the mover's, and then if locked.
@@ -44,7 +46,9 @@ COUNT_ROWS = CONTEXT_ROWS + CELL_COUNTS * COUNT_VALUES
 FIRST_LAYER_ROWS = COUNT_ROWS + COUNTS * COUNT_VALUES  # a row for each input
 SECOND_LAYER_ROWS = FIRST_LAYER_ROWS + WIDTH  # the same, then its bias
 TEAM_ROWS = SECOND_LAYER_ROWS + WIDTH + 1
-ROWS = TEAM_ROWS + MAX_TEAMS
+# For each state of the heart: how many of its open cells we hold, they hold, and lie face up.
+HEART_ROWS, HEART_COUNTS = TEAM_ROWS + MAX_TEAMS, 3  # Values from before the heart end here.
+ROWS = HEART_ROWS + HEART_STATES * HEART_COUNTS * 4
 
 
 def window_families() -> list[tuple[float, tuple[Hashable, ...]]]:

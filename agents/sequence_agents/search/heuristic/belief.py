@@ -56,6 +56,8 @@ def _read_last_play(rules: Table, view: State, weights: Weights, mind: Mind, sea
         return
     core.copy_record(before, view)
     before.to_move, before.hand_sizes[seat] = seat, 0
+    if rules.draft:
+        before.known[seat] = 0
     before.chips[rules.team_of[seat]] ^= core.bit(cell)
     survey(rules, before, weights, mind)
     played = _EVEN_ODDS * max(mind.placing[cell], 1e-9)
@@ -81,8 +83,8 @@ def _fit_hands(rules: Table, view: State, mind: Mind, game: State) -> None:
         if seat == view.to_move or game.deck_size == 0:
             continue
         first = seat * rules.hand_size
-        # One card was drawn after the play, and could be any.
-        for slot in range(first, first + game.hand_sizes[seat] - 1):
+        drawn = rules.draft == 0  # after the play, so it could be any
+        for slot in range(first, first + core.secret_count(rules, game, seat) - drawn):
             for _ in range(_REDRAWS):
                 bits = core.next_bits(game)
                 if core.below(bits, _CERTAIN) < mind.kept[seat][game.hands[slot]]:

@@ -76,7 +76,7 @@ def heuristic_values(
     points: Scores,
     chances: Scores,
 ) -> None:
-    """Write the points of each legal play or lock, and the chance to win before a play."""
+    """Write the points of each legal play, take or lock, and the chance to win before a play."""
     rules, tuned, room = core.table_at(table, 0), weights_at(weights, 0), mind_at(mind, 0)
     for row in range(len(views)):
         view, fit = core.state_at(views, row), model_at(model, 0)
@@ -88,6 +88,8 @@ def heuristic_values(
                 cells = core.without_lowest(cells)
                 score = score_play(rules, view, tuned, room, kind, cell, price)
                 points[row, core.action_number(rules, kind, cell)] = score
+        for index in range(room.plays if view.phase == core.TAKING else 0):
+            points[row, room.actions[index]] = room.scores[index]
         chances[row] = win_chance(rules, view, fit, room, best)
         starts = core.lock_choices(rules, view)
         while starts:

@@ -72,11 +72,17 @@ MIND = np.dtype(
         ("trial", core.STATE),
         ("locked", core.STATE),
         ("open_starts", core.BITBOARD, core.DIRECTIONS),  # of the team in question
-        ("held_cells", core.BITBOARD),
+        ("heart_chance", "<f4"),  # likewise, and weighted as a win
+        ("unused", "<f4"),
+        # As far as the mover knows: each team's cards' cells, and its wild and remove cards.
+        ("held_cells", core.BITBOARD, core.MAX_TEAMS),
+        ("held_jacks", "u1", (core.MAX_TEAMS, 2)),
+        ("face_up_cells", core.BITBOARD),
         ("unseen_cards", "<i8"),
-        ("held", "u1", core.MAX_FACES),
+        ("held", "u1", core.MAX_FACES),  # by the mover
+        ("unseen_copies", "u1", core.MAX_FACES),
         ("terms", "<f4", TERMS),
-        # The plays, as `score_plays` lists them: at most one for each cell.
+        # The plays or takes, as `score_plays` lists them: at most one for each cell.
         ("plays", "<i8"),
         ("actions", "<i2", core.MAX_CELLS),
         ("scores", "<f4", core.MAX_CELLS),

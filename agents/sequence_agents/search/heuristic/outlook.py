@@ -10,10 +10,8 @@ from sequence_agents.search.heuristic.mind import HORIZONS, NEAR, OWN, RIVAL, Mi
 from sequence_env.core import api as core
 from sequence_env.core.api import State, Table, Vector, inlined, kernel
 
-
-@inlined
-def unseen_copies(game: State, mind: Mind, face: int) -> int:
-    return game.undiscarded[face] - mind.held[face]
+_FACE_UP = 0.5  # what a face-up card adds to the odds of its cells, as a share of a held one
+_HEART = 2.0  # how much more the heart is worth than a sequence that would win too
 
 
 @inlined
@@ -23,17 +21,33 @@ def is_closing(rules: Table, game: State, team: int) -> bool:
 
 
 @inlined
+def _note_card(rules: Table, mind: Mind, team: int, face: int) -> None:
+    mind.held_cells[team] |= rules.cells_of[face]
+    if face >= rules.board_faces:
+        mind.held_jacks[team][face - rules.board_faces] += 1
+
+
+@inlined
 def _count_cards(rules: Table, game: State, mind: Mind) -> None:
     core.clear(mind.held)
-    cells = core.EMPTY
+    core.clear(mind.held_cells)
+    core.clear(mind.held_jacks)
     first, size = game.to_move * rules.hand_size, game.hand_sizes[game.to_move]
     for slot in range(first, first + size):
         mind.held[game.hands[slot]] += 1
-        cells |= rules.cells_of[game.hands[slot]]
-    mind.held_cells = cells
-    mind.unseen_cards = rules.cards - game.discard_count - size
+        _note_card(rules, mind, rules.team_of[game.to_move], game.hands[slot])
+    mind.unseen_cards = rules.cards - game.discard_count - size - game.draft_size
+    mind.face_up_cells = core.EMPTY
+    for place in range(game.draft_size):
+        mind.face_up_cells |= rules.cells_of[game.draft[place]]
+    for seat in range(rules.players if rules.draft else 0):
+        if seat != game.to_move:
+            for slot in core.known_slots(rules, game, seat):
+                _note_card(rules, mind, rules.team_of[seat], game.hands[slot])
+                mind.unseen_cards -= 1
+    core.count_unseen(rules, game, game.to_move, mind.unseen_copies)
     for cell in range(rules.cells):
-        mind.unseen[cell] = unseen_copies(game, mind, rules.face_at[cell])
+        mind.unseen[cell] = mind.unseen_copies[rules.face_at[cell]]
 
 
 @inlined
@@ -45,15 +59,17 @@ def _judge_cells(
     outlook, holding = weights.outlook[horizon][OWN if is_own else RIVAL], weights.holding[horizon]
     wild, remove = rules.board_faces, rules.board_faces + 1
     share = 1.0 / (mind.unseen_cards + weights.damping * rules.cards)
-    base = outlook.base + outlook.wild_draws * share * unseen_copies(game, mind, wild)
-    removal = outlook.removal + outlook.removal_draws * share * unseen_copies(game, mind, remove)
-    base += is_own * holding.wild * mind.held[wild]
-    removal += is_own * holding.remove * mind.held[remove]
+    base = outlook.base + outlook.wild_draws * share * mind.unseen_copies[wild]
+    removal = outlook.removal + outlook.removal_draws * share * mind.unseen_copies[remove]
+    base += holding.wild * mind.held_jacks[team][0]
+    removal += holding.remove * mind.held_jacks[team][1]
     filled = game.chips[team] | rules.free
     blocked, protected = core.covered(game) & ~filled, core.protected(rules, game)
     for first in range(0, rules.cells, LANES):
         odds = load(mind.unseen, first) * (outlook.draws * share)
-        odds += where(mind.held_cells, first, base + is_own * holding.card, base)
+        odds += where(mind.held_cells[team], first, base + holding.card, base)
+        if rules.draft:
+            odds += where(mind.face_up_cells, first, _FACE_UP * holding.card, 0.0)
         chance = odds / (odds + 1.0) * where(blocked, first, removal / (removal + 1.0), 1.0)
         core.store(
             mind.chance, first, where(filled, first, 1.0, where(protected, first, 0.0, chance))
@@ -77,6 +93,18 @@ def _judge_windows(rules: Table, mind: Mind, team: int, horizon: int) -> None:
     core.store(mind.squares[horizon][team], 0, squares)
 
 
+@kernel
+def _judge_heart(rules: Table, mind: Mind, team: int, horizon: int, weight: float) -> None:
+    """It is one more window, in a direction of its own."""
+    cells, chance = rules.heart, weight
+    while cells:
+        chance *= mind.chance[core.lowest(cells)]
+        cells = core.without_lowest(cells)
+    mind.heart_chance = chance
+    mind.sums[horizon][team][0] += chance
+    mind.squares[horizon][team][0] += chance * chance
+
+
 @inlined
 def _worth(rules: Table, mind: Mind, first: int, fork: float) -> tuple[Vector, Vector]:
     """The cells' worth as a plain sum, and with `fork` applied to lines that cross there."""
@@ -85,6 +113,10 @@ def _worth(rules: Table, mind: Mind, first: int, fork: float) -> tuple[Vector, V
         along, step = splat(0.0), rules.steps[direction]
         for index in range(rules.line):
             along += load(mind.window_chance[direction], core.MAX_CELLS + first - index * step)
+        total += along
+        squares += along * along
+    if rules.heart:
+        along = where(rules.heart, first, mind.heart_chance, 0.0)
         total += along
         squares += along * along
     # A cell with no chance is locked, so nothing reads what dividing by zero leaves there.
@@ -142,6 +174,10 @@ def survey(rules: Table, game: State, weights: Weights, mind: Mind) -> None:
         for horizon in range(HORIZONS):
             _judge_cells(rules, game, weights, mind, team, horizon)
             _judge_windows(rules, mind, team, horizon)
+            if rules.heart:
+                is_far = game.sequence_counts[team] < rules.sequences_to_win - 1
+                weight = _HEART * (max(weights.closing[side], 1.0) if is_far else 1.0)
+                _judge_heart(rules, mind, team, horizon, weight)
             if side == OWN:
                 _add_attack(rules, weights, mind, horizon, stakes)
             else:

@@ -9,6 +9,7 @@ from sequence_env.core.api import State, Table, inlined, kernel
 
 WINNING = 2.0**20  # the score of a play that wins at once, far above any other
 _ALMOST_ONE = 0.999
+_SECOND_CELL, _SECOND_COPY = 0.3, 0.5  # how much each counts, when a card is taken
 
 
 @inlined
@@ -20,13 +21,41 @@ def jack_price(rules: Table, game: State, weights: Weights) -> float:
     return 1.0
 
 
+@kernel
+def _breaking(rules: Table, game: State, weights: Weights, mind: Mind, cell: int) -> float:
+    """The bonus for taking a chip out of a sequence, which may also let others lock."""
+    core.copy_record(mind.trial, game)
+    core.apply_action(rules, mind.trial, core.action_number(rules, core.REMOVE, cell))
+    if mind.trial.winner != core.NOBODY:
+        return -WINNING / 2
+    lost = 0
+    for team in range(rules.teams):
+        lost += game.sequence_counts[team] - mind.trial.sequence_counts[team]
+    return weights.sequence * lost
+
+
+@kernel
+def score_take(rules: Table, game: State, weights: Weights, mind: Mind, face: int) -> float:
+    """What a card could do now, for the mover and against the others, once `survey` has run."""
+    cells = core.targets(rules, game, rules.team_of[game.to_move], face)
+    best = second = 0.0
+    while cells:
+        cell, cells = core.lowest(cells), core.without_lowest(cells)
+        score = mind.removing[cell] if face > rules.board_faces else mind.placing[cell]
+        best, second = max(best, score), max(second, min(best, score))
+    if face >= rules.board_faces:
+        return best + (weights.wild_cost if face == rules.board_faces else weights.remove_cost)
+    return (best + _SECOND_CELL * second) * (_SECOND_COPY if mind.held[face] else 1.0)
+
+
 @inlined
 def score_play(
     rules: Table, game: State, weights: Weights, mind: Mind, kind: int, cell: int, price: float
 ) -> float:
     """The score of a legal play, once `survey` has run."""
     if kind == core.REMOVE:
-        return mind.removing[cell] - price * weights.remove_cost
+        bonus = _breaking(rules, game, weights, mind, cell) if core.has(game.locked, cell) else 0.0
+        return mind.removing[cell] - price * weights.remove_cost + bonus
     score = mind.placing[cell] + 0.0
     if mind.completing[cell] >= _ALMOST_ONE:
         team = rules.team_of[game.to_move]
@@ -46,7 +75,7 @@ def score_play(
 
 @kernel
 def score_plays(rules: Table, game: State, weights: Weights, mind: Mind) -> float:
-    """List the plays in the mind, and return the best score.
+    """List the plays or takes in the mind, and return the best score.
 
     A wild card is not listed on a cell whose own card is in the hand.
     """
@@ -66,6 +95,17 @@ def score_plays(rules: Table, game: State, weights: Weights, mind: Mind) -> floa
             mind.scores[plays] = score_play(rules, game, weights, mind, kind, cell, price)
             best = max(best, mind.scores[plays])
             plays += 1
+    places = (
+        core.draft_choices(game)
+        if game.phase == core.TAKING and game.status == core.RUNNING
+        else core.EMPTY
+    )
+    while places:
+        face, places = game.draft[core.lowest(places)], core.without_lowest(places)
+        mind.actions[plays] = core.take_action(rules, face)
+        mind.scores[plays] = score_take(rules, game, weights, mind, face)
+        best = max(best, mind.scores[plays])
+        plays += 1
     mind.plays = plays
     return best
 
@@ -75,7 +115,7 @@ def heuristic_action(
     rules: Table, game: State, weights: Weights, mind: Mind, bits: np.uint64
 ) -> int:
     """A win, else an exchange, else one of the best plays at random."""
-    if game.phase != core.PLAYING and game.status == core.RUNNING:
+    if game.phase != core.PLAYING and game.phase != core.TAKING:
         return core.routine_action(rules, game)
     best = score_plays(rules, game, weights, mind)
     if game.legal[core.DEAD] and best < WINNING:

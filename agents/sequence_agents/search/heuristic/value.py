@@ -4,7 +4,7 @@ import math
 
 from sequence_agents.search.heuristic.lanes import LANES
 from sequence_agents.search.heuristic.mind import HORIZONS, TERMS, Mind, Model
-from sequence_agents.search.heuristic.outlook import is_closing, unseen_copies
+from sequence_agents.search.heuristic.outlook import is_closing
 from sequence_agents.search.heuristic.policy import WINNING
 from sequence_env.core.api import State, Table, inlined, kernel
 
@@ -27,8 +27,8 @@ def describe(rules: Table, game: State, mind: Mind, team: int) -> None:
     terms[2] = team == rules.next_team[mover]
     terms[3] = mind.held[wild]
     terms[4] = mind.held[remove]
-    terms[5] = unseen_copies(game, mind, wild) / (mind.unseen_cards + 1) * rules.hand_size
-    terms[6] = unseen_copies(game, mind, remove) / (mind.unseen_cards + 1) * rules.hand_size
+    terms[5] = mind.unseen_copies[wild] / (mind.unseen_cards + 1) * rules.hand_size
+    terms[6] = mind.unseen_copies[remove] / (mind.unseen_cards + 1) * rules.hand_size
     terms[7] = mind.unseen_cards / rules.cards
     for horizon in range(HORIZONS):
         total, squares = _FLOOR, _FLOOR * _FLOOR
