@@ -12,6 +12,7 @@ import sequence_env as se
 from sequence_agents import make_bot
 from sequence_agents.arena import evaluate
 from sequence_agents.bots.loading import shipped
+from sequence_agents.network import weights
 from sequence_env.variants import rules_from_dict, rules_to_dict
 
 LADDER = ["heuristic", "search@simulations=40", "ppo", "expert", "champion@simulations=24"]
@@ -284,12 +285,13 @@ def shuffled(board):
 def test_the_networks_play_a_turned_or_rearranged_board_and_say_so_once(variant, change):
     rules = rearranged(se.load_rules(variant), change)
     names = ["ppo", "expert", "champion@simulations=8", shipped.FOLDER / f"{variant}.safetensors"]
-    shipped._say_once.cache_clear()
+    weights._say_once.cache_clear()
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         bots = [make_bot(name, rules) for name in names]
         make_bot("expert", se.load_rules(variant))
-    assert len(said) == 1 and f"board and deck of {variant}" in str(said[0].message)
+    assert len(said) == 2  # of the shipped network, and of the file
+    assert all(f"{variant}, with another board" in str(each.message) for each in said)
     assert score(bots[1], "greedy", rules, 1500) > 0.55
     view = se.Game(rules, seed=0).view()
     assert all(bot.choose(view) in view.legal_moves() for bot in bots)

@@ -39,7 +39,7 @@ def read_any_bytes(rules, network):
     masks = np.ones((30, rules.action_count), bool)
     network.evaluate(observations, masks)
     batch = tokenize(rules, observations, masks)
-    table, rows = np.ones((2000, 128), np.float32), np.ones((30, 128), np.float32)
+    table, rows = np.ones((4000, 128), np.float32), np.ones((30, 128), np.float32)
     logits, lists = (
         np.ones(masks.size, np.float32),
         (batch.moves, batch.move_starts, batch.first_moves),
@@ -60,6 +60,8 @@ if __name__ == "__main__":
     exercise(se.load_rules("travel", **CHOOSING), 100)
     exercise(se.load_rules("kids", players=4, exchanges=2, sequences_to_win=30, max_turns=2000), 8)
     exercise(se.load_rules("tiny"), 64)
+    exercise(se.load_rules("melbourne", players=4, breakable=True, free_spaces=False), 64)
+    exercise(se.load_rules(made_up_rules(**BOARDS["holes"]), draft=8, heart="b1 c1 d2"), 64)
     for board in BOARDS.values():
         exercise(made_up_rules(**board), 64)
     row = np.ones((1, 64), np.float32)

@@ -43,7 +43,9 @@ def exercise(rules):
     game = finished(game.view().sample(seed=0), seed=0)
     game.view().observation()
     game.view().action_mask()
-    se.Game.from_position(rules, game.chips, game.sequences, game.hands, game.discards)
+    se.Game.from_position(
+        rules, game.chips, game.sequences, game.hands, game.discards, draft=game.draft
+    )
 
 
 def overrun_a_hand():
@@ -62,7 +64,8 @@ if __name__ == "__main__":
     for variant, overrides, _ in SETUPS:
         exercise(se.load_rules(variant, **overrides))
     for board in BOARDS.values():
-        exercise(made_up_rules(**board))
+        exercise(rules := made_up_rules(**board))
+        exercise(se.load_rules(rules, hand_size=8, draft=8, claims="choose", breakable=True))
     with pytest.raises(IndexError):
         overrun_a_hand()
     print("the check fired")

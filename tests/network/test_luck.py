@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from reference.setups import BOARDS, made_up_rules
 
 import sequence_env as se
 from sequence_agents import make_bot
@@ -27,7 +28,7 @@ def every_order_of_the_deck(rules):
     orders, seeds = set(itertools.permutations(rules.cards[:-1])), itertools.count()
     while orders:
         game = se.Game(rules, next(seeds))
-        if (order := (*game.hands[0], *game.hands[1], *game.deck)) in orders:
+        if (order := (*game.hands[0], *game.hands[1], *game.draft, *game.deck)) in orders:
             orders.remove(order)
             yield game
 
@@ -52,7 +53,9 @@ def as_arrays(games):
     return [game.seed for game in games], actions, [len(game.history) for game in games]
 
 
-@pytest.mark.parametrize("overrides", [{}, {"draw": "manual", "max_turns": 3}])
+@pytest.mark.parametrize(
+    "overrides", [{}, {"draw": "manual", "max_turns": 3}, {"draft": 1, "heart": "a1 b1"}]
+)
 @pytest.mark.parametrize("make", [nonsense, find_luck])
 def test_on_tiny_the_mean_luck_is_exactly_zero(make, overrides):
     rules = se.load_rules("tiny", **overrides)
@@ -77,6 +80,8 @@ def played(rules, bots, games, seed=0):
         {"reshuffle": True, "max_turns": 12, "chip_supply": 9, "exchanges": 1},
         {"reshuffle": True, "max_turns": 12, "draw": "manual", "exchanges": 1},
         {"reshuffle": True, "line": 2, "sequences_to_win": 6, "claims": "choose", "max_turns": 12},
+        {"reshuffle": True, "max_turns": 12, "exchanges": 1, "draft": 1},
+        {"deck": {"copies": 3}, "exchanges": 1, "draft": 3, "sequences_to_win": 2},
     ],
 )
 def test_the_mean_stays_zero_through_reshuffles_on_nearly_every_turn(overrides):
@@ -125,8 +130,11 @@ def test_the_shipped_values_explain_most_of_the_variance(table):
     assert (scores - find_luck(rules).measure(*games)[:, 0]).var() < 0.4 * scores.var()
 
 
-def test_other_rules_are_refused_unless_a_value_is_named():
-    rules = se.load_rules("kids", line=3)
+def test_a_board_of_another_size_is_refused_unless_a_value_is_named():
+    rules = made_up_rules(**BOARDS["holes"])
+    assert (
+        find_luck(se.load_rules("kids", line=3, deck={"wild": 0})).digest == find_luck(KIDS).digest
+    )
     with pytest.raises(se.InputError, match=r"no shipped value.*--luck-value"):
         find_luck(rules)
     assert find_luck(rules, FOLDER / "kids.safetensors").rules == rules
@@ -142,12 +150,13 @@ def test_moves_that_were_not_played_are_refused(change):
 
 
 def test_the_gradient_is_the_losss_slope():
-    rules = se.load_rules("kids", players=3)
+    rules = se.load_rules("kids", players=3, draft=2, heart="c3 d4")
     value = find_luck(rules)
     moments = value.study(*played(rules, ["greedy"], 4)[0], decay=1.0)[1]
     chosen, gradient = np.arange(len(moments)), np.zeros_like(value.matrix)
     add_gradient(rules.table, value.matrix, moments, chosen, gradient)
-    bounds = [0, vocabulary.CELL_ROWS, vocabulary.COUNT_ROWS, vocabulary.FIRST_LAYER_ROWS, None]
+    bounds = [0, vocabulary.CELL_ROWS, vocabulary.COUNT_ROWS, vocabulary.FIRST_LAYER_ROWS]
+    bounds += [vocabulary.HEART_ROWS, None]
     for first, stop in itertools.pairwise(bounds):
         step = np.zeros_like(gradient)
         step[first:stop] = 1e-3 * gradient[first:stop] / np.linalg.norm(gradient[first:stop])

@@ -10,6 +10,7 @@ import pytest
 import safetensors.numpy
 import torch
 from gymnasium import spaces
+from reference.setups import BOARDS, made_up_rules
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -20,7 +21,7 @@ from sequence_agents.network import tensor_files
 from sequence_agents.network.embeddings import BOARD, MOVES
 from sequence_agents.network.kernels.choice import sample_actions
 from sequence_agents.network.token_lists import tokenize
-from sequence_agents.network.weights import Weights, load_weights
+from sequence_agents.network.weights import OtherRulesWarning, Weights, load_weights
 from sequence_agents.training import Settings, WindowPolicy, save_policy, sparse
 from sequence_agents.training.ppo import PpoLearner
 from sequence_env.adapters.sb3 import SequenceVecEnv
@@ -88,6 +89,7 @@ def test_shipped_weights_cover_every_variant_in_under_20_mb():
     [
         se.load_rules("kids", players=4, draw="manual", claims="choose"),
         se.load_rules("classic", line=7),
+        se.load_rules("melbourne", players=4, breakable=True),
     ],
     ids=repr,
 )
@@ -129,9 +131,10 @@ def test_compiled_gradients_match_stock_torch(monkeypatch, width):
         assert stock.norm() > 0 and (ours - stock).norm() < 1e-3 * stock.norm()
 
 
+@pytest.mark.parametrize("more", [{"draw": "manual"}, {"draft": 8, "heart": "b1 c1 e5 f7 j9"}])
 @pytest.mark.parametrize("players", [2, 3, 12])
-def test_any_bytes_give_tokens_of_the_vocabulary(players):
-    rules = se.load_rules("classic", players=players, draw="manual", claims="choose")
+def test_any_bytes_give_tokens_of_the_vocabulary(players, more):
+    rules = se.load_rules("classic", players=players, claims="choose", **more)
     rng = np.random.default_rng(players)
     shape = (60, se.observation_layout(rules).size)
     density = rng.random((60, 1))
@@ -142,7 +145,9 @@ def test_any_bytes_give_tokens_of_the_vocabulary(players):
         (tokens.moves, tokens.move_starts[-1], MOVES),
     ):
         assert end < len(items)
-        assert items[:end].min() >= 0 and items[:end].max() < len(embedding.scale)
+        assert items[:end].min() >= 0 and items[:end].max() < (
+            len(embedding.scale) if rules.draft else embedding.plain
+        )
 
 
 def test_sampling_follows_the_softmax():
@@ -243,19 +248,32 @@ def test_wrong_tensors_are_refused(tmp_path, change, cause):
         (se.load_rules("classic"), "another board"),
         (se.load_rules("kids", players=3), "players 2, not 3"),
         (se.load_rules("kids", hand_size=4), "hand_size 3, not 4"),
+        (se.load_rules("kids", draft=2, heart="c3 d3"), "draft 0, not 2; heart none, not c3,d3"),
     ],
 )
-def test_weights_for_other_rules_are_refused(rules, cause):
-    with pytest.raises(ValueError, match=f"trained for other rules.*{cause}"):
-        make_bot(KIDS, rules)
+def test_weights_play_other_rules_and_say_so_once(rules, cause, tmp_path):
+    (path := tmp_path / "mine.safetensors").write_bytes(KIDS.read_bytes())
+    with pytest.warns(OtherRulesWarning, match=f"mine.*other rules.*kids.*{cause}") as said:
+        bots = [make_bot(name, rules) for name in (path, f"champion@weights={path}")]
+    assert len(said) == 1
+    assert all(cause in bot.other_rules for bot in bots)
+    view = se.Game(rules, seed=2).view()
+    assert bots[0].choose(view) in view.legal_moves()
 
 
 def test_who_starts_does_not_matter_to_weights():
     rules = se.load_rules("kids", first="cut", max_turns=50)
     view = se.Game(rules, seed=2).view()
-    assert make_bot(KIDS, rules).choose(view) in view.legal_moves()
+    bot = make_bot(KIDS, rules)
+    assert bot.choose(view) in view.legal_moves() and not bot.other_rules
 
 
-def test_shipped_weights_are_refused_for_another_line():
-    with pytest.raises(ValueError, match=r"other rules.*sequence train"):
-        make_bot("ppo", se.load_rules("classic", line=4))
+def test_shipped_weights_follow_the_same_rule_on_a_board_of_their_size():
+    rules = se.load_rules("classic", line=4, exchanges=7)
+    with pytest.warns(OtherRulesWarning, match="shipped.*line 5, not 4"):
+        assert "line 5, not 4" in make_bot("ppo", rules).other_rules
+    assert shipped.has_suitable_network(se.load_rules("kids", players=4, breakable=True))
+    assert not shipped.has_suitable_network(rules)
+    assert not shipped.has_suitable_network(se.load_rules("kids", heart="c3 d3"))
+    with pytest.raises(ValueError, match=r"no shipped network.*sequence train"):
+        make_bot("ppo", made_up_rules(**BOARDS["holes"]))

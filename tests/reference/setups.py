@@ -102,6 +102,14 @@ def made_up_rules(rows, columns, faces, line, players, teams, gap=None):
     )
 
 
+def long_run():
+    """Seat 0 may break a sequence in the middle of eleven chips. Without f1 they are two."""
+    plain = made_up_rules(rows=1, columns=13, faces=13, line=5, players=2, teams=2)
+    rules = se.load_rules(plain, breakable=True, sequences_to_win=2, hand_size=1)
+    chips = dict.fromkeys(rules.cells[:11], 1)
+    return se.Game.from_position(rules, chips, [(1, rules.cells[3:8])], [[rules.remove], ["c0x"]])
+
+
 def label(value):
     """A pytest id for a set-up's overrides."""
     if isinstance(value, dict):

@@ -75,7 +75,10 @@ def test_the_gradient_is_the_slope_of_the_networks_outputs(width):
 def test_it_plays_with_the_weights_that_it_hands_out():
     learner = trained(2, learner=PairedLearner(KIDS, Settings(threads=1), width=40))
     tensors = learner.weights()
-    assert {name: array.shape for name, array in tensors.items()} == matrix.tensor_shapes(40)
+    assert {name: array.shape for name, array in tensors.items()} == {
+        name: (matrix.plain_rows(name) or rows, *rest)
+        for name, (rows, *rest) in matrix.tensor_shapes(40).items()
+    }
     folded = Weights("window", KIDS, tensors).network().weights
     np.testing.assert_allclose(learner._folded, folded, atol=1e-9)
 
@@ -141,8 +144,8 @@ def test_one_network_learns_and_plays_at_several_tables():
     learnt = [np.abs(own).max(axis=1) > 1e-7 for own in (alone, both["board.own"])]
     assert (learnt[1] & ~learnt[0]).sum() > 20  # the tokens of later teams
     weights = Weights("window", KIDS, both, options={"tables": "4x4"})
-    ExpertBot(se.load_rules("kids", players=4), weights=weights)
-    with pytest.raises(se.InputError, match="trained for other rules"):
+    assert not ExpertBot(se.load_rules("kids", players=4), weights=weights).other_rules
+    with pytest.warns(UserWarning, match="other rules"):
         ExpertBot(se.load_rules("kids", players=3), weights=weights)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sequence_agents.network import all_hands
 from sequence_agents.network.all_hands.value import AllHandsValue, load_value
+from sequence_agents.network.weights import has_same_size, table_distance
 from sequence_env import InputError, Rules
 
 FOLDER = Path(all_hands.__file__).with_name("weights")
@@ -17,7 +18,7 @@ def find_luck(rules: Rules, weights: str | os.PathLike[str] | None = None) -> Al
     Args:
         rules: Of the tournament.
         weights: A value's file. Any is taken: one that fits badly removes less, but adds no bias.
-            By default, the shipped one for such a game at the most similar table.
+            By default, the shipped one for a board of this size, under the most similar rules.
 
     Returns:
         The value, whose `measure` gives each team's luck in games that have been played.
@@ -28,20 +29,12 @@ def find_luck(rules: Rules, weights: str | os.PathLike[str] | None = None) -> Al
     if weights is not None:
         return dataclasses.replace(load_value(weights), rules=rules)
     shipped = map(load_value, sorted(FOLDER.glob("*.safetensors")))
-    fitting = [value for value in shipped if _kind_of_game(value.rules) == _kind_of_game(rules)]
+    fitting = [value for value in shipped if has_same_size(value.rules, rules)]
     if not fitting:
         raise InputError(
-            f"no shipped value can judge the luck of {rules!r}: none learned a board of this size "
-            "with such a deck and line. Make one with `sequence train --all-hands`, or borrow one "
+            f"no shipped value can judge the luck of {rules!r}: none learned a board of this "
+            "size. Make one with `sequence train --all-hands`, or borrow one "
             f"from {FOLDER}, and name it with --luck-value"
         )
-
-    def distance(value: AllHandsValue) -> tuple[int, int]:
-        return abs(value.rules.teams - rules.teams), abs(value.rules.players - rules.players)
-
-    return dataclasses.replace(min(fitting, key=distance), rules=rules)
-
-
-def _kind_of_game(rules: Rules) -> tuple[object, ...]:
-    """A value names no cell and no card, so the board may be turned or rearranged."""
-    return sorted((rules.rows, rules.columns)), sorted(rules.copies), rules.line
+    nearest = min(fitting, key=lambda value: table_distance(value.rules, rules))
+    return dataclasses.replace(nearest, rules=rules)

@@ -34,6 +34,7 @@ class ChampionBot(SearchBot):
 
     Attributes:
         network: What it searches with.
+        other_rules: How the rules that it learnt differ from these; empty if they do not.
 
     Raises:
         InputError: The weights are damaged, or fit neither the rules nor the class.
@@ -52,14 +53,15 @@ class ChampionBot(SearchBot):
         **options: Any,
     ) -> None:
         if policy is None:
-            self.network = _built_in_network(rules, weights, options)
+            expert = _expert(rules, weights, options)
+            self.network, self.other_rules = expert.network, expert.other_rules
         elif weights is None:
             raise InputError("name the network's weights too: champion@weights=RUN,policy=...")
         else:
             from sequence_agents.bots.own_network import NetworkBot  # which needs torch
 
             bot = NetworkBot(rules, seed, weights=weights, policy=policy, **options)
-            self.network = as_network(bot.module, rules)
+            self.network, self.other_rules = as_network(bot.module, rules), bot.other_rules
         if simulations is None:
             simulations = _default_simulations(self.network)
         super().__init__(rules, seed, simulations)
@@ -68,9 +70,9 @@ class ChampionBot(SearchBot):
             self._deals = _DEALS_FOR_OTHER_NETWORKS
 
 
-def _built_in_network(
+def _expert(
     rules: Rules, weights: str | os.PathLike[str] | Weights | None, options: dict[str, Any]
-) -> Network:
+) -> ExpertBot:
     if weights is not None:
         is_loaded = isinstance(weights, Weights)
         loaded = weights if isinstance(weights, Weights) else load_weights(weights)
@@ -79,7 +81,7 @@ def _built_in_network(
         raise InputError(
             f"champion has no setting {name!r}; it takes simulations, weights and policy"
         )
-    return ExpertBot(rules, weights=weights).network
+    return ExpertBot(rules, weights=weights)
 
 
 def _default_simulations(network: Network) -> int:

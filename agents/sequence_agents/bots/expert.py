@@ -16,13 +16,13 @@ class ExpertBot(PpoBot):
     """Plays the best move of a network whose logits measure what each move loses.
 
     Args:
-        rules: With the shipped weights, any table on a board of a built-in variant's size and line.
+        rules: With the shipped weights, any on a board of a built-in variant's size.
         seed: Decides the moves of `choose`, at a temperature above 0.
         weights: A training run's folder or a checkpoint, in place of the shipped weights.
         temperature: Above 0, it draws its move from the softmax of its logits divided by this.
 
     Raises:
-        InputError: The weights are damaged, or were trained for other rules.
+        InputError: The weights are damaged, or their shapes do not fit the rules.
     """
 
     about = "The best network, without looking ahead. Moves at once."

@@ -62,7 +62,9 @@ class NetworkBot:
         loaded = weights if isinstance(weights, Weights) else load_weights(weights)
         if not loaded.needs_class:
             raise InputError(f"'{weights}' is a {loaded.policy} network; leave out the policy")
-        check_fit(loaded, rules, "this network" if loaded is weights else weights)
+        self.other_rules = check_fit(
+            loaded, rules, "this network" if loaded is weights else weights
+        )
         check_device(device)
         if isinstance(policy, str):
             if not (code := find_code(policy)):

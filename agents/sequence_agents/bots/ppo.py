@@ -10,7 +10,7 @@ from sequence_agents.bots.loading import shipped
 from sequence_agents.network.inference import WindowNetwork
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.temperature import check_temperature, draw_actions, softmax
-from sequence_agents.network.weights import Weights, load_weights
+from sequence_agents.network.weights import Weights, check_fit, load_weights
 from sequence_agents.search.guide import as_rewards
 from sequence_agents.search.network_guide import consult
 from sequence_agents.search.network_play import best_actions, new_room
@@ -25,16 +25,17 @@ class PpoBot(CompiledBot):
     """Plays a network's best move, but takes an immediate win whatever the network says.
 
     Args:
-        rules: With the shipped weights, any table on a board of a built-in variant's size and line.
+        rules: With the shipped weights, any on a board of a built-in variant's size.
         seed: Decides the moves of `choose`, at a temperature above 0.
         weights: A training run's folder or a checkpoint, in place of the shipped weights.
         temperature: Above 0, it draws its move from the softmax of its logits divided by this.
 
     Attributes:
         network: What it plays with.
+        other_rules: How the rules that it learnt differ from these; empty if they do not.
 
     Raises:
-        InputError: The weights are damaged, or were trained for other rules.
+        InputError: The weights are damaged, or their shapes do not fit the rules.
     """
 
     about = "A small network that learnt by playing itself. About as good as heuristic."
@@ -52,10 +53,11 @@ class PpoBot(CompiledBot):
         super().__init__(rules, seed)
         self._temperature = check_temperature(temperature)
         if weights is None:
-            loaded = shipped.shipped_weights(rules, self.folders)
+            loaded, source = shipped.shipped_weights(rules, self.folders), "the shipped network"
         else:
             loaded = weights if isinstance(weights, Weights) else load_weights(weights)
-            shipped.check_playable(loaded, rules, "this network" if loaded is weights else weights)
+            source = "this network" if loaded is weights else str(weights)
+        self.other_rules = check_fit(loaded, rules, source)
         self.network = loaded.network(rules)
         self._decides_draws = (
             loaded.rules.draw == rules.draw == "manual" or self.network.decides_takes

@@ -32,6 +32,9 @@ class Embedding:
     def plain_families(self) -> int:
         return int(self.families[: self.plain].max()) + 1
 
+    def without_house_tokens(self) -> "Embedding":
+        return Embedding(self.scale[: self.plain], self.families[: self.plain], self.plain)
+
 
 def _embedding(plain: list[_Description], house: list[_Description]) -> Embedding:
     tokens = plain + house

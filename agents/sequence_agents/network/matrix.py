@@ -10,6 +10,7 @@ from sequence_agents.network.embeddings import BOARD, MOVES
 from sequence_agents.network.kernels.forward import HALVES, MOVE_ROWS, TRUNK_ROWS, dense_rows
 from sequence_agents.network.kernels.lanes import whole_lanes
 from sequence_agents.network.kernels.layers import Floats
+from sequence_env import Rules
 from sequence_env.errors import InputError
 from sequence_env.support.arguments import check_count
 
@@ -41,13 +42,29 @@ def plain_rows(name: str) -> int | None:
     return table and (table.plain if name.endswith(".own") else table.plain_families)
 
 
-def with_house_rows(tensors: Mapping[str, Floats]) -> dict[str, Floats]:
-    """Tensors that have only their plain rows get zeros for the others, and so play as they did."""
-    grown = dict(tensors)
+def has_house_tokens(rules: Rules) -> bool:
+    return bool(rules.draft or rules.heart)
+
+
+def resized(tensors: Mapping[str, Floats], has_house_rows: bool) -> dict[str, Floats]:
+    """With or without the rows for a draft and a heart. Added ones are zeros: no change."""
+    sized = dict(tensors)
     for name, (rows, *_) in tensor_shapes(1).items():
-        if np.shape(tensors.get(name, ()))[:-1] == (plain_rows(name),):
-            grown[name] = np.pad(tensors[name], ((0, rows - len(tensors[name])), (0, 0)))
-    return grown
+        plain = plain_rows(name)
+        if plain and np.shape(tensors.get(name, ()))[:-1] in ((plain,), (rows,)):
+            padded = np.pad(tensors[name], ((0, rows - len(tensors[name])), (0, 0)))
+            sized[name] = padded[: rows if has_house_rows else plain]
+    return sized
+
+
+def rows_in_use(rules: Rules, rows: int) -> NDArray[np.bool_]:
+    """Which of a packed matrix's rows those rules need."""
+    used, shared = np.ones(rows, np.bool_), rows - SHARED_ROWS
+    if not has_house_tokens(rules):
+        used[HALVES * BOARD.plain : MOVE_ROWS] = used[MOVE_ROWS + MOVES.plain : TRUNK_ROWS] = False
+        used[shared + HALVES * BOARD.plain_families : shared + BOARD_SHARED_ROWS] = False
+        used[shared + BOARD_SHARED_ROWS + MOVES.plain_families :] = False
+    return used
 
 
 def new_matrix(rows: int, columns: int) -> Floats:
@@ -59,7 +76,7 @@ def new_matrix(rows: int, columns: int) -> Floats:
 def pack(tensors: Mapping[str, Floats]) -> Floats:
     """A state dict as a matrix, with the shared rows last."""
     width = check_width(np.size(tensors["trunk.bias"]))
-    shapes, tensors = tensor_shapes(width), with_house_rows(tensors)
+    shapes, tensors = tensor_shapes(width), resized(tensors, True)
     if any(np.shape(tensors[name]) != shape for name, shape in shapes.items()):
         raise InputError("the tensors do not have the window network's shapes")
     columns = whole_lanes(width)

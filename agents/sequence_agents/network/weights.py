@@ -1,16 +1,18 @@
 """Files of trained weights, and which rules they may play."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from sequence_agents.network import tensor_files
 from sequence_agents.network.inference import NETWORKS, Network, Tensors
-from sequence_agents.network.matrix import with_house_rows
-from sequence_env import Rules
+from sequence_agents.network.tables import list_tables
+from sequence_env import Rules, observation_layout
 from sequence_env.errors import InputError, brief
 from sequence_env.support.files import user_path, write_atomically
 from sequence_env.variants import rules_from_dict, rules_to_dict
@@ -23,6 +25,10 @@ _IMMATERIAL = ("name", "colours", "first", "max_turns")
 
 class NotFinite(InputError):
     """A network's loss, weights or outputs have become infinite or NaN."""
+
+
+class OtherRulesWarning(UserWarning):
+    """A network plays rules that it did not learn."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,11 @@ class Weights:
     def needs_class(self) -> bool:
         """Whether only a user's own code can run them."""
         return ":" in self.policy
+
+    def nearest_table(self, rules: Rules) -> Rules:
+        """Of the tables at which they learnt, the rules of that most like this one."""
+        tables = list_tables(self.rules, self.options.get("tables", "") * (self.policy == "window"))
+        return min(tables, key=lambda table: table_distance(table, rules))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write them as a safetensors file."""
@@ -101,8 +112,6 @@ def load_weights(path: str | os.PathLike[str]) -> Weights:
     try:
         rules = rules_from_dict(description["rules"])
         options = {name: str(text) for name, text in dict(description.get("options", {})).items()}
-        if description["policy"] == "window":
-            tensors = with_house_rows(tensors)
         weights = Weights(description["policy"], rules, tensors, description["steps"], options)
         if not weights.needs_class:
             weights.network()
@@ -131,18 +140,64 @@ def rule_differences(trained: Rules, played: Rules) -> dict[str, str]:
         before, now = getattr(trained, key), getattr(played, key)
         if key not in _IMMATERIAL and before != now:
             is_long = key in ("board", "deck")
-            differences[key] = f"another {key}" if is_long else f"{key} {before!r}, not {now!r}"
+            differences[key] = (
+                f"another {key}" if is_long else f"{key} {_spelt(before)}, not {_spelt(now)}"
+            )
     return differences
 
 
-def check_fit(weights: Weights, rules: Rules, source: object) -> None:
-    """Refuse weights, read from `source`, that were trained for other rules."""
-    differences = rule_differences(weights.rules, rules)
-    if weights.policy == "window":  # which leaves the choice of a lock to the rules' routine
-        differences.pop("claims", None)
-    if differences:
-        raise InputError(
-            f"'{source}' was trained for other rules: {weights.rules.name} with "
-            f"{weights.rules.players} players, not {rules.name} with {rules.players} "
-            f"({differences.get('board') or '; '.join(differences.values())})"
-        )
+def _spelt(value: object) -> str:
+    """As `--rule` takes it."""
+    return (",".join(map(str, value)) or "none" if isinstance(value, tuple) else str(value)).lower()
+
+
+def has_same_size(first: Rules, second: Rules) -> bool:
+    """Whether the boards have, turned or not."""
+    return {first.rows, first.columns} == {second.rows, second.columns}
+
+
+def table_distance(trained: Rules, played: Rules) -> tuple[int, ...]:
+    """How unlike two games on boards of one size are, with what matters most first."""
+    return (
+        abs(trained.line - played.line),
+        bool(trained.heart) != bool(played.heart),
+        bool(trained.draft) != bool(played.draft),
+        abs(trained.teams - played.teams),
+        abs(trained.players - played.players),
+    )
+
+
+def check_fit(weights: Weights, rules: Rules, source: object) -> str:
+    """The one rule for weights under other rules: if the shapes fit, they play, and it is said.
+
+    Args:
+        weights: Any. A window network fits all rules, and a user's class checks its own shapes.
+        rules: That they are to play.
+        source: Where they were read from.
+
+    Returns:
+        How the rules differ, which a bot keeps as `other_rules` for results. Empty if they don't.
+
+    Raises:
+        InputError: The observation or the actions have another size than the weights take.
+
+    Warns:
+        OtherRulesWarning: Once in a process for each source and difference.
+    """
+    trained = weights.nearest_table(rules)
+    if not (differences := rule_differences(trained, rules)):
+        return ""
+    listed = differences.get("board") or "; ".join(differences.values())
+    note = f"trained on {trained.name}, with {listed}"
+    sizes = [(observation_layout(each).size, each.action_count) for each in (trained, rules)]
+    if weights.policy == "mlp" and sizes[0] != sizes[1]:
+        shapes = "{} features and {} actions, not {} and {}".format(*sizes[0], *sizes[1])
+        raise InputError(f"'{source}' does not fit these rules: it was {note}, and has {shapes}")
+    _say_once(f"{source} plays other rules than it learnt: it was {note}")
+    return note
+
+
+@cache
+def _say_once(sentence: str) -> None:
+    """Python's own record of warnings is reset whenever a library changes the filters."""
+    warnings.warn(sentence, OtherRulesWarning, stacklevel=4)

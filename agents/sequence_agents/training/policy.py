@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
 from sequence_agents.network.kernels.forward import HALVES
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.matrix import DEFAULT_WIDTH, check_width
+from sequence_agents.network.matrix import DEFAULT_WIDTH, check_width, has_house_tokens
 from sequence_agents.network.token_lists import Tokenized, tokenize
 from sequence_agents.network.weights import Weights
 from sequence_agents.training.sparse import embed_board, places, score_moves
@@ -28,10 +28,14 @@ class _Table(nn.Module):
     scale: Tensor
     families: Tensor
 
-    def __init__(self, embedding: Embedding, width: int) -> None:
+    def __init__(self, embedding: Embedding, width: int, rules: Rules) -> None:
         super().__init__()
+        if not has_house_tokens(rules):
+            embedding = embedding.without_house_tokens()
         self.own = nn.Parameter(torch.zeros(len(embedding.scale), width))
-        self.shared = nn.Parameter(0.1 * torch.randn(embedding.family_count, width))
+        shared = 0.1 * torch.randn(embedding.family_count, width)
+        shared[embedding.plain_families :] = 0
+        self.shared = nn.Parameter(shared)
         self.register_buffer("scale", torch.tensor(embedding.scale), persistent=False)
         self.register_buffer(
             "families", torch.tensor(embedding.families.T.copy()), persistent=False
@@ -86,8 +90,8 @@ class WindowPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         width = self.width
-        self.board = _Table(BOARD, HALVES * width)
-        self.moves = _Table(MOVES, width)
+        self.board = _Table(BOARD, HALVES * width, self.rules)
+        self.moves = _Table(MOVES, width, self.rules)
         self.trunk = nn.Linear(HALVES * width, width)
         self.shift = nn.Linear(width, width)
         self.query = nn.Linear(width, width)

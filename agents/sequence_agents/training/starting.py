@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sequence_agents.bots.loading.arguments import split_name
+from sequence_agents.network.matrix import has_house_tokens, resized
 from sequence_agents.network.weights import check_fit, load_weights, rule_differences
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.folder import RunFolder
@@ -142,7 +143,9 @@ def _begin(
     for name in options.keys() & weights.options.keys():
         if weights.needs_class or name == "width":  # A built-in's others say how to train it.
             options[name] = weights.options[name]
-    return Checkpoint(rules, settings, options | typed, latest=weights.tensors)
+    is_window = weights.policy == "window"
+    tensors = resized(weights.tensors, has_house_tokens(rules)) if is_window else weights.tensors
+    return Checkpoint(rules, settings, options | typed, latest=tensors)
 
 
 def _carry_on(

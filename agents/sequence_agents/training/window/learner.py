@@ -47,7 +47,7 @@ class PairedLearner:
         # The parameters, and Adam's two moments.
         self._state = matrix.new_matrix(3 * rows, columns).reshape(-1, *shape)
         self._gradients = matrix.new_matrix(settings.threads * rows, columns).reshape(-1, *shape)
-        self._rates = _rates(rows, columns)
+        self._rates, self._used = _rates(rows, columns), matrix.rows_in_use(rules, rows)
         self.load_weights(first)
         largest = max(self._tables, key=lambda table: observation_layout(table).size)
         self._rooms = [
@@ -111,23 +111,28 @@ class PairedLearner:
         seed = rng.integers(1 << 63, dtype=np.uint64)
         self._play(self._tables[0], self._folded, recipe, 0, seed, _SAMPLE_GAMES)
         self.load_weights(
-            revived(self.weights(), matrix.unpack(self._gradients[0], self._width), rng)
+            revived(
+                matrix.unpack(self._state[0], self._width),
+                matrix.unpack(self._gradients[0], self._width),
+                rng,
+            )
         )
         self._gradients[0] = 0
 
     def weights(self) -> Tensors:
-        return matrix.unpack(self._state[0], self._width)
+        tensors = matrix.unpack(self._state[0], self._width)
+        return matrix.resized(tensors, matrix.has_house_tokens(self._tables[0]))
 
     def load_weights(self, weights: Tensors) -> None:
         self._state[0] = matrix.pack(weights)
         self._folded = matrix.fold(self._state[0])
 
     def optimizer_state(self) -> Tensors:
-        return {"moments": self._state[1:].copy(), "steps": np.array([self._steps])}
+        return {"moments": self._state[1:, self._used], "steps": np.array([self._steps])}
 
     def load_optimizer_state(self, arrays: Tensors) -> None:
         if arrays:
-            self._state[1:], self._steps = arrays["moments"], int(arrays["steps"][0])
+            self._state[1:, self._used], self._steps = arrays["moments"], int(arrays["steps"][0])
 
 
 def _rates(rows: int, columns: int) -> Floats:

@@ -18,7 +18,7 @@ def fresh_weights(width: int, rng: np.random.Generator) -> dict[str, Floats]:
             )
         else:
             tensors[name] = rng.uniform(-1, 1, shape) / np.sqrt(shapes[f"{layer}.weight"][1])
-    return matrix.with_house_rows({name: each.astype(np.float32) for name, each in tensors.items()})
+    return matrix.resized({name: each.astype(np.float32) for name, each in tensors.items()}, True)
 
 
 def revived(weights: Tensors, gradient: Tensors, rng: np.random.Generator) -> Tensors:
