@@ -59,7 +59,7 @@ def test_an_appraisal_owes_nothing_to_the_guides_opinion():
     chances, errors = appraise(KnownWorths(WORTHS, 0.1), ROOT, order, 400)
     np.testing.assert_allclose(chances, np.array(WORTHS)[order], atol=0.05)
     losses = 0.60 - np.array(WORTHS)[order]
-    assert (abs(chances[0] - chances - losses) <= 3 * errors + 1e-9).all() and errors.max() < 0.02
+    assert (abs(chances[0] - chances - losses) <= 3 * errors + 1e-9).all() and errors.max() < 0.03
 
 
 @pytest.mark.slow

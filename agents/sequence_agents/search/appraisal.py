@@ -18,6 +18,7 @@ _FIRST_DEALS = 32
 _UNSEARCHED = 1 << 40  # the first deal's number: the search's own deals flatter its choice
 _SPREAD = 0.3  # of a difference over deals, in a tense position
 _RARE_SWING = 0.4  # a difference that is counted once, since a few deals can all miss a rare one
+_ERROR_OF_A_POOR_MOVE = 0.027  # of one that loses three times as much, as most wild cards do
 _SHORT_OF_A_WIN = 0.99
 _LEAST_LOSS = 1e-4
 
@@ -50,7 +51,7 @@ def appraise(guide: Guide, root: Roots, actions: Integers, deals: int) -> tuple[
 
 
 def _compare(guide: Guide, root: Roots, actions: Integers, most: int) -> tuple[Scores, Scores]:
-    """Each action's mean lead over the first, and its error. A calm one needs few deals."""
+    """Each action's mean lead over the first, and its error. A calm or poor one needs few deals."""
     leads, squares, errors = np.zeros((3, len(actions)))
     deals, unsure, played = np.ones(len(actions)), np.arange(1, len(actions)), 0
     while len(unsure) and played < most:
@@ -62,5 +63,6 @@ def _compare(guide: Guide, root: Roots, actions: Integers, most: int) -> tuple[S
         squares[unsure] += squared[1:]
         deals[unsure] = played
         errors[unsure] = np.sqrt(squares - leads**2 / deals + _RARE_SWING**2)[unsure] / played
-        unsure = unsure[errors[unsure] > _SPREAD / most**0.5]
+        enough = np.minimum(-leads / deals / 3, _ERROR_OF_A_POOR_MOVE).clip(_SPREAD / most**0.5)
+        unsure = unsure[(errors > enough)[unsure]]
     return leads / deals, errors
