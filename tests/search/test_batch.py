@@ -1,6 +1,8 @@
 """`search_batch` and `champion`, with networks of every kind."""
 
 import copy
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import torch
 
 import sequence_env as se
 from sequence_agents import make_bot
-from sequence_agents.network.weights import NotFinite
+from sequence_agents.network.weights import NotFinite, Weights
 from sequence_agents.search import search_batch
 
 KIDS = se.load_rules("kids")
@@ -26,7 +28,8 @@ def midgames(size=12, moves=6, rules=KIDS, **options):
 def as_function(network):
     def function(observations):
         counts = np.rint(observations / SCALE).astype(np.uint8)
-        return network.evaluate(counts, np.ones((len(counts), KIDS.action_count), bool))
+        logits, values = network.evaluate(counts, np.ones((len(counts), KIDS.action_count), bool))
+        return logits / 3, values  # The window network's logits are on a finer scale.
 
     return function
 
@@ -141,3 +144,35 @@ def test_a_search_beats_the_bare_network():
         actions[searches] = search_batch(network, batch, slots[searches], 100).actions
         batch.advance(actions, slots)
     assert (batch.winner == np.arange(200) % 2).mean() > 0.7
+
+
+OWN = """
+import torch
+from sequence_env import observation_layout
+
+class Own(torch.nn.Module):
+    def __init__(self, rules):
+        super().__init__()
+        self.layer = torch.nn.Linear(observation_layout(rules).size, rules.action_count + 1)
+
+    def forward(self, observations):
+        outputs = self.layer(observations)
+        return outputs[:, 1:], outputs[:, 0].tanh()
+"""
+
+
+def test_champion_plays_and_coaches_with_a_users_network(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("own.py").write_text(OWN)
+    net = runpy.run_path("own.py")["Own"](KIDS)
+    tensors = {name: tensor.numpy() for name, tensor in net.state_dict().items()}
+    Weights("own.py:Own", KIDS, tensors).save("own.safetensors")
+    with pytest.raises(se.InputError, match=r"champion@weights=.*,policy=own.py:Own") as refusal:
+        make_bot("champion@weights=own.safetensors", KIDS)
+    advised = "champion@" + str(refusal.value).partition("champion@")[2]
+    champion, batch = make_bot(f"{advised},simulations=30", KIDS), midgames()
+    actions = champion.choose_many(batch.views(), np.zeros(len(batch), int))
+    for network in (net, make_bot("own.safetensors@policy=own.py:Own", KIDS)):
+        assert (search_batch(network, batch, simulations=30).actions == actions).all()
+    view = batch.game(int(np.argmin(batch.is_over))).view()
+    assert list(champion.analyse(view).values) == view.legal_moves()

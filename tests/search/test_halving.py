@@ -54,10 +54,10 @@ def test_a_calm_position_gets_little_of_the_budget_and_a_tense_one_all():
     assert calm.spent < 50 and 950 < tense.spent <= 1000
 
 
-def test_an_appraisal_owes_nothing_to_the_guides_opinion():
+def test_an_appraisal_measures_what_the_guide_misjudges():
     order = np.array([4, 0, 1, 2, 3, 5])
     chances, errors = appraise(KnownWorths(WORTHS, 0.1), ROOT, order, 400)
-    np.testing.assert_allclose(chances, np.array(WORTHS)[order], atol=0.05)
+    np.testing.assert_allclose(chances, np.array(WORTHS)[order], atol=0.07)
     losses = 0.60 - np.array(WORTHS)[order]
     assert (abs(chances[0] - chances - losses) <= 3 * errors + 1e-9).all() and errors.max() < 0.03
 

@@ -1,7 +1,7 @@
 """Moves' chances to win, measured by playing on after them.
 
-No guess of the guide's about a move goes into its chance, since a network that never plays some
-kind of move has never learnt what it costs, nor what the positions after it are worth.
+The guide's guess at a move only orders those that the games cannot tell apart. A network that never
+plays some kind of move has not learnt what it costs, nor what the positions after it are worth.
 """
 
 import numpy as np
@@ -41,7 +41,9 @@ def appraise(guide: Guide, root: Roots, actions: Integers, deals: int) -> tuple[
     leads, errors = _compare(guide.measuring(_TURNS_OF_A_COMPARISON), root, actions, deals)
     wins = find_wins(guide.rules, root.views)[0, actions]
     best = 1.0 if wins[0] else min(max(total / (2 * deals), _LEAST_LOSS), _SHORT_OF_A_WIN)
-    chances = (best + leads).clip(0, min(best - _LEAST_LOSS, _SHORT_OF_A_WIN))
+    guesses = guide.opinion(root).gaps[0, actions]
+    losses = np.maximum(-leads, np.minimum(guesses, errors))
+    chances = (best - losses).clip(0, min(best - _LEAST_LOSS, _SHORT_OF_A_WIN))
     chances[0] = best
     if wins[0]:  # which is still there after a dead card is turned in
         cells = len(guide.rules.cells)

@@ -14,6 +14,7 @@ from sequence_env.core.api import NOBODY, Bytes, Flags, Integers
 from sequence_env.history import History
 
 _CANDIDATES = 5
+_REWARD_PER_OTHER_LOGIT = 0.015  # With less, a small search's noise overrules a good network.
 _MARGIN = 0.08  # a move that the network expects to lose more is not searched
 
 
@@ -28,7 +29,8 @@ class NetworkGuide(Guide):
     def __init__(self, network: Network) -> None:
         super().__init__(network.rules)
         self.network = network
-        self.temperature = REWARD_PER_LOGIT * (1 - 1 / self.rules.teams)
+        scale = REWARD_PER_LOGIT if isinstance(network, WindowNetwork) else _REWARD_PER_OTHER_LOGIT
+        self.temperature = scale * (1 - 1 / self.rules.teams)
 
     def opinion(self, roots: Roots) -> Opinion:
         logits, _, forced = consult(
