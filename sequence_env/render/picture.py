@@ -19,6 +19,7 @@ PITCH = 100 + GAP
 MARGIN, BORDER = 24, 42  # around everything; around the tiles, for the coordinates
 NARROWEST = 760
 HEADING, SCORE_ROW, HAND_TITLE = 104, 62, 46
+DRAFT_SCALE, KNOWN_SCALE, KNOWN_TITLE = 0.8, 0.5, 340  # The last is the width that a title needs.
 PIXELS_PER_UNIT = 0.64
 VIDEO_BLOCK = 16  # encoders want both sides to be multiples of this
 
@@ -89,14 +90,14 @@ class Picture:
         self.placed: list[tuple[Stamp, float, float]] = []
         bottom = self._board(self._scores(self._heading()))
         if self.rules.draft:
-            bottom = self._cards({"face up": state.draft}, self.rules.draft, bottom)
+            bottom = self._cards({"face up": state.draft}, self.rules.draft, bottom, DRAFT_SCALE)
         titled = {f"hand of {scene.seat_label(state, seat)}": hands[seat] for seat in hands}
         bottom = self._cards(titled, self.rules.hand_size, bottom)
         if self.rules.draft:
             known = {
                 scene.known_label(state, seat): cards for seat, cards in enumerate(state.known)
             }
-            bottom = self._cards(known, self.rules.hand_size, bottom, scale=0.5)
+            bottom = self._cards(known, self.rules.hand_size, bottom, KNOWN_SCALE)
         self.height = _whole_blocks(bottom + MARGIN)
 
     def _stamp(self, shapes: str, x: float, y: float, scale: float = 1) -> None:
@@ -177,7 +178,10 @@ class Picture:
         scale = scale or (1.0 if len(hands) == 1 else 0.7)
         step, row_height = 110 * scale, (CARD_HEIGHT + 10) * scale
         per_row = min(slots, int((self.inner_width + 10) // step))
-        across = max(1, min(len(hands), int((self.inner_width + 30) // (per_row * step + 20))))
+        narrowest = KNOWN_TITLE if scale == KNOWN_SCALE else 0
+        across = max(
+            1, min(len(hands), int((self.inner_width + 30) // max(per_row * step + 20, narrowest)))
+        )
         block_width = self.inner_width / across
         block_height = HAND_TITLE + math.ceil(slots / per_row) * row_height
         for index, (title, cards) in enumerate(hands.items()):

@@ -57,6 +57,13 @@ def test_the_sample_of_version_3_says_who_made_each_move():
     assert names == ["mine.py:Bot", "Zoë", "Zoë", "greedy", "greedy"]
 
 
+def test_the_sample_under_house_rules_opens_and_goes_on_identically():
+    game = midgame(DRAFTING[0], DRAFTING[1] | {"breakable": True}, moves=9).view().sample(seed=0)
+    game.play(game.legal_moves()[0])
+    (loaded,) = load_games(SAMPLES.with_name("records-house-rules.jsonl"))
+    assert everything(finished(loaded, 3)) == everything(finished(game, 3))
+
+
 def test_each_goes_on_past_a_damaged_game():
     first, second, *_ = SAMPLES.read_bytes().splitlines()
     damaged, whole = RecordFile(first[:-50] + b"\n" + second).each()
