@@ -27,6 +27,7 @@ WINDOW_PLANES = 16  # A window's shares fill one line of the cache.
 TWIN_PLANES = 4  # the first of those, summed over the other open cells that show the same card
 OPEN_BITS = 32  # A key counts chips below this bit, and open cells above it.
 _MOST_LACKING = 5
+_HEART_WEIGHT = 3  # The heart is one more window, which counts for more as it wins at once.
 # The observation's planes that say little about any move. All its others are copied.
 _LEFT_OUT = (
     *("chips_left", "hand_sizes", "to_move", "phase", "exchanges_left", "passes"),
@@ -49,7 +50,8 @@ class LineTables(NamedTuple):
     one_unseen: Floats  # [cells]: the value of `unseen` when one copy of the cell's card is
     chip_keys: Integers  # [teams + 1]: for each team's chip, then for being locked
     open_keys: Integers  # [4]: for a card that is held, or else has 0, 1 or more unseen
-    windows: Integers  # [windows, line]
+    windows: Integers  # [windows, line]; a short heart is filled up with a cell beyond the last
+    first_keys: Integers  # [windows]: 0, or for the heart the start of its own `owner_rows`
     owner_rows: Integers  # by a key's chips
     open_rows: Integers  # by its open cells; the two add up to a row of `shares`
     shares: Floats  # [rows, WINDOW_PLANES]
@@ -58,19 +60,20 @@ class LineTables(NamedTuple):
     faces: Integers  # [cells], where a cell without a card has a face that no card has
 
 
-def _owners(rules: Rules) -> NDArray[Any]:
+def _owners(rules: Rules, is_heart: bool) -> NDArray[Any]:
     """Whose window it is, for every count of each team's chips and of locked ones."""
     ours, *theirs, locked = np.indices((rules.line + 1,) * (rules.teams + 1), np.int8)
     all_theirs = sum(theirs)
     is_one_teams = all_theirs == np.max(theirs, axis=0)
+    is_removable = (locked == 0) | rules.breakable
     cases = {
-        _NOBODYS: locked > 1,  # A new sequence shares one cell at most with an old one.
+        _NOBODYS: (locked > 1) & (not is_heart),  # Two sequences share one cell at most.
         _EMPTY: ours + all_theirs == 0,
         _OURS: all_theirs == 0,
         _NEXT_TEAMS: (ours == 0) & (theirs[0] == all_theirs),
         _LATER_TEAMS: (ours == 0) & is_one_teams,
-        _OURS_BLOCKED: (all_theirs == 1) & (ours > 1) & (locked == 0),
-        _THEIRS_BLOCKED: (ours == 1) & (all_theirs > 1) & is_one_teams & (locked == 0),
+        _OURS_BLOCKED: (all_theirs == 1) & (ours > 1) & is_removable,
+        _THEIRS_BLOCKED: (ours == 1) & (all_theirs > 1) & is_one_teams & is_removable,
     }
     return np.select(list(cases.values()), list(cases), _NOBODYS)
 
@@ -121,11 +124,18 @@ def line_tables(rules: Rules) -> tuple[list[str], LineTables]:
     ways, open_rows = np.unique(open_cells, axis=0, return_inverse=True)
     by_name = _window_shares(rules.teams, ways)
     shares = np.transpose([share.ravel() for share in by_name.values()])
+    owner_rows = [
+        _owners(rules, is_heart).ravel() * np.int64(len(ways)) for is_heart in (False, True)
+    ]
+    owner_rows[1] += len(shares)
+    shares = np.vstack([shares, _HEART_WEIGHT * shares])
     memory = np.empty(shares.size + WINDOW_PLANES, np.float32)
     aligned = memory[-memory.ctypes.data % 64 // 4 :][: shares.size].reshape(shares.shape)
     aligned[:] = shares
 
-    windows = np.array(rules.windows, np.int64).reshape(-1, rules.line)
+    heart = [rules.cells.index(cell) for cell in rules.heart]
+    hearts = [heart + [cells] * (rules.line - len(heart))] if heart else []
+    windows = np.array([*rules.windows, *hearts], np.int64).reshape(-1, rules.line)
     twins = [f"twin_{name}" for name in list(by_name)[:TWIN_PLANES]]
     return [*by_name, *twins, *of_cell, *of_board], LineTables(
         cell_sources=np.stack([sources[name] for name in of_cell], axis=1),
@@ -134,11 +144,12 @@ def line_tables(rules: Rules) -> tuple[list[str], LineTables]:
         chip_keys=radix ** np.arange(rules.teams, -1, -1, dtype=np.int64),
         open_keys=radix ** np.arange(3, -1, -1, dtype=np.int64) << OPEN_BITS,
         windows=windows,
-        owner_rows=_owners(rules).ravel().astype(np.int64) * len(ways),
+        first_keys=(np.arange(len(windows)) >= len(rules.windows)) * len(owner_rows[0]),
+        owner_rows=np.concatenate(owner_rows),
         open_rows=open_rows.ravel(),
         shares=aligned,
         through=np.argsort(windows.ravel(), kind="stable") // rules.line,
-        through_ends=np.bincount(windows.ravel(), minlength=cells).cumsum(),
+        through_ends=np.bincount(windows.ravel(), minlength=cells)[:cells].cumsum(),
         faces=np.array([len(rules.cards) if face is None else face for face in rules.cell_faces]),
     )
 
@@ -170,9 +181,9 @@ def line_planes(rules: Rules, observations: ArrayLike) -> Floats:
     if flat.shape[-1:] != (layout.size,):
         split_observation(rules, flat)  # which raises the error
     scaled = flat if flat.dtype.kind == "f" else flat * layout.scale
-    rows = np.require(scaled, np.float32, "CAW").reshape(-1, layout.size)
+    rows = np.require(scaled, np.float32, ["C", "A", "W"]).reshape(-1, layout.size)
     planes = np.empty((len(rows), len(rules.cells) * len(names)), np.float32)
-    work = np.empty(len(rules.cells) + len(rules.windows), np.int64)
+    work = np.zeros(len(rules.cells) + 1 + len(tables.windows), np.int64)
     by_face = np.empty((len(rules.cards) + 1) * TWIN_PLANES, np.float32)
     _write_planes(tables, rows, work, by_face, np.zeros(len(names), np.float32), planes)
     shape = (*flat.shape[:-1], rules.rows, rules.columns, len(names))
@@ -192,7 +203,7 @@ def _write_planes(
     at = np.uint64  # An unsigned index needs no test for being negative.
     (cells, facts), channels = tables.cell_sources.shape, len(common)
     teams, first_fact = len(tables.chip_keys) - 1, WINDOW_PLANES + TWIN_PLANES
-    keys, rows = work[:cells], work[cells:]
+    keys, rows = work[: cells + 1], work[cells + 1 :]
     for game in range(len(observations)):
         observation, out = observations[game], planes[game]
         for plane, source in enumerate(tables.board_sources):
@@ -213,7 +224,7 @@ def _write_planes(
             is_open = (key == 0) & (free <= 0)
             keys[cell] = key + (key > 0) * (locked > 0) + is_open * tables.open_keys[at(prospect)]
         for window in range(len(rows)):
-            key = 0
+            key = tables.first_keys[window]
             for member in range(tables.windows.shape[1]):
                 key += keys[at(tables.windows[window, member])]
             row = tables.owner_rows[at(key & (1 << OPEN_BITS) - 1)]

@@ -20,6 +20,7 @@ KINDS = {
     "file of records": rb'\{"format":"sequence-env record"',
     "record": rb'\{\s+"format":\s*"sequence-env record"',
     "file of arrays": rb"PK\x03\x04.{22}\x10\x00\x14\x00observations\.npy",
+    "file of weights": rb'.{8}\{"__metadata__":\{"sequence_env":"[^}]*?network',
     "benchmark": rb'\{\s*"format":\s*\d+,\s*"machine":',
     "benchmark's chart": rb"\x89PNG.{12}\x00\x00\x03\x70\x00\x00\x01\xe4.*Matplotlib",  # 880 x 484
 }

@@ -21,9 +21,10 @@ from sequence_agents.network import tensor_files
 from sequence_agents.network.embeddings import BOARD, MOVES
 from sequence_agents.network.kernels.choice import sample_actions
 from sequence_agents.network.token_lists import tokenize
+from sequence_agents.network.torch_module import TorchNetwork
 from sequence_agents.network.weights import OtherRulesWarning, Weights, load_weights
-from sequence_agents.training import Settings, WindowPolicy, save_policy, sparse
-from sequence_agents.training.ppo import PpoLearner
+from sequence_agents.training import WindowPolicy, save_policy, sparse
+from sequence_agents.training.networks import BUILT_IN
 from sequence_env.adapters.sb3 import SequenceVecEnv
 
 SHIPPED = sorted(shipped.FOLDER.rglob("*.safetensors"))
@@ -39,20 +40,18 @@ def positions(rules, size=96):
     return step.observation, step.action_mask
 
 
-def noisy_learner(rules, policy="window", **options):
-    learner = PpoLearner(rules, Settings(policy=policy, algorithm="ppo"), options)
-    rng = np.random.default_rng(0)
-    weights = learner.weights()
-    learner.load_weights({k: v + rng.normal(0, 0.05, v.shape) for k, v in weights.items()})
-    return learner
+def noisy_module(rules, policy="window", **options):
+    torch.manual_seed(0)
+    module = BUILT_IN[policy](rules, **options)
+    for parameter in module.parameters():
+        parameter.data += 0.05 * torch.randn(parameter.shape)
+    return TorchNetwork(module, rules)
 
 
-def assert_agrees(learner, weights):
+def assert_agrees(module, weights):
     observations, masks = positions(weights.rules)
-    floats = torch.as_tensor(observations * se.observation_layout(weights.rules).scale)
-    with torch.no_grad():
-        expected = learner.policy.get_distribution(floats, masks).distribution.logits.numpy()
-        expected_values = learner.policy.predict_values(floats).numpy()[:, 0]
+    expected, expected_values = module.evaluate(observations, masks)
+    expected = torch.as_tensor(expected).log_softmax(1).numpy()
     logits, values = weights.network().evaluate(observations, masks)
     assert np.array_equal(np.isfinite(logits), masks)
     log_probs = torch.as_tensor(logits).log_softmax(1).numpy()
@@ -63,9 +62,9 @@ def assert_agrees(learner, weights):
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_shipped_weights_agree_with_torch_and_have_their_record(path):
     weights = load_weights(path)
-    learner = PpoLearner(weights.rules, Settings(algorithm="ppo"))
-    learner.load_weights(weights.tensors)
-    assert_agrees(learner, weights)
+    module = noisy_module(weights.rules, width=len(weights.tensors["trunk.bias"]))
+    module.load_weights(weights.tensors)
+    assert_agrees(module, weights)
     record = json.loads(path.with_suffix(".json").read_text())
     assert record["steps"] == weights.steps >= record["settings"]["steps"]
     assert record["commands"][0].startswith("sequence train") and record["cpu_seconds"] > 0
@@ -82,7 +81,7 @@ def test_shipped_weights_cover_every_variant_in_under_20_mb():
 
 
 @pytest.mark.parametrize(
-    ("policy", "width"), [("window", "64"), ("window", "24"), ("window", "128"), ("mlp", "32")]
+    ("policy", "width"), [("window", 64), ("window", 24), ("window", 128), ("mlp", 32)]
 )
 @pytest.mark.parametrize(
     "rules",
@@ -94,14 +93,14 @@ def test_shipped_weights_cover_every_variant_in_under_20_mb():
     ids=repr,
 )
 def test_any_network_agrees_with_torch(rules, policy, width):
-    learner = noisy_learner(rules, policy, width=width)
-    assert_agrees(learner, Weights(policy, rules, learner.weights()))
+    module = noisy_module(rules, policy, width=width)
+    assert_agrees(module, Weights(policy, rules, module.weights()))
 
 
 @pytest.mark.parametrize("policy", ["window", "mlp"])
 def test_a_row_does_not_depend_on_its_batch(policy):
     rules = se.load_rules("kids")
-    network = Weights(policy, rules, noisy_learner(rules, policy).weights()).network()
+    network = Weights(policy, rules, noisy_module(rules, policy).weights()).network()
     observations, masks = positions(rules)
     together = network.evaluate(observations, masks)[0]
     for row in (0, 41, 95):
@@ -109,21 +108,16 @@ def test_a_row_does_not_depend_on_its_batch(policy):
         assert np.array_equal(alone[0], together[row])
 
 
-@pytest.mark.parametrize("width", ["64", "80"])
+@pytest.mark.parametrize("width", [64, 80])
 def test_compiled_gradients_match_stock_torch(monkeypatch, width):
     rules = se.load_rules("classic")
-    policy = noisy_learner(rules, width=width).policy
-    observations, masks = map(torch.as_tensor, positions(rules))
-    actions = masks.int().argmax(1)
+    network, (observations, masks) = noisy_module(rules, width=width), positions(rules)
 
     def gradients():
-        policy.zero_grad()
-        values, log_probs, entropy = policy.evaluate_actions(observations, actions, masks)
-        dense = policy.get_distribution(observations, masks)
-        torch.testing.assert_close(log_probs, dense.log_prob(actions), atol=1e-4, rtol=1e-4)
-        torch.testing.assert_close(entropy, dense.entropy(), atol=1e-4, rtol=1e-4)
-        (values.square().mean() + log_probs.mean() + entropy.mean()).backward()
-        return [parameter.grad.clone() for parameter in policy.parameters()]
+        network.module.zero_grad()
+        logits, values, _ = network.forward(observations)
+        (values.square().mean() + logits[torch.as_tensor(masks)].square().mean()).backward()
+        return [parameter.grad.clone() for parameter in network.module.parameters()]
 
     compiled = gradients()
     monkeypatch.setattr(sparse, "_is_compiled_for", lambda table: False)
@@ -163,9 +157,9 @@ def test_the_policy_trains_under_stock_maskable_ppo_and_then_plays(tmp_path):
     rules = se.load_rules("kids")
     env = SequenceVecEnv(variant="kids", num_envs=16, opponent="random", seed=0)
     model = MaskablePPO(WindowPolicy, env, n_steps=8, n_epochs=1, policy_kwargs={"rules": rules})
-    before = model.policy.moves.own.clone()
+    before = model.policy.module.moves.own.clone()
     model.learn(128)
-    assert not torch.equal(before, model.policy.moves.own)
+    assert not torch.equal(before, model.policy.module.moves.own)
     save_policy(model.policy, tmp_path / "mine.safetensors")
     view = se.Game(rules, seed=1).view()
     floats = view.observation() * se.observation_layout(rules).scale

@@ -15,6 +15,7 @@ TABLES = [
     se.load_rules("kids", players=4),
     se.load_rules("travel"),
     se.load_rules("tiny"),
+    se.load_rules("melbourne", free_spaces=False, breakable=True),
 ]
 
 
@@ -49,10 +50,11 @@ def test_lines_count_what_a_plain_loop_counts(rules):
         chips = np.array([facts[f"chips_{team}"] for team in range(rules.teams)])
         is_open = chips.sum(0) + facts["free"] == 0
         counted = {name: np.zeros(len(rules.cells)) for name in names}
-        for cells in map(list, rules.windows):
+        heart = [rules.cells.index(cell) for cell in rules.heart]
+        for cells in [*map(list, rules.windows), heart, heart, heart]:
             ours, *theirs = chips[:, cells].sum(1)
             lacks, held = is_open[cells].sum(), (is_open & (facts["hand"] > 0))[cells].sum()
-            if facts["locked"][cells].sum() > 1:
+            if facts["locked"][cells].sum() > 1 and cells is not heart:
                 continue
             if not any(theirs) and lacks:
                 counted["our_worth"][cells] += 2 * 0.4 ** (min(lacks, 5) - 1)
@@ -60,7 +62,11 @@ def test_lines_count_what_a_plain_loop_counts(rules):
                 counted["ours_lack_1_beyond_hand"][cells] += held > 0 and lacks - held == 1
             if not ours and max(theirs) == sum(theirs):
                 counted["theirs_lack_2"][cells] += lacks == 2
-            if sum(theirs) == 1 and ours > 1 and not facts["locked"][cells].any():
+            if (
+                sum(theirs) == 1
+                and ours > 1
+                and (rules.breakable or not facts["locked"][cells].any())
+            ):
                 counted["ours_blocked_lack_0"][cells] += lacks == 0
         for cell, face in enumerate(rules.cell_faces):
             twins = [other == face for other in rules.cell_faces] & is_open

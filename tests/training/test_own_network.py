@@ -297,6 +297,7 @@ def test_the_intervals_are_students():
     )
     rows = [
         {"scores": scores, "mean": np.mean(scores), "diverged": diverged, "scored_against": "a"}
+        | {"par": 0.5}
         for scores, diverged in ((second, []), ([0.9] * 3, [1]), (first, []))
     ]
     best, behind, failed = sweep.rank(rows)
@@ -386,13 +387,13 @@ def test_a_cluster_is_sent_the_class_and_the_opponent_and_trains_the_same(cluste
     assert main([*words, "--sweep=width=4", "--seed=1", "--out=here"]) == 0
     pack = workers.pack
 
-    def pack_and_delete(entrants):
-        parcel = pack(entrants)
+    def pack_and_delete(*arguments):
+        parcel = pack(*arguments)
         Path("mine.py").unlink(), Path("first.py").unlink()
         return parcel
 
     monkeypatch.setattr(workers, "pack", pack_and_delete)
-    monkeypatch.setattr(workers, "_STINT_SECONDS", 0.01)
+    monkeypatch.setattr(workers, "_CALL_SECONDS", 0.01)
     remote = ["--sweep=width=4", "--seeds=2", f"--cluster={cluster.scheduler_address}"]
     assert main([*words, *remote, "--out=remote"]) == 0
     assert latest("remote/width=4/seed-1") == latest("here/width=4/seed-1")
@@ -405,7 +406,7 @@ def test_losing_the_scheduler_is_said_in_a_line_and_loses_nothing(cluster, monke
             cluster.close()
 
     monkeypatch.setattr(run.ScoreBar, "show", close_once_learning)
-    monkeypatch.setattr(workers, "_STINT_SECONDS", 0.001)
+    monkeypatch.setattr(workers, "_CALL_SECONDS", 0.001)
     words = [*FLAGS, "--policy=mine.py:Net@width=8", "--out=run"]
     assert main([*words, f"--cluster={cluster.scheduler_address}"]) == 2
     assert re.search("scheduler at .* go on with --out run --resume", capsys.readouterr().err)

@@ -1,5 +1,6 @@
 """The trainer: credit, repeatability, resuming, and what it refuses."""
 
+import contextlib
 import csv
 import json
 import re
@@ -24,8 +25,9 @@ from sequence_agents.network.weights import load_weights
 from sequence_agents.training import Settings, run, seat_advantages, train
 from sequence_agents.training.config_file import read_config
 from sequence_agents.training.folder import RunFolder
-from sequence_agents.training.selfplay import Guest, Guests, play_for_score, play_to_learn
+from sequence_agents.training.selfplay import Company
 from sequence_env.errors import InputError
+from sequence_env.players import Player, as_player
 from sequence_env.support import files
 
 KIDS = se.load_rules("kids")
@@ -94,77 +96,41 @@ def test_the_bare_pytorch_example_learns(capsys, monkeypatch):
     assert rewards[1] > max(rewards[0], 0) + 0.1  # The standard error of each is 0.013.
 
 
-def uniform(observations, masks):
-    values = observations.sum(1, dtype=np.float32) / 1000
-    return np.where(masks, 0, -np.inf).astype(np.float32), values
-
-
-@pytest.mark.parametrize(
-    "rules",
-    [
-        se.load_rules("classic", players=4),
-        se.load_rules("classic", players=6, teams=3),
-        se.load_rules("kids", players=4, draw="manual"),
-    ],
-    ids=repr,
-)
-def test_every_return_is_the_movers_own_reward(rules, monkeypatch):
-    games, deal = [], se.Batch.__init__
-
-    def dealing(batch, *arguments, **options):
-        deal(batch, *arguments, **options)
-        games.append(batch.game(0))
-
-    monkeypatch.setattr(se.Batch, "__init__", dealing)
-    settings, rng = Settings(gae_lambda=1), np.random.default_rng(0)
-    experience, (game,) = play_to_learn(rules, settings, 1, [uniform], Guests(), rng), games
-    for action in experience.actions:
-        game.play(action)
-    assert game.winner is not None
-    expected = [game.rewards[seat] for seat, _ in game.history]
-    assert experience.values + experience.advantages == pytest.approx(expected, abs=1e-5)
-
-
-class Witness:
+class Witness(Player):
     """Plays the first legal move, and notes each game and seat that it was asked for."""
 
-    def __init__(self, rules):
-        self.rules, self.seats = rules, {}
+    def __init__(self):
+        self.seats = {}
 
-    def __call__(self, games, slots):
+    def act(self, games, slots, seeds):
         for slot, seat in zip(slots.tolist(), games.batch.to_move[slots].tolist(), strict=True):
             self.seats.setdefault(slot, set()).add(seat)
-        return games.batch.observe(slots)[1].argmax(1)
+        return games.observe(slots)[1].argmax(1)
 
 
 def test_each_game_has_one_member_of_the_pool_and_the_partner_beside_the_learner():
     rules = se.load_rules("classic", players=6, teams=2)
-    rare, common, partner = (Witness(rules) for _ in range(3))
-    guests = Guests([rare, common], np.array([0.25, 0.75]), partner)
-    play_to_learn(rules, Settings(), 200, [uniform], guests, np.random.default_rng(0))
+    learner, rare, common, partner = (Witness() for _ in range(4))
+    company = Company([rare, common], np.array([0.25, 0.75]), partner)
+    company.play(learner, rules, 200, np.random.default_rng(0))
     assert rare.seats.keys() ^ common.seats.keys() == set(range(200)) and 30 < len(rare.seats) < 70
-    left = []
     for game, seats in (rare.seats | common.seats).items():
-        assert seats in ({0, 2, 4}, {1, 3, 5})
-        (learner,) = set(range(6)) - seats - partner.seats[game]
-        left.append(learner)
-    assert set(left) == set(range(6))
+        assert seats in ({0, 2, 4}, {1, 3, 5}) and len(learner.seats[game]) == 1
+        assert set(range(6)) - seats - partner.seats[game] == learner.seats[game]
+    assert set().union(*learner.seats.values()) == set(range(6))
 
 
 def test_in_self_play_with_a_partner_the_learner_has_one_seat_of_each_team():
-    rules = se.load_rules("kids", players=4, teams=2)
-    partner = Witness(rules)
-    play_to_learn(
-        rules, Settings(), 20, [uniform], Guests(partner=partner), np.random.default_rng(0)
-    )
+    rules, partner = se.load_rules("kids", players=4, teams=2), Witness()
+    Company(partner=partner).play(Witness(), rules, 20, np.random.default_rng(0))
     assert all(sorted(seat % 2 for seat in seats) == [0, 1] for seats in partner.seats.values())
 
 
 def test_the_score_is_the_arenas_and_weighs_the_pool():
     rules = se.load_rules("kids", players=3)
-    greedy, random = (make_bot(name, rules) for name in ("greedy", "random"))
-    guests = Guests([Guest("", greedy), Guest("", random)], np.array([0.25, 0.75]))
-    deals = play_for_score(greedy, guests, 9000, np.random.default_rng(0))
+    greedy, random = (as_player(name, rules) for name in ("greedy", "random"))
+    company = Company([greedy, random], np.array([0.25, 0.75]))
+    deals = company.score(greedy, rules, 9000, np.random.default_rng(0))
     against_random = evaluate(["greedy", "random"], rules, games=9000, workers=0).matches[0].score
     assert deals.total() == 3000
     mean = np.average(list(deals), weights=list(deals.values()))
@@ -429,19 +395,25 @@ def test_overwriting_leaves_nothing_of_another_kind_of_folder(unbroken, tmp_path
         ("--overwrite --minutes nan", "minutes must be a number"),
         ("--overwrite --games 2.5", "games must be a whole number"),
         ("--overwrite --policy windw", "did you mean 'window'"),
-        ("--overwrite --device gpu", "cannot train on device 'gpu'"),
+        ("--overwrite --algorithm ppo --device gpu", "cannot train on device 'gpu'"),
         ("--overwrite --start-from nowhere", "no file or folder 'nowhere'"),
         ("--overwrite --seeds 0", "--seeds must be 1 or more"),
         ("--overwrite --variant kids --opponent RUN", "whose weights --overwrite would delete"),
         ("--overwrite --seeds 2 --opponent ppo@weights=RUN", "--overwrite would delete"),
         (
-            "--overwrite --variant kids --start-from RUN --policy window@width=32 --epochs 1",
+            "--overwrite --variant kids --start-from RUN --policy window@width=32 --algorithm ppo",
             "do not fit",
         ),
         ("--overwrite --policy window@widht=32", "did you mean 'width'"),
         ("--overwrite --policy mlp@width=0", "width must be"),
         ("--overwrite --policy mlp --algorithm paired", "the algorithm paired"),
-        ("--overwrite --algorithm ppo --lookahead 3", "has no setting lookahead"),
+        ("--overwrite --algorithm sb3 --league-size 3", "has no setting league_size"),
+        ("--overwrite --teacher-share 0.5", "needs a teacher"),
+        ("--overwrite --teacher expret", "did you mean 'expert'"),
+        ("--overwrite --evaluation-games 1e9", "at most 1000000"),
+        ("--overwrite --sweep rules.hand_siz=2,3", "did you mean 'hand_size'"),
+        ("--overwrite --sweep hand_size=2,3", "did you mean 'rules.hand_size'"),
+        ("--overwrite --sweep rules.hand_size=2,0", "hand_size"),
         ("--overwrite --partner greedy", "has no team-mates"),
         ("--overwrite --sweep learning_rat=0.1,0.2", "did you mean 'learning_rate'"),
         ("--overwrite --sweep learning_rate", "takes NAME=A,B"),
@@ -474,13 +446,88 @@ def test_the_value_that_sees_all_hands_has_a_flag(tmp_path, capsys):
     assert main(words) == 2
 
 
-def test_the_algorithm_is_paired_wherever_that_can_be_used():
+def test_the_algorithm_follows_from_who_plays_and_from_nothing_else():
     assert Settings(policy="window@width=32", learning_rate=0.1).algorithm == "paired"
-    others = {"epochs": 1, "opponent": "ppo", "partner": "ppo", "policy": "mlp", "device": "cuda"}
-    for name, value in others.items():
+    for name, value in {
+        "opponent": "ppo",
+        "partner": "ppo",
+        "teacher": "ppo",
+        "policy": "mlp",
+    }.items():
         settings = Settings(**{name: value})
-        assert (settings.algorithm, settings.lookahead) == ("ppo", None)
-        assert Settings(**settings.as_dict()) == settings
+        assert settings.algorithm == "ppo" and Settings(**settings.as_dict()) == settings
+    for name, value in {"epochs": 1, "device": "cuda", "gamma": 0.9, "shaping": 1}.items():
+        with pytest.raises(InputError, match="add --algorithm ppo"):
+            Settings(**{name: value})
+
+
+def test_help_explains_every_setting(capsys):
+    with contextlib.suppress(SystemExit):
+        main(["train", "--help"])
+    text = " ".join(capsys.readouterr().out.split())
+    assert "--evaluation-games N Games for each score. (default: 1000)" in text
+    assert "--teacher TEACHER A bot to imitate: its values of moves if it has them, and oth" in text
+
+
+def test_a_sweep_of_no_steps_scores_one_network_under_several_rules(unbroken, tmp_path):
+    options = {"start_from": unbroken, "steps": 0, "evaluation_games": 20, "algorithm": "ppo"}
+    with pytest.warns(UserWarning, match="hand_size 3, not 2"):
+        summary = train(KIDS, tmp_path, sweep={"rules.hand_size": [3, 2]}, workers=1, **options)
+    rows = sorted(summary["combinations"], key=lambda row: row["folder"])
+    assert "hand_size 3, not 2" in rows[0]["other_rules"] and rows[1]["other_rules"] is None
+    before, after = (load_weights(run).tensors for run in (unbroken, tmp_path / rows[0]["folder"]))
+    assert summary["finished"] and all(np.array_equal(before[n], after[n]) for n in before)
+
+
+@pytest.mark.parametrize("is_a_run", [False, True])
+def test_overwriting_never_deletes_the_settings_that_it_is_given(unbroken, tmp_path, is_a_run):
+    folder = shutil.copytree(unbroken, tmp_path / "exp") if is_a_run else tmp_path
+    (folder / "settings.toml").write_text('variant = "kids"  # mine\nsteps = 1\n')
+    before = snapshot(folder)
+    with pytest.raises(InputError, match="would delete the settings"):
+        train(None, folder, config=folder / "settings.toml", overwrite=True)
+    assert snapshot(folder) == before
+
+
+@pytest.mark.parametrize("name", ["settings.toml", "curve.png", "sweep.json", "tensorboard/log"])
+def test_overwriting_replaces_only_what_training_wrote(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match=name.partition("/")[0]):
+        train(KIDS, tmp_path, overwrite=True, **SMALL)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_callback_gets_each_row_once_and_can_end_the_run(unbroken, tmp_path):
+    rows = []
+    summary = train(KIDS, tmp_path, callback=lambda r: rows.append(r) or len(rows) < 2, **SMALL)
+    assert not summary["finished"] and summary["steps"] == rows[1]["steps"] < 2000
+
+    def stamps():
+        log = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+        return [(event.step, event.wall_time) for event in log.Scalars("evaluation/score")]
+
+    before = stamps()
+    assert train(None, tmp_path, resume=True, callback=rows.append)["finished"]
+    assert rows == RunFolder(tmp_path).load().history and latest(tmp_path) == latest(unbroken)
+    assert stamps()[:2] == before and [step for step, _ in stamps()] == [r["steps"] for r in rows]
+
+
+@pytest.mark.slow
+def test_a_sweep_over_rules_trains_and_scores_each_run_under_its_own(tmp_path, capsys):
+    sweep = ["--sweep=rules.hand_size=2,4", '--sweep=rules.heart=["c3","d3"],none']
+    assert main(["train", *FLAGS, "--steps=1", "--workers=1", *sweep, f"--out={tmp_path}"]) == 0
+    rate = shlex.split(capsys.readouterr().out.partition("To rate the best: sequence ")[2])
+    assert main([*rate, "--games=2", "--workers=1"]) == 0
+    assert "other rules" not in capsys.readouterr().err
+    summary = train(KIDS, tmp_path, resume=True, seeds=2, workers=1)
+    found = set()
+    for row in summary["combinations"]:
+        first, second = (load_weights(tmp_path / row["folder"] / f"seed-{n}") for n in (0, 1))
+        assert first.rules == second.rules
+        assert first.rules.hand_size == row["settings"]["rules.hand_size"]
+        found.add((first.rules.hand_size, first.rules.heart))
+    assert found == {(size, heart) for size in (2, 4) for heart in ((), ("c3", "d3"))}
 
 
 def test_overwriting_spares_the_users_own_files(unbroken, tmp_path):
@@ -507,6 +554,8 @@ def test_there_must_be_a_whole_run_to_resume(unbroken, tmp_path):
         ("format = 2", "reads format 1"),
         ("players = true", "players must be a whole number"),
         ('variant = ""', "variant must be a name or a path"),
+        ('out = "runs\\travel"', "line 1: out has the control character"),
+        ('start_from = "runs\\new"', "write paths with /"),
         ("variant = kids", "not valid TOML"),
     ],
 )

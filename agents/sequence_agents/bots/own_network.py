@@ -1,52 +1,135 @@
-"""A user's torch module: making it, checking it, and playing with it."""
+"""A user's torch module as a bot."""
 
-import inspect
 import os
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sequence_agents.bots.analysis import Analysis
 from sequence_agents.bots.loading.arguments import bind_settings
 from sequence_agents.bots.loading.registry import Recipe, find_code
-from sequence_agents.bots.loading.user_files import describe_error
-from sequence_agents.network.inference import Tensors
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.weights import NotFinite, Weights, check_fit, load_weights
-from sequence_env import Batch, Rules, observation_layout
+from sequence_agents.network.temperature import check_temperature, draw_actions, softmax
+from sequence_agents.network.torch_module import (
+    NetworkClass,
+    TorchNetwork,
+    blamed_on,
+    check_device,
+    nn,
+    seeded,
+)
+from sequence_agents.network.weights import Weights, check_fit, load_weights
+from sequence_env import IllegalMove, Move, Rules, View, observation_layout
+from sequence_env.core.api import Flags, Integers, Seeds
 from sequence_env.errors import InputError
-from sequence_env.support.extras import require_extra
+from sequence_env.history import History, history_of
 
-require_extra("train", "torch")
-import torch  # noqa: E402
-
-NetworkClass: TypeAlias = Callable[..., torch.nn.Module]
-_SEEDING = threading.RLock()  # torch's generator is global, and a Dask worker runs tasks on threads
+_LEAST_LOG = -100.0  # of a probability
 
 
-class NetworkBot:
-    """A trained network of your own, as a bot that moves in batches.
+class LogitsBot:
+    """A bot that moves in batches, from a function like `evaluate` that reads `history` moves."""
 
-    It is what `runs/mine@policy=mine.py:Net` makes. It plays the legal action with the largest
-    logit, with the module in evaluation mode.
+    def __init__(
+        self, rules: Rules, evaluate: Callable[..., Any], history: int, temperature: float
+    ) -> None:
+        self.rules, self.history, self._evaluate = rules, history, evaluate
+        self._temperature = check_temperature(temperature)
+
+    def evaluate(
+        self, observations: Floats, masks: Flags, history: History | None = None
+    ) -> tuple[Floats, Floats]:
+        """Run the network.
+
+        Args:
+            observations: float32 [n, features].
+            masks: bool [n, actions].
+            history: Rows of `Batch.history()`, if it reads them.
+
+        Returns:
+            Logits [n, actions], minus infinity where illegal, and expected rewards [n].
+
+        Raises:
+            InputError: The network failed, or its outputs are not finite.
+        """
+        return self._evaluate(observations, masks, history)
+
+    def choose_batch(
+        self, observations: Floats, masks: Flags, seeds: Seeds, history: History | None = None
+    ) -> Integers:
+        """Choose an action for each row.
+
+        Args:
+            observations: float32 [n, features].
+            masks: bool [n, actions].
+            seeds: uint64 [n], which decide the moves at a temperature above 0.
+            history: Rows of `Batch.history()`, if it reads them.
+
+        Returns:
+            int64 [n].
+        """
+        logits = self.evaluate(observations, masks, history)[0]
+        return draw_actions(logits, seeds, self._temperature)
+
+    def analyse(self, view: View) -> Analysis:
+        """Run the network once.
+
+        Args:
+            view: Of the seat to move.
+
+        Returns:
+            Values that are the logarithms of the policy's probabilities.
+        """
+        logits, reward = self._evaluate_view(view)
+        logs = np.maximum(logits[0] - np.logaddexp.reduce(logits[0]), _LEAST_LOG)
+        chance = float(np.clip((reward[0] * (self.rules.teams - 1) + 1) / self.rules.teams, 0, 1))
+        return Analysis(_by_move(view, logs), chance, "log_probability")
+
+    def probabilities(self, view: View) -> dict[Move, float]:
+        """Say how likely it is to play each move.
+
+        Args:
+            view: Of the seat to move.
+
+        Returns:
+            A chance for every legal move. At temperature 0, one move has it all.
+        """
+        return _by_move(view, softmax(self._evaluate_view(view)[0], self._temperature)[0])
+
+    def _evaluate_view(self, view: View) -> tuple[Floats, Floats]:
+        if view.is_over or view.seat != view.to_move:
+            raise IllegalMove(f"seat {view.seat} has no move to judge")
+        observation = view.observation() * observation_layout(self.rules).scale
+        history = history_of(view, view.seat, self.history)
+        return self.evaluate(observation[None], view.action_mask()[None].astype(bool), history)
+
+
+def _by_move(view: View, numbers: NDArray[Any]) -> dict[Move, float]:
+    return {move: float(numbers[move.action]) for move in view.legal_moves()}
+
+
+class NetworkBot(LogitsBot):
+    """A trained network of your own, as a bot that moves in batches and can coach.
+
+    It is what `runs/mine@policy=mine.py:Net` makes. The module is in evaluation mode.
 
     Args:
         rules: The rules that it is to play.
-        seed: Unused, as it makes no random choice.
-        weights: A training run's folder, or one of its `.safetensors` files.
+        seed: Unused: each move comes with a seed of its own.
+        weights: A training run's folder, or a `.safetensors` file.
         policy: The network's class, or its name as `file.py:Class`.
         device: Where the module runs.
-        **options: Settings of the network, in place of those that the run remembers.
+        temperature: Above 0, it draws its move from the softmax of its logits divided by this. At
+            0 it plays the legal action with the largest.
+        **options: Settings of the network, in place of those that the weights remember.
 
     Attributes:
         module: The torch module, with the weights loaded.
 
     Raises:
-        InputError: The weights are damaged, or fit neither the rules nor the class.
+        InputError: The weights are damaged, or do not fit the class.
     """
 
     def __init__(
@@ -57,6 +140,7 @@ class NetworkBot:
         weights: str | os.PathLike[str] | Weights,
         policy: str | NetworkClass,
         device: str = "cpu",
+        temperature: float = 0.0,
         **options: Any,
     ) -> None:
         loaded = weights if isinstance(weights, Weights) else load_weights(weights)
@@ -71,147 +155,25 @@ class NetworkBot:
                 raise InputError(f"policy must be a class or file.py:Class, not {policy!r}")
             policy = import_network(code)
         typed = {**loaded.options, **{name: str(value) for name, value in options.items()}}
-        with seeded(0):  # leaves the caller's generator as it was
-            self.module = make_module(policy, rules, typed).to(device)
-        load_tensors(self.module, loaded.tensors)
-        self._device = device
-
-    def choose_batch(
-        self, observations: Floats, masks: NDArray[np.bool_], seeds: NDArray[np.uint64]
-    ) -> NDArray[np.int64]:
-        """Choose an action for each row.
-
-        Args:
-            observations: float32 [n, features].
-            masks: bool [n, actions].
-            seeds: Unused.
-
-        Returns:
-            int64 [n].
-
-        Raises:
-            InputError: The module failed, or its outputs are not finite.
-        """
-        return consult(self.module, observations, masks, self._device)[0].argmax(axis=1)
+        with seeded(0):
+            network = make_network(policy, rules, typed, device)
+        network.load_weights(loaded.tensors)
+        self.module = network.module
+        super().__init__(rules, network.evaluate, network.history, temperature)
 
 
 def import_network(code: Recipe) -> NetworkClass:
     """The class that a name stands for."""
-    return code.import_code(lambda c: isinstance(c, type) and issubclass(c, torch.nn.Module))
+    return code.import_code(lambda found: isinstance(found, type) and issubclass(found, nn.Module))
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Within the block, torch's random numbers follow from the seed."""
-    with _SEEDING, torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        if torch.cuda.is_initialized():
-            torch.cuda.manual_seed_all(seed)
-        yield
-
-
-def check_device(name: str) -> None:
-    """Refuse a device that torch lacks. Stable-Baselines3 would take the CPU without a word."""
-    try:
-        torch.zeros(1, device=name).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:200]
-        raise InputError(f"cannot train on device {name!r}, or play there: {cause}") from None
-
-
-def make_module(network: NetworkClass, rules: Rules, options: Mapping[str, str]) -> torch.nn.Module:
-    """A new module, on the CPU and in evaluation mode, whose outputs have been checked."""
-    name = getattr(network, "__name__", repr(network))
-    settings = bind_settings(name, network, options, first=("rules",))
-    with blamed_on(network):
-        module = network(rules, **settings)
-    if not isinstance(module, torch.nn.Module):
-        raise InputError(f"{name} must be a torch.nn.Module, not a {type(module).__name__}")
-    try_module(module.eval(), rules)  # This also gives lazy layers their shapes.
-    return module
-
-
-def try_module(module: torch.nn.Module, rules: Rules) -> None:
-    """Run a module that is on the CPU on a few real observations."""
-    observations = Batch(rules, 3).observe()[0] * observation_layout(rules).scale
-    with torch.no_grad():
-        run_module(module, torch.from_numpy(observations), rules.action_count)
-
-
-def run_module(
-    module: torch.nn.Module, observations: torch.Tensor, actions: int
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Its logits [n, actions] and values [n]. Raises InputError if it gives anything else."""
-    size, features = observations.shape
-    if size == 1:  # `squeeze()` would drop the batch's dimension
-        logits, values = run_module(module, observations.repeat(2, 1), actions)
-        return logits[:1], values[:1]
-    with blamed_on(type(module)):
-        outputs = module(observations)
-    parts = outputs if isinstance(outputs, tuple | list) else [outputs]
-    shapes = [list(part.shape) if _is_floats(part) else _describe(part) for part in parts]
-    if shapes != [[size, actions], [size]]:
-        raise InputError(
-            f"{type(module).__name__}.forward must return (logits, values), floats of shapes "
-            f"[n, {actions}] and [n]. For observations [{size}, {features}] that is "
-            f"[{size}, {actions}] and [{size}], but it returned {' and '.join(map(str, shapes))}"
-        )
-    return parts[0].float(), parts[1].float()
-
-
-def _is_floats(value: Any) -> bool:
-    return isinstance(value, torch.Tensor) and value.is_floating_point()
-
-
-def _describe(value: Any) -> str:
-    is_tensor = isinstance(value, torch.Tensor)
-    return f"{value.dtype} {list(value.shape)}" if is_tensor else f"a {type(value).__name__}"
-
-
-def consult(
-    module: torch.nn.Module, observations: Floats, masks: NDArray[np.bool_], device: str
-) -> tuple[Floats, Floats]:
-    """Logits, minus infinity where illegal, and values, in evaluation mode."""
-    if module.training:
-        module.eval()
-    with torch.no_grad():
-        outputs = run_module(module, torch.as_tensor(observations, device=device), masks.shape[1])
-    logits, values = (output.detach().cpu().numpy() for output in outputs)
-    if not (np.isfinite(logits[masks]).all() and np.isfinite(values).all()):
-        raise NotFinite(f"the outputs of {type(module).__name__} are not finite")
-    return np.where(masks, logits, np.float32(-np.inf)), values.copy()
-
-
-def module_tensors(module: torch.nn.Module) -> dict[str, Any]:
-    """A copy of the state dict as NumPy arrays."""
-    arrays = {}
-    for name, value in module.state_dict().items():
-        if not isinstance(value, torch.Tensor) or value.is_complex():
-            raise InputError(f"a run stores only real tensors, and {name} is {_describe(value)}")
-        arrays[name] = (value.float() if value.is_floating_point() else value).cpu().numpy().copy()
-    return arrays
-
-
-def load_tensors(module: torch.nn.Module, tensors: Tensors) -> None:
-    """The inverse of `module_tensors`."""
-    try:
-        module.load_state_dict({name: torch.tensor(array) for name, array in tensors.items()})
-    except RuntimeError as error:
-        cause = " ".join(str(error).split()).partition(": ")[2][:300]
-        raise InputError(
-            f"the weights do not fit {type(module).__name__}; has the class or a setting changed "
-            f"since they were trained? {cause}"
-        ) from None
-
-
-@contextmanager
-def blamed_on(network: NetworkClass) -> Iterator[None]:
-    """Report whatever goes wrong in the block as a fault of the user's class."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        code = getattr(inspect.unwrap(getattr(network, "forward", network)), "__code__", None)
-        cause = describe_error(error, Path(code.co_filename if code else ""))
-        raise InputError(f"{getattr(network, '__name__', network)} failed: {cause}") from error
+def make_network(
+    kind: NetworkClass, rules: Rules, options: Mapping[str, str], device: str
+) -> TorchNetwork:
+    """A new module on the device, in evaluation mode, from its settings as they are typed."""
+    settings = bind_settings(getattr(kind, "__name__", repr(kind)), kind, options, first=("rules",))
+    with blamed_on(kind):
+        module = kind(rules, **settings)
+        if isinstance(module, nn.Module):
+            module.to(device).eval()
+    return TorchNetwork(module, rules)

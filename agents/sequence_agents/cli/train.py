@@ -1,6 +1,8 @@
 """`sequence train`"""
 
 import argparse
+import inspect
+import re
 from typing import Any
 
 from sequence_agents import training
@@ -8,12 +10,20 @@ from sequence_agents.bots.loading.arguments import split_at
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
 from sequence_agents.training.config_file import config_rules, default_folder, read_config
 from sequence_agents.training.console import as_command
-from sequence_agents.training.settings import DEFAULTS, SETTINGS, check_setting
+from sequence_agents.training.settings import (
+    BUILT_IN_DEFAULTS,
+    DEFAULTS,
+    SETTINGS,
+    Settings,
+    check_setting,
+)
+from sequence_agents.training.sweep import RULE
 from sequence_env import Rules, load_rules
 from sequence_env.adapters.pool import read_pool
 from sequence_env.errors import InputError
+from sequence_env.support.arguments import check_count
+from sequence_env.variants.source import parse_toml
 
-_RECIPES = {"paired": "paired", "ppo": "ppo", "own": "your own network"}
 _OTHER_KEYWORDS = ("out", "config", "seeds", "sweep", "workers", "cluster", "resume", "overwrite")
 _FOR_A_VALUE = {"steps", "seed", "opponent", "start_from"}
 _NEXT_VALUE = r",(?!\s*[\w-]+\s*=)"  # not before a bot's or a network's next setting
@@ -29,15 +39,17 @@ def _number(text: str) -> int | float | str:
     return text
 
 
-def _default(name: str) -> str:
-    found = {
-        _RECIPES[recipe]: values[name] for recipe, values in DEFAULTS.items() if name in values
-    }
-    if len(found) == len(DEFAULTS) and len(set(found.values())) == 1:
-        return f" (default: {found['ppo']})"
-    if found:
-        return f" (default: {', '.join(f'{value} for {what}' for what, value in found.items())})"
-    return "" if SETTINGS[name].default is None else f" (default: {SETTINGS[name].default})"
+def _help(name: str) -> str:
+    """What `Settings` says of it, and its defaults."""
+    said = re.search(rf"(?s) {name}: (.*?)\n(?! {{8}})", inspect.getdoc(Settings) or "")
+    found = {kind: values[name] for kind, values in DEFAULTS.items() if name in values}
+    if name in BUILT_IN_DEFAULTS:
+        found["window and mlp under ppo or sb3"] = BUILT_IN_DEFAULTS[name]
+    default = ", ".join(f"{value} for {kind}" for kind, value in found.items())
+    if len(set(found.values())) <= 1:
+        default = str(found.get("ppo", SETTINGS[name].default))
+    text = said[1].replace("`", "") if said else ""
+    return text if default == "None" else f"{text} (default: {default})"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             action="append" if name in ("opponent", "partner") else "store",
             type=str if is_text else _number,
             metavar=None if is_text else "N",
-            help=setting.metadata["help"] + _default(name),
+            help=_help(name),
         )
     group = parser.add_argument_group("several runs")
     group.add_argument("--seeds", type=int, metavar="N", help="train N seeds, from --seed up")
@@ -62,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sweep",
         action="append",
         metavar="NAME=A,B",
-        help="compare values of a setting, the trainer's or the network's; may be repeated",
+        help="compare values of a setting, the network's, or rules.KEY; may be repeated",
     )
     group.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     group.add_argument("--cluster", metavar="ADDRESS", help="train them on this Dask cluster")
@@ -71,6 +83,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="instead, fit the value that evaluate --remove-luck uses, into the file --out",
     )
+
+
+def _rule_values(text: str) -> list[Any]:
+    """Each as --rule reads it: TOML, or else a bare word."""
+    values = []
+    for piece in re.split(r",(?![^\[{]*[\]}])", text.rstrip(", ")):  # not inside brackets
+        try:
+            values.append(parse_toml(f"value = {piece.lower()}")["value"])
+        except ValueError:
+            values.append(piece.strip())
+    return values
 
 
 def _read_sweep(flags: list[str]) -> dict[str, list[Any]]:
@@ -82,6 +105,9 @@ def _read_sweep(flags: list[str]) -> dict[str, list[Any]]:
             raise InputError(
                 f"--sweep takes NAME=A,B, as in learning_rate=0.001,0.004, not {flag!r}"
             )
+        if name.startswith(RULE):
+            sweep.setdefault(name, []).extend(_rule_values(text))
+            continue
         values = split_at(_NEXT_VALUE, text.rstrip(", "))
         is_number = name.lower() in SETTINGS and SETTINGS[name.lower()].metadata["kind"] is not str
         sweep.setdefault(name, []).extend(map(_number, values) if is_number else values)
@@ -92,6 +118,7 @@ def _train_value(rules: Rules, given: dict[str, Any], command: str) -> None:
     for name in sorted(given.keys() - {*_FOR_A_VALUE, "out", "overwrite"}):
         raise InputError(f"--all-hands cannot go with --{name.replace('_', '-')}")
     settings = {name: check_setting(name, given[name]) for name in given.keys() & _FOR_A_VALUE}
+    check_count("steps", settings.setdefault("steps", 1_000_000))
     out = given.get("out", f"{default_folder(rules)}-value.safetensors")
     record = training.train_value(
         rules,
@@ -100,7 +127,6 @@ def _train_value(rules: Rules, given: dict[str, Any], command: str) -> None:
         overwrite="overwrite" in given,
         progress=True,
         command=command,
-        steps=settings.pop("steps", 1_000_000),
         **settings,
     )
     print(

@@ -9,9 +9,10 @@ from sequence_env.support.extras import require_extra
 
 if TYPE_CHECKING:
     from sequence_agents.bots.own_network import NetworkBot
+    from sequence_agents.bots.sb3 import Sb3Bot
     from sequence_agents.training.all_hands import train_value
     from sequence_agents.training.layers import Heads, Lines, Planes
-    from sequence_agents.training.policy import WindowPolicy, save_policy
+    from sequence_agents.training.policy import WindowPolicy, save_policy, sb3_policy
     from sequence_agents.training.run import train
 
 __all__ = [
@@ -19,9 +20,11 @@ __all__ = [
     "Lines",
     "NetworkBot",
     "Planes",
+    "Sb3Bot",
     "Settings",
     "WindowPolicy",
     "save_policy",
+    "sb3_policy",
     "seat_advantages",
     "train",
     "train_value",
@@ -32,8 +35,10 @@ _MODULES = {
     "Lines": "training.layers",
     "NetworkBot": "bots.own_network",
     "Planes": "training.layers",
+    "Sb3Bot": "bots.sb3",
     "WindowPolicy": "training.policy",
     "save_policy": "training.policy",
+    "sb3_policy": "training.policy",
     "train": "training.run",
     "train_value": "training.all_hands",
 }
@@ -41,12 +46,12 @@ _MODULES = {
 
 def require_training() -> None:
     """Raise, with the line that installs it, unless the `train` extra is there."""
-    require_extra("train", "torch", "sb3_contrib", "tensorboard", "tomli_w")
+    require_extra("train", "torch", "sb3_contrib", "tensorboard")
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name in ("WindowPolicy", "save_policy", "train"):  # The others need less, and check for it.
+    if _MODULES[name] in ("training.policy", "training.run"):  # The others need less, and ask.
         require_training()
     return getattr(import_module(f"sequence_agents.{_MODULES[name]}"), name)

@@ -6,7 +6,7 @@ from typing import Any
 from sequence_agents.network import tensor_files
 from sequence_agents.network.inference import Tensors
 from sequence_agents.network.weights import ENVIRONMENT_VERSION, Weights, check_environment
-from sequence_agents.training.settings import Settings, check_names
+from sequence_agents.training.settings import MOST_EVALUATION_GAMES, Settings, check_names
 from sequence_env import Rules
 from sequence_env.variants import rules_from_dict, rules_to_dict
 
@@ -32,6 +32,7 @@ class Checkpoint:
     scored_marks: int = 0  # how many of the evenly spaced evaluations lie behind
     history: list[dict[str, Any]] = field(default_factory=list)  # a row for each evaluation
     commands: list[str] = field(default_factory=list)
+    other_rules: str = ""  # how those of the weights that it started from differ
 
     @property
     def progress(self) -> float:
@@ -39,7 +40,7 @@ class Checkpoint:
         if self.settings.minutes is not None:
             return min(self.seconds / (60 * self.settings.minutes), 1)
         assert self.settings.steps is not None
-        return min(self.steps / self.settings.steps, 1)
+        return min(self.steps / self.settings.steps, 1) if self.settings.steps else 1
 
     @property
     def is_finished(self) -> bool:
@@ -75,6 +76,7 @@ class Checkpoint:
             "options": self.options,
             "environment_version": ENVIRONMENT_VERSION,
             "games": self.games,
+            "other_rules": self.other_rules,
             "league": len(self.league),
         } | {name: getattr(self, name) for name in _COUNTERS}
         return tensor_files.encode("training state", tensors, description)
@@ -92,7 +94,7 @@ class Checkpoint:
 
         return cls(
             rules_from_dict(description["rules"]),
-            Settings(**{"algorithm": "ppo"} | description["settings"]),
+            Settings(**upgraded(description["settings"])),
             description.get("options", {}),
             group("latest"),
             group("best"),
@@ -101,5 +103,13 @@ class Checkpoint:
             games=description.get(
                 "games", description["updates"] * description["settings"]["games"]
             ),
+            other_rules=description.get("other_rules", ""),
             **{name: description[name] for name in _COUNTERS},
         )
+
+
+def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
+    """A run's whole settings, as an earlier release may have stored them."""
+    settings = {"algorithm": "ppo"} | settings
+    games = min(settings["evaluation_games"], MOST_EVALUATION_GAMES)
+    return settings | {"evaluation_games": games}

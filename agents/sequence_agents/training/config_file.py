@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sequence_agents.bots.loading.arguments import exists, split_name
-from sequence_agents.training.settings import SETTINGS, check_setting
+from sequence_agents.training.settings import SETTINGS, check_setting, check_text
 from sequence_agents.training.sweep import check_sweep
 from sequence_env import Rules, builtin_variants, load_rules
 from sequence_env.errors import InputError, brief, suggest
@@ -34,6 +34,8 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(
             f"{source.place('format')}: this release reads format {FORMAT}, not {brief(found)}"
         )
+    if {"format", "clip_range"} <= source.values.keys():  # The first runs wrote no algorithm.
+        values.setdefault("algorithm", "ppo")
     for key, value in values.items():
         try:
             values[key] = _checked(key, value, source.path.parent)
@@ -69,6 +71,8 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
     kind, wanted = _OTHER_KEYS[key]
     if not isinstance(value, kind) or isinstance(value, bool) or value == "":
         raise InputError(f"{key} must be {wanted}, not {brief(value)}")
+    if isinstance(value, str):
+        value = check_text(key, value)
     if key == "sweep":
         return check_sweep(value)
     if key != "variant":

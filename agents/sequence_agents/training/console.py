@@ -32,7 +32,7 @@ class ScoreBar(tqdm):
         super().__init__(
             total=100,
             initial=self._percent(),
-            desc="training",
+            desc=" and ".join(sorted({run.state.settings.algorithm for run in runs})),
             postfix="getting ready",
             bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}",
             disable=not visible,

@@ -18,7 +18,7 @@ _BLUE = "#1f5fa8"
 
 
 def plot_histories(axes: Axes, histories: Sequence[History], par: float) -> None:
-    """One run with its interval, or several with their mean and range."""
+    """One run with its interval, or several with their mean and its interval."""
     steps, scores = (
         [[row[key] for row in rows] for rows in histories] for key in ("steps", "score")
     )
@@ -28,11 +28,12 @@ def plot_histories(axes: Axes, histories: Sequence[History], par: float) -> None
         axes.plot(steps[0], scores[0], color=_BLUE, marker="o", markersize=3, label="score")
     else:
         grid, curves = _on_one_grid(histories, "steps")
-        spread = curves.min(0), curves.max(0)
-        axes.fill_between(grid, *spread, color=_BLUE, alpha=0.18, lw=0, label="range of the seeds")
+        mean, margin = mean_and_margin(curves)
+        band, label = np.clip([mean - margin, mean + margin], 0, 1), "95% interval across the seeds"
+        axes.fill_between(grid, *band, color=_BLUE, alpha=0.18, lw=0, label=label)
         for run in zip(steps, scores, strict=True):
             axes.plot(*run, color=_BLUE, alpha=0.4, lw=0.8)
-        axes.plot(grid, curves.mean(0), color=_BLUE, lw=2, label=f"mean of {len(curves)} seeds")
+        axes.plot(grid, mean, color=_BLUE, lw=2, label=f"mean of {len(curves)} seeds")
     _dress(axes, "steps", par)
 
 
@@ -59,7 +60,7 @@ def draw_sweep(combinations: Mapping[str, Sequence[Checkpoint]]) -> bytes:
         if margin is not None:
             band = np.clip([mean - margin, mean + margin], 0, 1)
             axes.fill_between(grid, *band, color=colour, alpha=0.15, lw=0)
-    _dress(axes, clock, 1 / runs[0].rules.teams)
+    _dress(axes, clock, *{1 / run.rules.teams for run in runs})
     count = len(runs) // len(combinations)
     note = f"mean of {count} seeds, and its 95% interval" if count > 1 else "one seed"
     figure.legend(loc="outside lower center", frameon=False, title=note)
@@ -73,8 +74,9 @@ def _on_one_grid(histories: Sequence[History], clock: str) -> tuple[Any, Any]:
     return grid, np.array([np.interp(grid, *track) for track in tracks])
 
 
-def _dress(axes: Axes, clock: str, par: float) -> None:
-    axes.axhline(par, color="0.4", ls="--", lw=1, label="par")
+def _dress(axes: Axes, clock: str, *pars: float) -> None:
+    for par in pars:
+        axes.axhline(par, color="0.4", ls="--", lw=1, label="par" if par == pars[0] else None)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel(clock)
@@ -86,7 +88,8 @@ def _dress(axes: Axes, clock: str, par: float) -> None:
 def _titled_picture(figure: Figure, runs: Sequence[Checkpoint]) -> bytes:
     rules, (against, *others) = runs[0].rules, {run.settings.yardstick for run in runs}
     label = "each one's opponent" if others else against if len(against) < 40 else "its opponents"
-    figure.axes[0].set_title(f"{rules.name}, {rules.players} players", parse_math=False)
+    players = " or ".join(map(str, sorted({run.rules.players for run in runs})))
+    figure.axes[0].set_title(f"{rules.name}, {players} players", parse_math=False)
     figure.axes[0].set_ylabel(f"score against {label}", parse_math=False)
     picture = io.BytesIO()
     figure.savefig(picture, format="png")

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from filelock import FileLock, Timeout
 
 import sequence_env
@@ -22,13 +23,15 @@ from sequence_agents.training.curves import draw_curves
 from sequence_env import Rules
 from sequence_env.errors import InputError
 from sequence_env.support.files import FileInUse, write_atomically
+from sequence_env.support.software import software
 from sequence_env.variants import rules_to_dict
 
 FORMAT = 1
 STATE, SUMMARY, SETTINGS_FILE = "resume.safetensors", "run.json", "settings.toml"
 LOG, CURVE, TENSORBOARD, _LOCK = "progress.csv", "curve.png", "tensorboard", ".lock"
 SEEDS, SWEEP, TABLE = "seeds.json", "sweep.json", "sweep.csv"  # in a folder of several runs
-_FILES = (STATE, BEST, LATEST, SEEDS, SWEEP, SUMMARY, SETTINGS_FILE, LOG, TABLE, CURVE)
+# Those that mark a folder as training's come last, and are erased last.
+_FILES = (BEST, LATEST, SUMMARY, SETTINGS_FILE, LOG, TABLE, CURVE, STATE, SEEDS, SWEEP)
 _COLUMNS = (
     *("steps", "seconds", "score", "ci95_low", "ci95_high", "learning_rate", "value_loss"),
     *("explained_variance", "approx_kl", "clip_fraction", "entropy"),
@@ -100,6 +103,15 @@ class RunFolder:
         ]
         return [self, *(member for folder in inside for member in folder.family())]
 
+    def check_erasable(self) -> None:
+        """Refuse if it has a file that training would replace, and yet did not write."""
+        if not (self.has_run or self.index()):
+            for path in filter(Path.exists, [*self.files, self.path / TENSORBOARD]):
+                raise InputError(
+                    f"training would replace '{path}', which is not part of an earlier run; move "
+                    "it, or choose another --out"
+                )
+
     def erase(self) -> None:
         """Remove training's own files and no others."""
         shutil.rmtree(self.path / TENSORBOARD, ignore_errors=True)
@@ -130,7 +142,7 @@ class RunFolder:
             rows = [{name: round(value, 7) for name, value in row.items()} for row in state.history]
             self.write_report(LOG, csv_text(rows, _COLUMNS))
             self.write_report(CURVE, draw_curves([state]))
-            self._log_to_tensorboard(state.history)
+            self._log_to_tensorboard(state)
             self._rows_logged = len(state.history)
 
     def write_report(self, name: str, content: bytes | str) -> None:
@@ -140,16 +152,23 @@ class RunFolder:
         except FileInUse as error:
             warnings.warn(str(error), stacklevel=2)
 
-    def _log_to_tensorboard(self, history: list[dict[str, Any]]) -> None:
+    def _log_to_tensorboard(self, state: Checkpoint) -> None:
+        """Add the rows that it lacks. The others keep their times."""
         # TensorBoard's own writer, because torch's takes seconds to import.
+        from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
         from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-        if self._rows_logged is None:  # An earlier process may have logged more or less than this.
-            shutil.rmtree(self.path / TENSORBOARD, ignore_errors=True)
+        if (logged := self._rows_logged) is None:
+            files = (self.path / TENSORBOARD).glob("events.*")
+            events = (event for file in files for event in LegacyEventFileLoader(str(file)).Load())
+            logged = sum(event.HasField("summary") for event in events)
+        if logged >= len(state.history):
+            return
         with contextlib.closing(EventFileWriter(str(self.path / TENSORBOARD))) as writer:
-            for row in history[self._rows_logged :]:
-                event = Event(wall_time=time.time(), step=row["steps"])
+            for row in state.history[logged:]:
+                scored_at = time.time() - (state.seconds - row["seconds"])
+                event = Event(wall_time=scored_at, step=row["steps"])
                 for name in row.keys() - {"steps"}:
                     group = "evaluation" if name.startswith(("score", "ci95")) else "train"
                     event.summary.value.add(tag=f"{group}/{name}", simple_value=row[name])
@@ -159,7 +178,7 @@ class RunFolder:
 def summarise(state: Checkpoint) -> dict[str, Any]:
     """All that reproduces the run, and what it cost."""
     settings = state.settings
-    league = f"self-play, and {settings.league_share:.0%} of games against its past versions"
+    league = f"self-play, and {settings.league_share or 0:.0%} of games against its past versions"
     self_play = league if settings.league_size and settings.league_share else "self-play"
     return {
         "format": FORMAT,
@@ -168,6 +187,8 @@ def summarise(state: Checkpoint) -> dict[str, Any]:
         "seed": settings.seed,
         "opponents": settings.opponent or self_play,
         "partner": settings.partner,
+        "teacher": settings.teacher,
+        "other_rules": state.other_rules or None,
         "steps": state.steps,
         "seconds": round(state.seconds, 1),
         "cpu_seconds": round(state.cpu_seconds, 1),
@@ -178,14 +199,13 @@ def summarise(state: Checkpoint) -> dict[str, Any]:
         "network_settings": state.options,
         "environment_version": ENVIRONMENT_VERSION,
         "rules": rules_to_dict(state.rules),
+        "software": software(),
         "versions": {"sequence-env": sequence_env.__version__, "python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
     }
 
 
 def _settings_text(state: Checkpoint) -> str:
-    import tomli_w  # of the `train` extra, which `train` asks for by name
-
     document = {"format": FORMAT, **state.settings.as_dict(), **_rules_keys(state.rules)}
     return "# Repeat this run with: sequence train --config FILE --out FOLDER\n" + tomli_w.dumps(
         document

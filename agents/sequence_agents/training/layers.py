@@ -73,7 +73,8 @@ class Lines(torch.nn.Module):
     It gives what `sequence_env.line_planes` gives, on whichever device it is moved to.
 
     A window is any `line` cells in a row. It is *ours* or *theirs* while that team can still fill
-    it, and it *lacks* its open cells. Each of these sums over the windows through the cell:
+    it, and it *lacks* its open cells. A heart counts as three more. Each of these channels sums
+    over the windows through the cell:
 
     | Channels | |
     |---|---|
@@ -107,7 +108,7 @@ class Lines(torch.nn.Module):
         self.names, self.channels = list(names), len(names)
         self._rules, self._features = rules, observation_layout(rules).size
         covers = np.zeros((len(rules.cells), len(tables.windows)), np.float32)
-        for cell, windows in enumerate(np.split(tables.through, tables.through_ends[:-1])):
+        for cell, windows in enumerate(np.split(tables.through, tables.through_ends)[:-1]):
             covers[cell, windows] = 1
         twins = (tables.faces[:, None] == tables.faces) & ~np.eye(len(tables.faces), dtype=bool)
         self._tables: Any = torch.nn.Module()
@@ -143,7 +144,8 @@ class Lines(torch.nn.Module):
         keys = ((facts[..., :teams] > 0) * tables.chip_keys[:teams]).sum(-1) + (locked > 0)
         is_open = (keys == 0) & (free <= 0)
         prospects = (held <= 0) * (1 + (unseen > 0) + (unseen > 1.5 * tables.one_unseen))
-        keys = (keys + is_open * tables.open_keys[prospects])[..., tables.windows].sum(-1)
+        keys = torch.nn.functional.pad(keys + is_open * tables.open_keys[prospects], (0, 1))
+        keys = keys[..., tables.windows].sum(-1) + tables.first_keys
         rows = tables.owner_rows[keys % 2**OPEN_BITS] + tables.open_rows[keys // 2**OPEN_BITS]
         sums = tables.covers.to(dtype) @ tables.shares.to(dtype)[rows]
         twins = tables.twins.to(dtype) @ (sums[..., :TWIN_PLANES] * is_open[..., None])
@@ -155,7 +157,7 @@ class Lines(torch.nn.Module):
 class Heads(torch.nn.Module):
     """A network's last layer: from what it has made of each cell to the logits and the value.
 
-    A move on a cell is scored from that cell. A move that names only a card, such as turning it in,
+    A move on a cell is scored from that cell. A move that names only a card, such as taking it,
     is scored from the best cell that shows it. The other moves and the value come from the mean.
 
     Args:

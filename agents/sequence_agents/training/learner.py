@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,9 +11,10 @@ from sequence_agents.bots.loading.arguments import as_typed, bind_settings
 from sequence_agents.network.inference import Tensors
 from sequence_agents.training.checkpoint import Checkpoint
 from sequence_agents.training.named_code import NamedCode
-from sequence_agents.training.settings import BUILT_IN_POLICIES, Settings
+from sequence_agents.training.selfplay import Company, Guest
+from sequence_agents.training.settings import Settings
 from sequence_env.errors import InputError
-from sequence_env.opponents import BatchBot, CompiledBot
+from sequence_env.players import Player, as_player
 
 
 class Learner(Protocol):
@@ -42,15 +44,19 @@ class Learner(Protocol):
 def make_learner(state: Checkpoint, code: NamedCode) -> Learner:
     """A learner with the run's weights and optimiser, or with new ones if it has none yet."""
     rules, settings = state.rules, state.settings
+    kind, first = _taker_of_options(settings, code)
     learner: Learner
     if settings.algorithm == "paired":
-        kind, first = _taker_of_options(settings, code)
         learner = kind(rules, settings, **bind_settings("window", kind, state.options, first))
     else:
-        from sequence_agents.training.ppo import PpoLearner  # torch takes seconds to import
+        if settings.algorithm == "sb3":
+            from sequence_agents.training.sb3 import Sb3Learner as Algorithm
+        else:
+            from sequence_agents.training.ppo import PpoLearner as Algorithm  # type: ignore[assignment]
 
-        guests = code.guests(rules, settings.opponent, settings.partner)
-        learner = PpoLearner(rules, settings, state.options, code.network(settings), guests)
+        company, name = load_company(state, code, settings.opponent), settings.teacher
+        teacher = Guest(f"the teacher {name}", code.bot(name, rules)) if name else None
+        learner = Algorithm(rules, settings, kind, state.options, company, teacher)
     if state.latest:
         shapes = [{n: a.shape for n, a in t.items()} for t in (state.latest, learner.weights())]
         if shapes[0] != shapes[1]:
@@ -64,17 +70,22 @@ def make_learner(state: Checkpoint, code: NamedCode) -> Learner:
     return learner
 
 
-def latest_bot(state: Checkpoint, code: NamedCode) -> CompiledBot:
+def load_company(state: Checkpoint, code: NamedCode, opponent: Any) -> Company:
+    """These opponents, and the run's partner."""
+    return Company.load(partial(code.bot, rules=state.rules), opponent, state.settings.partner)
+
+
+def latest_player(state: Checkpoint, code: NamedCode) -> Player:
     """The bot that the run's latest weights are in the arena."""
     rules, weights = state.rules, state.weights(state.latest)
     if (network := code.network(state.settings)) is None:
         from sequence_agents.bots.ppo import PpoBot
 
-        return PpoBot(rules, weights=weights)
+        return as_player(PpoBot(rules, weights=weights), rules)
     from sequence_agents.bots.own_network import NetworkBot
 
-    player = NetworkBot(rules, weights=weights, policy=network, device=state.settings.device)
-    return BatchBot(rules, 0, player)
+    bot = NetworkBot(rules, weights=weights, policy=network, device=state.settings.device)
+    return as_player(bot, rules)
 
 
 def default_options(
@@ -93,4 +104,6 @@ def _taker_of_options(settings: Settings, code: NamedCode) -> tuple[Any, tuple[s
         from sequence_agents.training.window.learner import PairedLearner
 
         return PairedLearner, ("rules", "settings")
-    return code.network(settings) or BUILT_IN_POLICIES[settings.network], ("rules",)
+    from sequence_agents.training.networks import BUILT_IN  # torch takes seconds to import
+
+    return code.network(settings) or BUILT_IN[settings.network], ("rules",)

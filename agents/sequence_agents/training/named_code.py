@@ -12,10 +12,8 @@ from typing import Any
 from sequence_agents.bots.loading.arguments import as_typed
 from sequence_agents.bots.loading.entrant import Entrant, find_entrant
 from sequence_agents.bots.loading.registry import find_code
-from sequence_agents.training.selfplay import Guest, Guests
 from sequence_agents.training.settings import BUILT_IN_POLICIES, Settings, join_policy
 from sequence_env import Rules
-from sequence_env.adapters.pool import read_pool
 from sequence_env.errors import InputError, brief
 from sequence_env.players import Player
 
@@ -79,18 +77,6 @@ class NamedCode:
         if (name, rules) not in self._players:
             self._players[name, rules] = self.entrants[name].load(rules)
         return self._players[name, rules]
-
-    def guests(self, rules: Rules, opponent: Any, partner: str | None) -> Guests:
-        """The bots that sit at the learner's tables."""
-
-        def load(role: str, name: str) -> Guest:
-            player: Any = self.bot(name, rules)
-            bot = (lambda rules, seed: player.make(seed)) if player.is_plain else player.bot
-            return Guest(f"the {role} {name}", bot)
-
-        names, chances = read_pool(opponent) if opponent else ([], None)
-        opponents = [load("opponent", name) for name in names]
-        return Guests(opponents, chances, load("partner", partner) if partner else None)
 
 
 def _home(module: str) -> str:

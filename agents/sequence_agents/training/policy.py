@@ -1,62 +1,116 @@
-"""The window network as a policy for Stable-Baselines3's MaskablePPO."""
+"""Networks of the trainer's contract in Stable-Baselines3, and their weights as files."""
 
+import inspect
 import os
+import warnings
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from sequence_agents.network.embeddings import BOARD, MOVES, Embedding
-from sequence_agents.network.kernels.forward import HALVES
-from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.matrix import DEFAULT_WIDTH, check_width, has_house_tokens
-from sequence_agents.network.token_lists import Tokenized, tokenize
+from sequence_agents.bots.loading.arguments import as_typed
+from sequence_agents.network.matrix import DEFAULT_WIDTH
+from sequence_agents.network.torch_module import MASKED, NetworkClass, TorchNetwork
 from sequence_agents.network.weights import Weights
-from sequence_agents.training.sparse import embed_board, places, score_moves
+from sequence_agents.outputs import as_path, check_outputs
+from sequence_agents.training.networks import BUILT_IN, Window
 from sequence_env import Rules, observation_layout
 from sequence_env.errors import InputError
+from sequence_env.variants.rules import check_rules
 
-_MASKED = -1e8  # as in sb3-contrib, where minus infinity would make the entropy NaN
 
+class ModulePolicy(MaskableActorCriticPolicy):
+    """MaskablePPO's policy, with a module's logits and values. A subclass says which module."""
 
-class _Table(nn.Module):
-    scale: Tensor
-    families: Tensor
+    rules: Rules
+    make_module: Any  # from the rules
 
-    def __init__(self, embedding: Embedding, width: int, rules: Rules) -> None:
-        super().__init__()
-        if not has_house_tokens(rules):
-            embedding = embedding.without_house_tokens()
-        self.own = nn.Parameter(torch.zeros(len(embedding.scale), width))
-        shared = 0.1 * torch.randn(embedding.family_count, width)
-        shared[embedding.plain_families :] = 0
-        self.shared = nn.Parameter(shared)
-        self.register_buffer("scale", torch.tensor(embedding.scale), persistent=False)
-        self.register_buffer(
-            "families", torch.tensor(embedding.families.T.copy()), persistent=False
+    def _build(self, lr_schedule: Schedule) -> None:
+        self._network = TorchNetwork(self.make_module(self.rules), self.rules)
+        self._network.try_out()
+        self.module, name = self._network.module.train(), type(self._network.module).__name__
+        parts = getattr(self.observation_space, "spaces", {"observation": self.observation_space})
+        wanted = (observation_layout(self.rules).size,), self.rules.action_count
+        given = getattr(parts.get("observation"), "shape", ()), getattr(self.action_space, "n", 0)
+        if given != wanted:
+            raise InputError(
+                f"{name} needs the flat observation of {self.rules!r}, {wanted[0]}, and its "
+                f"{wanted[1]} actions, not {given[0]} and {given[1]}"
+            )
+        if (length := self._network.history) > getattr(parts.get("history"), "shape", [0])[0]:
+            raise InputError(f"{name} reads past moves; give the environment history={length}")
+        if self._network.has_critic or self._network.has_extra_loss:
+            warnings.warn(
+                f"Stable-Baselines3 calls no critic or extra_loss of {name}", stacklevel=1
+            )
+        self._takes_bytes = parts["observation"].dtype == np.uint8
+        self.optimizer = self.optimizer_class(
+            self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs}
         )
 
-    def forward(self) -> Tensor:
-        first, second = (self.shared.index_select(0, family) for family in self.families)
-        return self.scale * (self.own + first + second)
+    def _run(self, obs: Any, masks: Any = None) -> tuple[Any, Tensor]:
+        """The distribution over each row's legal actions, and values [n, 1]."""
+        flat, history = (obs["observation"], obs.get("history")) if type(obs) is dict else (obs, ())
+        if self._takes_bytes:
+            flat = flat * self._network.tensor(observation_layout(self.rules).scale.copy())
+        logits, values, _ = self._network.forward(flat, history)
+        if masks is not None:
+            is_legal = self._network.tensor(masks).bool().reshape(logits.shape)
+            logits = logits.masked_fill(~is_legal, MASKED)
+        return self.action_dist.proba_distribution(logits), values[:, None]
+
+    def forward(
+        self, obs: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution, values = self._run(obs, action_masks)
+        actions = distribution.get_actions(deterministic=deterministic)
+        return actions, values, distribution.log_prob(actions)
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution, values = self._run(obs, action_masks)
+        return values, distribution.log_prob(actions), distribution.entropy()
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        return self._run(obs, action_masks)[0]
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._run(obs)[1]
 
 
-class WindowPolicy(MaskableActorCriticPolicy):
-    """Use as `MaskablePPO(WindowPolicy, env, policy_kwargs={"rules": rules})`.
+def sb3_policy(network: NetworkClass, rules: Rules, **options: Any) -> type[ModulePolicy]:
+    """Make any network a policy for stock MaskablePPO: `MaskablePPO(sb3_policy(Net, rules), envs)`.
 
-    The sum of all windows' embeddings feeds a small trunk, which gives the value. Each legal move
-    sums the embeddings of the windows through its cell, and the trunk says how to weigh that sum.
-
-    It takes the flat observation as the environments give it, as floats or as bytes. Every method
-    raises `InputError` if a wrapper such as `VecNormalize` has changed the numbers.
+    The environment gives flat observations, and a `history` if the network reads one. The module
+    is then `model.policy.module`.
 
     Args:
-        observation_space: Of the flat observation.
+        network: A class of the trainer's contract.
+        rules: The environment's.
+        **options: The network's settings.
+
+    Returns:
+        The policy's class.
+    """
+    if isinstance(network, nn.Module):
+        raise InputError(f"sb3_policy takes a class, not an instance of {type(network).__name__}")
+    facts = {"rules": check_rules(rules), "make_module": staticmethod(partial(network, **options))}
+    return type("NetworkPolicy", (ModulePolicy,), facts)
+
+
+class WindowPolicy(ModulePolicy):
+    """The built-in network: `MaskablePPO(WindowPolicy, env, policy_kwargs={"rules": rules})`.
+
+    It raises `InputError` if a wrapper such as `VecNormalize` has changed the observations.
+
+    Args:
+        observation_space: Of the flat observation, as floats or as bytes.
         action_space: Of the same rules.
         lr_schedule: Stable-Baselines3's schedule of the learning rate.
         rules: The environment's.
@@ -77,152 +131,52 @@ class WindowPolicy(MaskableActorCriticPolicy):
         width: int = DEFAULT_WIDTH,
         **options: Any,
     ) -> None:
-        self.rules, self.width = rules, check_width(width)
-        self._layout = observation_layout(rules)
-        actions = getattr(action_space, "n", None)
-        shape = (self._layout.size,)
-        if observation_space.shape != shape or actions != rules.action_count:
-            raise InputError(
-                f"WindowPolicy needs the flat observation of {rules!r}, {shape}, and "
-                f"its {rules.action_count} actions, not {observation_space.shape} and {actions}"
-            )
+        self.rules, self.width, self.make_module = rules, width, partial(Window, width=width)
         super().__init__(observation_space, action_space, lr_schedule, **options)
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        width = self.width
-        self.board = _Table(BOARD, HALVES * width, self.rules)
-        self.moves = _Table(MOVES, width, self.rules)
-        self.trunk = nn.Linear(HALVES * width, width)
-        self.shift = nn.Linear(width, width)
-        self.query = nn.Linear(width, width)
-        self.value_net = nn.Linear(width, 1)
-        with torch.no_grad():  # start close to the uniform policy
-            self.query.weight *= 0.1
-        self.optimizer = self.optimizer_class(
-            self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs}
-        )
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"rules": self.rules, "width": self.width}
 
-    def _tokenize(self, observations: Any, masks: Any) -> Tokenized:
-        array = torch.as_tensor(observations).detach().cpu().numpy()
-        is_bytes = np.uint8 in (self.observation_space.dtype, array.dtype)
-        counts = array if is_bytes else array / self._layout.scale
-        array = counts if array.dtype == np.uint8 else np.rint(counts)
-        is_whole = array is counts or (np.abs(counts - array) < 0.1).all()
-        if not (is_whole and (array >= 0).all() and (array <= self._layout.largest).all()):
-            raise InputError(
-                "WindowPolicy reads counts from the environment's own observations, but these have "
-                "been changed. Remove the wrapper that does so; VecNormalize needs norm_obs=False"
-            )
-        shape = (len(array), self.rules.action_count)
-        legal = np.ones(shape) if masks is None else torch.as_tensor(masks).cpu().numpy()
-        return tokenize(
-            self.rules, array.astype(np.uint8, copy=False), legal.astype(bool).reshape(shape)
-        )
-
-    def _read_board(self, tokens: Tokenized) -> Tensor:
-        return self.trunk(embed_board(self.board(), tokens).relu()).relu()
-
-    def _run(self, tokens: Tokenized) -> tuple[Tensor, Tensor]:
-        """Values [n, 1], and logits for the legal moves alone."""
-        trunk = self._read_board(tokens)
-        logits = score_moves(self.moves(), self.shift(trunk), self.query(trunk), tokens)
-        return self.value_net(trunk), logits
-
-    def _distribution(self, logits: Tensor, tokens: Tokenized) -> MaskableDistribution:
-        rows, actions = places(tokens, self.device)
-        dense = logits.new_full((tokens.size, self.rules.action_count), _MASKED)
-        return self.action_dist.proba_distribution(dense.index_put((rows, actions), logits))
-
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Choose actions.
-
-        Args:
-            obs: [n, features].
-            deterministic: Take the likeliest action, and do not sample.
-            action_masks: bool [n, actions]. Without them, every action counts as legal.
-
-        Returns:
-            Actions [n], values [n, 1] and the actions' log-probabilities [n].
-        """
-        tokens = self._tokenize(obs, action_masks)
-        values, logits = self._run(tokens)
-        distribution = self._distribution(logits, tokens)
-        actions = distribution.get_actions(deterministic=deterministic)
-        return actions, values, distribution.log_prob(actions)
-
-    def get_distribution(
-        self, obs: Any, action_masks: np.ndarray | None = None
-    ) -> MaskableDistribution:
-        """Find the policy's probabilities.
-
-        Args:
-            obs: [n, features].
-            action_masks: bool [n, actions]. Without them, every action counts as legal.
-
-        Returns:
-            A distribution over each row's actions.
-        """
-        tokens = self._tokenize(obs, action_masks)
-        return self._distribution(self._run(tokens)[1], tokens)
-
-    def predict_values(self, obs: Any) -> Tensor:
-        """Judge positions.
-
-        Args:
-            obs: [n, features].
-
-        Returns:
-            Each observer's expected reward, [n, 1].
-        """
-        no_moves = np.zeros((len(obs), self.rules.action_count), bool)
-        return self.value_net(self._read_board(self._tokenize(obs, no_moves)))
-
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """Find what PPO's loss needs, with gradients.
-
-        Args:
-            obs: [n, features].
-            actions: [n], each of them legal.
-            action_masks: bool [n, actions]. Without them, every action counts as legal.
-
-        Returns:
-            Values [n, 1], the actions' log-probabilities [n] and the entropies [n].
-        """
-        # A softmax over the legal moves alone: they are a tenth of the actions.
-        tokens = self._tokenize(obs, action_masks)
-        values, logits = self._run(tokens)
-        rows, candidates = places(tokens, self.device)
-        zeros = logits.new_zeros(tokens.size)
-        top = zeros.scatter_reduce(0, rows, logits.detach(), "amax", include_self=False)
-        logits = logits - top.index_select(0, rows)
-        log_probs = logits - zeros.index_add(0, rows, logits.exp()).log().index_select(0, rows)
-        taken = candidates == actions.index_select(0, rows)
-        entropy = -zeros.index_add(0, rows, log_probs.exp() * log_probs)
-        return values, zeros.index_add(0, rows, log_probs * taken), entropy
+    def _load_from_state_dict(self, tensors: Any, prefix: str, *others: Any) -> None:
+        """The zips of release 0.1 name the layers as the policy's own."""
+        for name in [name for name in tensors if not name.startswith(f"{prefix}module.")]:
+            tensors[f"{prefix}module.{name.removeprefix(prefix)}"] = tensors.pop(name)
+        super()._load_from_state_dict(tensors, prefix, *others)
 
 
-def policy_tensors(policy: nn.Module) -> dict[str, Floats]:
-    """A copy of the state dict as NumPy arrays."""
-    return {name: value.cpu().numpy().copy() for name, value in policy.state_dict().items()}
+def save_policy(
+    policy: nn.Module, path: str | os.PathLike[str], rules: Rules | None = None, **options: Any
+) -> None:
+    """Write a network that was trained anywhere as a file for `--start-from` and the arena.
 
-
-def save_policy(policy: nn.Module, path: str | os.PathLike[str]) -> None:
-    """Write a `WindowPolicy` as a `.safetensors` file that `make_bot` and the arena can play.
+    As a bot, a network of your own is then `FILE@policy=mine.py:Net`.
 
     Args:
-        policy: Such as `model.policy`.
-        path: The file, which is replaced if it exists.
+        policy: A module of the trainer's contract, or the `model.policy` of a MaskablePPO that has
+            `sb3_policy` or `WindowPolicy`.
+        path: The `.safetensors` file, which is replaced if it holds weights.
+        rules: Those that the module learnt. A `model.policy` knows its own.
+        **options: The module's settings, such as `width=64`, for the file to remember.
 
     Raises:
-        TypeError: It is another kind of policy.
+        InputError: The module does not keep the contract, or the file holds something else.
+        TypeError: The rules are missing, or it is another policy of Stable-Baselines3.
     """
-    if not isinstance(policy, WindowPolicy):
-        raise TypeError(f"save_policy takes a WindowPolicy, not a {type(policy).__name__}")
-    Weights("window", policy.rules, policy_tensors(policy)).save(path)
+    module, kind = policy, type(policy)
+    if isinstance(policy, ModulePolicy):
+        module, rules, kind = policy.module, policy.rules, policy.make_module.func
+        options = policy.make_module.keywords | options
+    if rules is None or isinstance(module, MaskableActorCriticPolicy):
+        raise TypeError(
+            "call save_policy(module, path, rules); a stock policy of Stable-Baselines3 is saved "
+            "by model.save, and plays as sb3@model=FILE.zip"
+        )
+    network, was_training = TorchNetwork(module, check_rules(rules)), module.training
+    network.try_out()
+    module.train(was_training)
+    home = Path(getattr(inspect.getmodule(kind), "__file__", None) or "FILE.py").name
+    name = "FILE.py:Class" if kind is nn.Sequential else f"{home}:{kind.__name__}"
+    name = next((word for word, built_in in BUILT_IN.items() if built_in is kind), name)
+    file = as_path(path)
+    check_outputs([("file of weights", file)])
+    Weights(name, rules, network.weights(), options=as_typed(kind, options)).save(file)

@@ -2,11 +2,13 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from sequence_agents.network.weights import NotFinite
 from sequence_agents.training import require_training, starting
@@ -23,14 +25,15 @@ from sequence_agents.training.settings import (
     SETTINGS,
     check_names,
     check_setting,
+    check_text,
     count_cores,
     merge_settings,
 )
 from sequence_agents.training.study import Study
-from sequence_agents.training.sweep import check_sweep
+from sequence_agents.training.sweep import check_sweep, combinations
 from sequence_agents.training.workers import open_workers
 from sequence_env import Rules, load_rules
-from sequence_env.errors import InputError
+from sequence_env.errors import InputError, brief
 from sequence_env.support.arguments import check_count
 from sequence_env.support.files import user_path
 
@@ -48,6 +51,7 @@ def train(
     cluster: str | None = None,
     resume: bool = False,
     overwrite: bool = False,
+    callback: Callable[[dict[str, Any]], object] | None = None,
     progress: bool = False,
     command: str | None = None,
     **settings: Any,
@@ -61,12 +65,16 @@ def train(
         config: A TOML file of settings, which the other arguments override.
         seeds: Train this many seeds, from `seed` up, each in a folder `seed-N`.
         sweep: Train every combination of these settings' values, on the same seeds. A name that
-            is not among `Settings` is one of the network's, such as `width`.
+            is not among `Settings` is one of the network's, such as `width`; or a rule, such as
+            `rules.hand_size`.
         workers: Processes for several runs. By default one a core; 1 trains in this process.
         cluster: Or else the address of a Dask scheduler.
         resume: Go on with what is in `out`. The rules and the settings may be left out. The budget,
             `device` and `threads` may change, and seeds and swept values may be added.
         overwrite: Replace what training left in `out`, once everything has been loaded and tried.
+        callback: Called with each new row of `progress.csv` as a dict, such as `wandb.log`. If it
+            returns `False`, the run ends there, saved. Among several runs, a row also has the
+            run's `seed`, and `sweep/NAME` for each swept value.
         progress: Show a progress bar, and print the result.
         command: Text for the run's record of how it was made.
         **settings: Any of `Settings`. `policy` may also be a torch module's class, or a
@@ -91,7 +99,7 @@ def train(
     code, file = NamedCode(), {} if config is None else read_config(config)
     given, sweep = _read_settings(file, settings, sweep, code)
     rules = config_rules(file) if rules is None else load_rules(rules)
-    top = RunFolder(user_path(out or file.get("out") or default_folder(rules)))
+    top = RunFolder(user_path(check_text("out", out or file.get("out") or default_folder(rules))))
     seeds = file.get("seeds") if seeds is None else seeds
     for flag, count in (("--seeds", seeds), ("--workers", workers)):
         check_count(flag, 1 if count is None else count)
@@ -105,9 +113,10 @@ def train(
         claims = _Claims(stack, [top] if top.path.exists() else [])
         study = starting.plan_study(top, rules, given, seeds, sweep, code, resume=resume)
         doomed = [old for new in study.folders for old in new.family()] if overwrite else []
-        starting.check_spared(code, doomed)
+        starting.check_spared(code, None if config is None else user_path(config), doomed)
         processes = min(workers or count_cores(), sum(run.goes_on for run in study.runs))
         _share_cores(study, given, 1 if cluster else count_cores() // max(processes, 1))
+        reports = _Reports(study, callback)
         bar = stack.enter_context(ScoreBar(study.runs, progress))
         try:
             with open_workers(study.runs, code, processes, cluster, bar.say) as advance:
@@ -121,7 +130,7 @@ def train(
                 for run in study.runs:
                     commands = run.state.commands + ([command] if command else [])
                     run.state = replace(run.state, commands=commands)
-                summary = _train_and_save(study, advance(study.runs, False), bar)
+                summary = _train_and_save(study, advance(study.runs, False), bar, reports)
         except (KeyboardInterrupt, InputError, ConnectionError, ChildProcessError) as error:
             if not study.saved_at:
                 raise
@@ -162,12 +171,37 @@ def _share_cores(study: Study, given: Mapping[str, Any], cores: int) -> None:
             run.state = replace(run.state, settings=replace(run.state.settings, threads=threads))
 
 
-def _train_and_save(study: Study, training: Iterator[None], bar: ScoreBar) -> dict[str, Any]:
+class _Reports:
+    """Hands the caller's callback each row of the runs' logs, once."""
+
+    def __init__(self, study: Study, callback: Callable[[dict[str, Any]], object] | None) -> None:
+        if not (callback is None or callable(callback)):
+            raise TypeError(f"callback must be a function of one row, not {brief(callback)}")
+        self._study, self._callback = study, callback
+        self._counts = [len(run.state.history) for run in study.runs]
+
+    def catch_up(self) -> None:
+        for number, run in enumerate(self._study.runs):
+            for row in run.state.history[self._counts[number] :]:
+                self._counts[number] += 1
+                if self._study.seeds:
+                    swept = combinations(self._study.sweep)[run.combination]
+                    row = row | {f"sweep/{name}": value for name, value in swept.items()}
+                    row["seed"] = run.state.settings.seed
+                if self._callback and not run.is_stopped:
+                    answer = self._callback(dict(row))
+                    run.is_stopped = answer is False or answer is np.False_
+
+
+def _train_and_save(
+    study: Study, training: Iterator[None], bar: ScoreBar, reports: _Reports
+) -> dict[str, Any]:
     with deferred_interrupt() as interrupted:
         try:
             study.save()
             for _ in training:
                 bar.show()
+                reports.catch_up()
                 if interrupted.is_set():
                     raise KeyboardInterrupt
                 if time.monotonic() - study.saved_at > _SECONDS_BETWEEN_SAVES:

@@ -1,166 +1,101 @@
-"""Playing batches of whole games, to learn from or for a score."""
+"""Who sits at the learner's tables, and playing whole games there."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sequence_agents.network.kernels.choice import sample_actions
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.training.credit import seat_advantages
-from sequence_agents.training.settings import Settings
 from sequence_env import Batch, Rules
-from sequence_env.core.api import NOBODY, WIN, Bytes, Integers, points
+from sequence_env.adapters.pool import read_pool
+from sequence_env.core.api import NOBODY, WIN, Integers, Seeds, points
 from sequence_env.errors import InputError
-from sequence_env.opponents import CompiledBot
-from sequence_env.players import PlainPlayer, SideGames, Table
+from sequence_env.players import Player, Positions, Table
 
-Masks: TypeAlias = NDArray[np.bool_]
-# From observations and masks to logits, minus infinity where illegal, and values.
-Evaluate: TypeAlias = Callable[[Bytes, Masks], tuple[Floats, Floats]]
-Player: TypeAlias = Callable[["Games", Integers], Integers]  # actions for some of the slots
-
-LEARNER, PAST, PARTNER, FIRST_OPPONENT = range(4)  # who may have a seat
+LEARNER, PARTNER, FIRST_OPPONENT = range(3)  # who may have a seat
 _DEALS_AT_ONCE = 1024
 
 
-@dataclass(frozen=True)
-class Guest:
-    """A bot as a `Player`. A fault stops the run, as a forfeit would pay the learner unnoticed."""
+class Guest(Player):
+    """A bot whose fault stops the run, because a forfeit would pay the learner for nothing."""
 
-    title: str
-    bot: Any  # a compiled bot, or what makes a Python bot for each seat of each game
+    def __init__(self, title: str, player: Player) -> None:
+        self.title, self.player = title, player
+        self.is_plain, self.history_length = player.is_plain, player.history_length
 
-    def __call__(self, games: "Games", slots: Integers) -> Integers:
+    def act(self, games: Positions, slots: Integers, seeds: Seeds) -> Integers:
+        return self.ask(self.player.act, games, slots, seeds)
+
+    def ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        """Call the bot's code."""
         try:
-            if isinstance(self.bot, CompiledBot):
-                return self.bot.choose_many(games.batch.views(slots), games.seeds[slots])
-            plain = PlainPlayer(lambda seed: self.bot(games.batch.rules, seed % 2**31))
-            return plain.act(Table(games.batch, games.on_the_side), slots, games.seeds[slots])
+            return method(*arguments)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.title} failed: {type(error).__name__}: {error}") from error
 
 
 @dataclass(frozen=True)
-class Guests:
+class Company:
     """The bots at the learner's tables. With no opponents it plays itself."""
 
-    opponents: Sequence[Guest] = ()
+    opponents: Sequence[Player] = ()
     chances: Any = None  # of each opponent
-    partner: Guest | None = None
+    partner: Player | None = None
 
+    @classmethod
+    def load(cls, find: Callable[[str], Player], opponent: Any, partner: str | None) -> "Company":
+        """From the names in the settings."""
+        names, chances = read_pool(opponent) if opponent else ([], None)
+        opponents = [Guest(f"the opponent {name}", find(name)) for name in names]
+        return cls(
+            opponents, chances, Guest(f"the partner {partner}", find(partner)) if partner else None
+        )
 
-@dataclass
-class Games:
-    """A batch in which each team is played by LEARNER, PAST or an opponent."""
+    def play(self, learner: Player, rules: Rules, games: int, rng: np.random.Generator) -> Floats:
+        """Play new games to their end, and give their rewards."""
+        rivals = np.full(games, LEARNER)
+        if self.opponents:
+            rivals = FIRST_OPPONENT + rng.choice(len(self.opponents), games, p=self.chances)
+        own = rng.integers(rules.teams, size=games)
+        deals = rng.integers(1 << 63, size=games)
+        return self._play_out(learner, rules, deals, own, rivals, rng).rewards
 
-    batch: Batch
-    rng: np.random.Generator  # for the bots
-    on_the_side: SideGames = field(default_factory=SideGames)
+    def score(
+        self, learner: Player, rules: Rules, games: int, rng: np.random.Generator
+    ) -> Counter[float]:
+        """How many deals gave it each score. As in a match, it plays each team of each deal."""
+        teams, scores = rules.teams, Counter[float]()
+        count = -(-games // teams)
+        for first in range(0, count, _DEALS_AT_ONCE):
+            deals = np.arange(first, min(first + _DEALS_AT_ONCE, count))
+            rivals = FIRST_OPPONENT + np.searchsorted(self.chances.cumsum(), (deals + 0.5) / count)
+            own = np.tile(np.arange(teams), len(deals))
+            seeds = rng.integers(1 << 63, size=len(deals)).repeat(teams)
+            batch = self._play_out(learner, rules, seeds, own, rivals.repeat(teams), rng)
+            earned = points(teams, own, batch.winner, NOBODY).reshape(-1, teams)
+            scores.update((earned.sum(axis=1) / (WIN * teams)).tolist())
+        return scores
 
-    def play(self, teams: Integers, networks: Sequence[Player], guests: Guests) -> None:
-        """Play every game to its end. `teams`, [games, teams], says who plays each."""
-        batch, rules = self.batch, self.batch.rules
-        players: dict[int, Any] = dict(enumerate(networks))
-        players |= dict(enumerate(guests.opponents, FIRST_OPPONENT))
+    def _play_out(
+        self,
+        learner: Player,
+        rules: Rules,
+        deals: Integers,
+        own: Integers,
+        rivals: Integers,
+        rng: np.random.Generator,
+    ) -> Batch:
+        """For each game: its seed, the learner's team, and who plays the other teams."""
         laps, team_of = np.divmod(np.arange(rules.players), rules.teams)
-        seating = teams[:, team_of]
-        if guests.partner:  # A network keeps one seat of its team.
-            kept = self.rng.integers(laps[-1] + 1, size=(batch.size, 1))
-            seating[(seating < PARTNER) & (laps != kept)] = PARTNER
-            players[PARTNER] = guests.partner
-        for number, player in players.items():
-            if isinstance(player, Guest) and not isinstance(player.bot, CompiledBot):
-                for slot in np.flatnonzero((seating == number).any(axis=1)).tolist():
-                    self.on_the_side.begin(slot, batch.game(slot))
-        self.seeds = self.rng.integers(1 << 63, size=batch.size, dtype=np.uint64)
-        while len(running := np.flatnonzero(~batch.is_over)):
-            movers = seating[running, batch.to_move[running]]
-            actions = np.empty(len(running), np.int64)
-            for number in np.unique(movers).tolist():
-                actions[movers == number] = players[number](self, running[movers == number])
-            batch.advance(actions, running)
-            self.on_the_side.watch(running, actions)
-            self.seeds += np.uint64(1)
-
-
-@dataclass(frozen=True)
-class Experience:
-    """The learner's decisions, one row each."""
-
-    observations: Bytes
-    masks: Masks
-    actions: Integers
-    log_probs: Floats
-    values: Floats
-    advantages: Floats
-
-    def __len__(self) -> int:
-        return len(self.actions)
-
-
-@dataclass
-class _Sampler:
-    """A network as a `Player`, which draws its moves and keeps them."""
-
-    evaluate: Evaluate
-    rng: np.random.Generator
-    decisions: list[tuple[Any, ...]] = field(default_factory=list)
-
-    def __call__(self, games: Games, slots: Integers) -> Integers:
-        observations, masks = games.batch.observe(slots)
-        logits, values = self.evaluate(observations, masks)
-        actions, log_probs = np.empty(len(slots), np.int64), np.empty(len(slots), np.float32)
-        sample_actions(logits, self.rng.random(len(slots)), actions, log_probs)
-        seats = games.batch.to_move[slots]
-        self.decisions.append((slots, seats, observations, masks, actions, log_probs, values))
-        return actions
-
-
-def play_to_learn(
-    rules: Rules,
-    settings: Settings,
-    size: int,
-    networks: Sequence[Evaluate],
-    guests: Guests,
-    rng: np.random.Generator,
-) -> Experience:
-    """Play `size` games with the first network. A second is a past version of it."""
-    is_own = np.arange(rules.teams) == rng.integers(rules.teams, size=(size, 1))
-    rivals = np.where(rng.random(size) < settings.league_share * (len(networks) > 1), PAST, LEARNER)
-    if guests.opponents:
-        rivals = FIRST_OPPONENT + rng.choice(len(guests.opponents), size, p=guests.chances)
-    batch = Batch(rules, size, seed=int(rng.integers(1 << 63)), autoreset=False)
-    samplers = [_Sampler(network, rng) for network in networks]
-    Games(batch, rng.spawn(1)[0]).play(np.where(is_own, LEARNER, rivals[:, None]), samplers, guests)
-    if not (decisions := samplers[LEARNER].decisions):  # Every game ended before its turn.
-        return Experience(*[np.empty(0)] * 6)  # type: ignore[arg-type]
-    games, seats, *columns = map(np.concatenate, zip(*decisions, strict=True))
-    advantages = seat_advantages(games, seats, columns[-1], batch.rewards, settings.gae_lambda)
-    return Experience(*columns, advantages)  # type: ignore[call-arg]
-
-
-def play_for_score(
-    bot: CompiledBot, guests: Guests, size: int, rng: np.random.Generator
-) -> Counter[float]:
-    """How many deals gave the bot each score. As in a match, it plays each team of each deal."""
-
-    def learner(games: Games, slots: Integers) -> Integers:
-        return bot.choose_many(games.batch.views(slots), games.seeds[slots])
-
-    rules, teams = bot.rules, bot.rules.teams
-    count, scores = -(-size // teams), Counter[float]()
-    for first in range(0, count, _DEALS_AT_ONCE):
-        deals = np.arange(first, min(first + _DEALS_AT_ONCE, count))
-        rivals = FIRST_OPPONENT + np.searchsorted(guests.chances.cumsum(), (deals + 0.5) / count)
-        own = np.tile(np.arange(teams), len(deals))
-        batch = Batch(rules, len(own), autoreset=False)
-        batch.deal(rng.integers(1 << 63, size=len(deals)).repeat(teams))
-        sides = np.where(own[:, None] == np.arange(teams), LEARNER, rivals.repeat(teams)[:, None])
-        Games(batch, rng).play(sides, [learner], guests)
-        earned = points(teams, own, batch.winner, NOBODY).reshape(-1, teams)
-        scores.update((earned.sum(axis=1) / (WIN * teams)).tolist())
-    return scores
+        seating = np.where(team_of == own[:, None], LEARNER, rivals[:, None])
+        if self.partner:  # The learner keeps one seat of each of its teams.
+            kept = rng.integers(laps[-1] + 1, size=(len(own), 1))
+            seating[(seating == LEARNER) & (laps != kept)] = PARTNER
+        players = [learner, self.partner or learner, *self.opponents]
+        history = max(player.history_length for player in players)
+        batch = Batch(rules, len(deals), autoreset=False, history=history)
+        batch.deal(deals)
+        Table(batch).play_out(seating, players, rng.integers(1 << 63, size=len(own), dtype="u8"))
+        return batch

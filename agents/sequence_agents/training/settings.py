@@ -2,54 +2,44 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from numbers import Real
 from typing import Any
 
 from sequence_agents.bots.loading.arguments import split_name
-from sequence_agents.training.window import defaults as paired
 from sequence_env.adapters.pool import read_pool
 from sequence_env.errors import InputError, brief, suggest
 
 DEFAULT_MINUTES = 10.0
-# These may change when a run is resumed.
-ADJUSTABLE = ("steps", "minutes", "device", "threads")
-# The built-in networks under PPO. What follows the @ is bound to these, as to a user's class.
-BUILT_IN_POLICIES: dict[str, Callable[..., Any]] = {
-    "window": lambda rules, width=64: width,
-    "mlp": lambda rules, width=256: width,
-}
+MOST_EVALUATION_GAMES = 1_000_000
+ADJUSTABLE = ("steps", "minutes", "device", "threads")  # These may change when a run is resumed.
+BUILT_IN_POLICIES = ("window", "mlp")
 _TINY = 1e-9  # for settings that must be above zero
 
 # Each way of learning has defaults for exactly the settings that it reads.
-_PPO = {
-    "games": 256,
-    "batch_size": 1024,
-    "epochs": 1,
-    "learning_rate": 4e-3,
-    "gae_lambda": 0.7,
-    "clip_range": 0.2,
-    "entropy_weight": 0.03,
-    "value_weight": 10.0,
-    "league_size": 8,
-    "league_share": 0.2,
-}
-_SCORING = {"evaluations": 20, "evaluation_games": 2000}
+_SCORING = {"evaluations": 10, "evaluation_games": 1000}
+_ANY_PPO = _SCORING | {"epochs": 1, "clip_range": 0.2, "gamma": 1.0, "shaping": 0.0}
 DEFAULTS: dict[str, dict[str, Any]] = {
-    "paired": _SCORING | paired.DEFAULTS,
-    "ppo": _SCORING | _PPO,
-    # A user's network is far slower, so it learns from fewer games at once and is scored less.
-    "own": {"evaluations": 10, "evaluation_games": 1000}
-    | _PPO
-    | {"games": 64, "batch_size": 256, "value_weight": 5.0},
+    "paired": _SCORING
+    | {"games": 256, "batch_size": 512, "learning_rate": 3e-3, "gae_lambda": 0.8}
+    | {"value_weight": 1.0, "lookahead": 8, "league_size": 8, "league_share": 0.1},
+    "ppo": _ANY_PPO
+    | {"games": 32, "batch_size": 256, "learning_rate": 1e-2, "gae_lambda": 0.4}
+    | {"value_weight": 2.0, "entropy_weight": 0.01}
+    | {"league_size": 8, "league_share": 0.1},
+    "sb3": _ANY_PPO
+    | {"games": 64, "batch_size": 256, "learning_rate": 1e-2, "gae_lambda": 0.4}
+    | {"value_weight": 2.0, "entropy_weight": 0.01},
 }
+# The built-in networks have far more weights than a small one on `Lines`, and take smaller steps.
+BUILT_IN_DEFAULTS = {"games": 256, "batch_size": 1024, "learning_rate": 4e-3, "gae_lambda": 0.7}
+BUILT_IN_DEFAULTS |= {"value_weight": 10.0, "entropy_weight": 0.03}
 
 
-def _setting(
-    kind: type, default: Any, summary: str, least: float = 0, most: float = math.inf
-) -> Any:
-    return field(default=default, metadata={"kind": kind, "help": summary, "range": (least, most)})
+def _setting(kind: type, default: Any = None, least: float = 0, most: float = math.inf) -> Any:
+    return field(default=default, metadata={"kind": kind, "range": (least, most)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,23 +51,29 @@ class Settings:
 
     Attributes:
         steps: Stop once the learner has made this many moves, and the games under way have ended.
+            With 0, the weights to start from are only scored.
         minutes: Or else stop after this long, scoring included. By default 10.
         seed: Decides the first weights, the deals and every other choice.
-        opponent: Learn a best response to this bot, in place of self-play. A list of bots, or a
-            dict of bots and weights, is a pool from which one is drawn for each game.
+        opponent: Learn a best response to this bot, in place of self-play. Several bots, or a dict
+            of bots and weights, are a pool from which one is drawn for each game.
         partner: A bot that plays the learner's team-mates. By default the learner does.
+        teacher: A bot to imitate: its values of moves if it has them, and otherwise its choices.
+        teacher_share: The part of the budget spent so, before the algorithm takes over. By
+            default 1.
         policy: The network: `window`, `mlp`, or your own as `file.py:Class`. Its settings follow
             an @, as in `window@width=128`.
-        algorithm: `ppo` or `paired`. `auto` takes `paired` wherever it can be used: for the window
-            network in self-play on the CPU, with no setting that only `ppo` reads.
+        algorithm: `ppo`, `paired` or `sb3`. `auto` is `paired` for the window network playing only
+            itself, and `ppo` otherwise.
         start_from: A run or a file whose weights to begin with.
-        device: Where torch learns, and where a network of your own also plays.
-        threads: By default all the cores, but 1 for a built-in network under `ppo`.
+        device: Where torch runs, such as `cpu`, `cuda` or `mps`.
+        threads: By default all the cores, but 1 for a built-in network in torch.
         games: Games played for each update.
         batch_size: Moves in a minibatch.
         epochs: Passes over each update's games.
         learning_rate: At the start. It falls linearly to 0.
         gae_lambda: The decay of credit along a seat's decisions.
+        gamma: The discount from one of a seat's decisions to its next.
+        shaping: The weight of the environments' shaping reward.
         clip_range: PPO's limit on a change in probability.
         entropy_weight: At the start. It falls linearly to 0.
         value_weight: The weight of the value loss.
@@ -95,35 +91,35 @@ class Settings:
         2000000
     """
 
-    steps: int | None = _setting(int, None, "stop after this many of the learner's moves", 1)
-    minutes: float | None = _setting(float, None, "stop after this long (default: 10)", _TINY)
-    seed: int = _setting(int, 0, "of the weights, the deals and every other choice")
-    opponent: str | Sequence[str] | Mapping[str, float] | None = _setting(
-        str, None, "learn a best response to this bot, not self-play; repeat it for a pool"
-    )
-    partner: str | None = _setting(str, None, "the bot that plays the learner's team-mates")
-    policy: str = _setting(
-        str, "window", "the network: window, mlp, or your own as file.py:Class; settings follow @"
-    )
-    algorithm: str = _setting(str, "auto", "ppo, or paired for the window network in self-play")
-    start_from: str | None = _setting(str, None, "begin with the weights of this run or file")
-    device: str = _setting(str, "cpu", "where torch runs, such as cpu, cuda or mps")
-    threads: int = _setting(int, None, "default: all cores; 1 for a built-in under ppo", 1, 1024)
+    steps: int | None = _setting(int)
+    minutes: float | None = _setting(float, None, _TINY)
+    seed: int = _setting(int, 0)
+    opponent: str | Sequence[str] | Mapping[str, float] | None = _setting(str)
+    partner: str | None = _setting(str)
+    teacher: str | None = _setting(str)
+    teacher_share: float = _setting(float, None, _TINY, 1)
+    policy: str = _setting(str, "window")
+    algorithm: str = _setting(str, "auto")
+    start_from: str | None = _setting(str)
+    device: str = _setting(str, "cpu")
+    threads: int = _setting(int, None, 1, 1024)
 
-    games: int = _setting(int, None, "games played for each update", 1, 65_536)
-    batch_size: int = _setting(int, None, "moves in a minibatch", 2)
-    epochs: int = _setting(int, None, "passes over each update's games", 1)
-    learning_rate: float = _setting(float, None, "at the start; it falls linearly to 0", _TINY, 1)
-    gae_lambda: float = _setting(float, None, "decay of credit along a seat's moves", 0, 1)
-    clip_range: float = _setting(float, None, "PPO's limit on a change in probability", _TINY)
-    entropy_weight: float = _setting(float, None, "at the start; it falls linearly to 0")
-    value_weight: float = _setting(float, None, "of the value loss")
-    lookahead: int = _setting(int, None, "turns for which paired plays two moves on", 1, 64)
-    league_size: int = _setting(int, None, "past versions kept as opponents", 0, 64)
-    league_share: float = _setting(float, None, "share of games against the league", 0, 1)
+    games: int = _setting(int, None, 1, 65_536)
+    batch_size: int = _setting(int, None, 2)
+    epochs: int = _setting(int, None, 1)
+    learning_rate: float = _setting(float, None, _TINY, 1)
+    gae_lambda: float = _setting(float, None, 0, 1)
+    gamma: float = _setting(float, None, 0, 1)
+    shaping: float = _setting(float)
+    clip_range: float = _setting(float, None, _TINY)
+    entropy_weight: float = _setting(float)
+    value_weight: float = _setting(float)
+    lookahead: int = _setting(int, None, 1, 64)
+    league_size: int = _setting(int, None, 0, 64)
+    league_share: float = _setting(float, None, 0, 1)
 
-    evaluations: int = _setting(int, None, "times that the run is scored", 1, 10_000)
-    evaluation_games: int = _setting(int, None, "games for each score", 1)
+    evaluations: int = _setting(int, None, 1, 10_000)
+    evaluation_games: int = _setting(int, None, 1, MOST_EVALUATION_GAMES)
 
     def __post_init__(self) -> None:
         values = {
@@ -135,14 +131,19 @@ class Settings:
             raise InputError("give steps or minutes, not both")
         if "steps" not in values:
             values.setdefault("minutes", DEFAULT_MINUTES)
-        network = split_name(values["policy"])[0]
-        if values["algorithm"] == "auto":
-            values["algorithm"] = "ppo" if _obstacle("paired", network, values) else "paired"
-        if obstacle := _obstacle(values["algorithm"], network, values):
-            raise InputError(f"the algorithm {values['algorithm']} {obstacle}")
-        recipe = values["algorithm"] if network in BUILT_IN_POLICIES else "own"
-        values.setdefault("threads", 1 if recipe == "ppo" else _default_threads())
-        for name, value in (DEFAULTS[recipe] | values).items():
+        if values.get("steps") == 0 and "start_from" not in values:
+            raise InputError("steps must be at least 1, unless there are weights to start_from")
+        if "teacher" in values:
+            values.setdefault("teacher_share", 1.0)
+        elif "teacher_share" in values:
+            raise InputError("teacher_share needs a teacher, such as expert")
+        algorithm = values["algorithm"] = _choose_algorithm(values)
+        if algorithm == "sb3":
+            values.setdefault("opponent", "greedy")
+        defaults = DEFAULTS[algorithm] | {"threads": _default_threads()}
+        if algorithm != "paired" and split_name(values["policy"])[0] in BUILT_IN_POLICIES:
+            defaults |= BUILT_IN_DEFAULTS | {"threads": 1}
+        for name, value in (defaults | values).items():
             object.__setattr__(self, name, value)
 
     @property
@@ -153,7 +154,10 @@ class Settings:
     @property
     def bots(self) -> list[str]:
         """The names of all the bots that the run needs."""
-        return [*read_pool(self.opponent or "greedy")[0], *filter(None, [self.partner])]
+        return [
+            *read_pool(self.opponent or "greedy")[0],
+            *filter(None, [self.partner, self.teacher]),
+        ]
 
     @property
     def yardstick(self) -> str:
@@ -175,19 +179,28 @@ class Settings:
 SETTINGS = {setting.name: setting for setting in fields(Settings)}
 
 
-def _obstacle(algorithm: str, network: str, values: Mapping[str, Any]) -> str | None:
-    """Why the algorithm cannot train with these settings."""
-    if algorithm not in DEFAULTS or algorithm == "own":
-        return f"does not exist; {suggest(algorithm, ('auto', 'ppo', 'paired'))}"
-    is_self_play = values.keys().isdisjoint(("opponent", "partner"))
-    if algorithm == "paired" and (network, values["device"], is_self_play) != (
-        "window",
-        "cpu",
-        True,
+def _choose_algorithm(values: Mapping[str, Any]) -> str:
+    """It follows from who plays, and never from how the learner is tuned or where it runs."""
+    is_alone = values.keys().isdisjoint(("opponent", "partner", "teacher"))
+    suits_paired = is_alone and split_name(values["policy"])[0] == "window"
+    algorithm = values["algorithm"]
+    if algorithm == "auto":
+        algorithm = "paired" if suits_paired else "ppo"
+    if algorithm not in DEFAULTS:
+        raise InputError(
+            f"there is no algorithm {brief(algorithm)}; {suggest(algorithm, DEFAULTS)}"
+        )
+    if algorithm == "paired" and not (suits_paired and values["device"] == "cpu"):
+        raise InputError(
+            "the algorithm paired trains only the window network, against itself, on the cpu; "
+            "add --algorithm ppo"
+        )
+    for name in sorted(
+        values.keys() & set().union(*DEFAULTS.values()) - DEFAULTS[algorithm].keys()
     ):
-        return "trains only the window network, in self-play, on the cpu"
-    unread = values.keys() & set().union(*DEFAULTS.values()) - DEFAULTS[algorithm].keys()
-    return f"has no setting {min(unread)}" if unread else None
+        way = "add --algorithm ppo" if name in DEFAULTS["ppo"] else "only paired reads it"
+        raise InputError(f"the algorithm {algorithm} has no setting {name}; {way}")
+    return str(algorithm)
 
 
 def count_cores() -> int:
@@ -224,14 +237,14 @@ def check_setting(name: str, value: Any) -> Any:
     """The value as it is stored. Raises InputError if this setting cannot have it."""
     kind, (least, most) = SETTINGS[name].metadata["kind"], SETTINGS[name].metadata["range"]
     if name == "opponent" and not isinstance(value, str | os.PathLike):
-        names = [_check_text(name, member) for member in read_pool(value)[0]]
+        names = [check_text(name, member) for member in read_pool(value)[0]]
         if isinstance(value, Mapping) and len(names) > 1:
             return dict(zip(names, map(float, value.values()), strict=True))
         return names if len(names) > 1 else names[0]
     if name == "policy":
-        return _check_policy(_check_text(name, value))
+        return _check_policy(check_text(name, value))
     if kind is str:
-        text = _check_text(name, value)
+        text = check_text(name, value)
         return text.lower() if name in ("algorithm", "device") else text
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if not is_number or not abs(value) < 2**128 or (kind is int and value % 1):
@@ -244,10 +257,16 @@ def check_setting(name: str, value: Any) -> Any:
     return kind(value)
 
 
-def _check_text(name: str, value: Any) -> str:
+def check_text(name: str, value: Any) -> str:
+    """A name or a path, as text."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"{name} must be text, not {brief(value)}")
+    if found := re.search(r"[\x00-\x1f]", text.strip(" ")):
+        raise InputError(
+            f"{name} has the control character {found[0]!r}, as a backslash in double quotes "
+            "makes one; write paths with /"
+        )
     return text.strip()
 
 

@@ -83,6 +83,7 @@ def embed_board(table: Tensor, batch: Tokenized) -> Tensor:
 
 def score_moves(table: Tensor, shift: Tensor, query: Tensor, batch: Tokenized) -> Tensor:
     """[moves]: `query . relu(shift + embedded tokens)`, with each move's observation's rows."""
+    shift, query = shift.to(table.dtype), query.to(table.dtype)  # which differ under autocast
     if _is_compiled_for(table):
         return _ScoreMoves.apply(batch, *map(_padded, (table, shift, query)))
     rows, _ = places(batch, table.device)

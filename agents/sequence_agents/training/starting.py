@@ -21,7 +21,15 @@ from sequence_agents.training.settings import (
     merge_settings,
 )
 from sequence_agents.training.study import Run, Study
-from sequence_agents.training.sweep import OPTION, check_sweep, combinations, combine
+from sequence_agents.training.sweep import (
+    OPTION,
+    RULE,
+    RULES,
+    check_sweep,
+    combinations,
+    combine,
+    combine_rules,
+)
 from sequence_env import Rules, load_rules
 from sequence_env.errors import InputError, suggest
 from sequence_env.variants import rules_from_dict
@@ -65,20 +73,26 @@ def plan_study(
     if (total := len(seeds) * math.prod(map(len, sweep.values()))) > _MOST_RUNS:
         raise InputError(f"that makes {total:,} runs, and a folder takes at most {_MOST_RUNS}")
     base, runs = merge_settings(index.get("settings", {}), given), list[Run]()
+    base_rules = rules_from_dict(index["rules"]) if "rules" in index else rules
+    if rules and base_rules:
+        _check_same_rules(top, base_rules, rules)
     for name, combination in combinations(sweep).items():
         like = combine(base, combination)
+        if resume and runs and sweep.keys().isdisjoint(("policy", "algorithm")):
+            # An added value is compared on the others' settings, even if the defaults have changed.
+            like = combine(runs[0].state.settings.as_dict(), combination)
         for seed in seeds:
             folder = RunFolder(top.path / name / f"seed-{seed}")
             if resume and (folder.has_run or not (runs or "rules" in index)):
                 check_folder(folder, resume=True, overwrite=False)
-                state = _carry_on(folder, rules, {**given, "seed": seed}, code)
-                like = state.settings.as_dict()
+                state = _carry_on(folder, None, {**given, "seed": seed}, code)
+                like, base_rules = state.settings.as_dict(), base_rules or state.rules
             else:
-                rules = rules or (rules_from_dict(index["rules"]) if index else None)
-                state = _begin(rules, like | {"seed": seed}, code, swept=combination)
-            rules = state.rules
+                base_rules = base_rules or load_rules("classic")
+                own_rules = combine_rules(base_rules, combination)
+                state = _begin(own_rules, like | {"seed": seed}, code, swept=combination)
             runs.append(Run(folder, state, name))
-    return Study(top, runs, seeds, sweep, base)
+    return Study(top, runs, seeds, sweep, base, base_rules)
 
 
 def _choose_seeds(
@@ -127,25 +141,33 @@ def _begin(
     except InputError as error:
         for name in swept.keys() - SETTINGS.keys():  # It may be a slip for one of the trainer's.
             if f"no setting {name!r}" in str(error) and not name.startswith(OPTION):
-                raise InputError(
-                    f"{error}\nNor has the trainer; {suggest(name, SETTINGS)}"
-                ) from None
+                hint = suggest(name, [*SETTINGS, *(RULE + key for key in RULES)])
+                raise InputError(f"{error}\nNor has the trainer; {hint}") from None
         raise
     if not (source := settings.start_from):
         return Checkpoint(rules, settings, options | typed)
     weights = load_weights(source)
     if weights.policy != settings.network and not (weights.needs_class and ":" in settings.network):
         raise InputError(
-            f"'{source}' is a network of kind {weights.policy}, not {settings.network}"
+            f"'{source}' is a network of kind {weights.policy}, not {settings.network}; name that "
+            "with --policy"
         )
-    if weights.policy != "window":  # which alone can carry over to other rules
-        check_fit(weights, rules, source)
+    other_rules = check_fit(weights, rules, source)
     for name in options.keys() & weights.options.keys():
         if weights.needs_class or name == "width":  # A built-in's others say how to train it.
             options[name] = weights.options[name]
     is_window = weights.policy == "window"
     tensors = resized(weights.tensors, has_house_tokens(rules)) if is_window else weights.tensors
-    return Checkpoint(rules, settings, options | typed, latest=tensors)
+    return Checkpoint(rules, settings, options | typed, latest=tensors, other_rules=other_rules)
+
+
+def _check_same_rules(folder: RunFolder, saved: Rules, given: Rules) -> None:
+    if given != saved:
+        detail = "; ".join(rule_differences(saved, given).values())
+        raise InputError(
+            f"the run in '{folder.path}' has other rules, {saved!r} {detail}".rstrip()
+            + "; to resume it, leave the rules out"
+        )
 
 
 def _carry_on(
@@ -153,12 +175,7 @@ def _carry_on(
 ) -> Checkpoint:
     """The saved run. Only the budget, the hardware and where its class lies may change."""
     state = folder.load()
-    if rules is not None and rules != state.rules:
-        detail = "; ".join(rule_differences(state.rules, rules).values())
-        raise InputError(
-            f"the run in '{folder.path}' has other rules, {state.rules!r} {detail}".rstrip()
-            + "; to resume it, leave the rules out"
-        )
+    _check_same_rules(folder, state.rules, rules or state.rules)
     saved = state.settings.as_dict()
     network, typed = split_name(given.get("policy", saved["policy"]))
     is_same_class = network.rpartition(":")[2] == state.settings.network.rpartition(":")[2]
@@ -184,9 +201,16 @@ def _carry_on(
     return state
 
 
-def check_spared(code: NamedCode, doomed: list[RunFolder]) -> None:
-    """Refuse to overwrite the weights of a bot that the run needs for as long as it lasts."""
+def check_spared(code: NamedCode, config: Path | None, doomed: list[RunFolder]) -> None:
+    """Refuse to overwrite the user's files, or the weights of a bot that the run needs."""
     files = {file.resolve() for folder in doomed for file in folder.files}
+    if config and config.resolve() in files:
+        raise InputError(
+            f"--overwrite would delete the settings in '{config}'; rename that file, or choose "
+            "another --out"
+        )
+    for folder in doomed:
+        folder.check_erasable()
     for entrant in code.entrants.values():
         if not files.isdisjoint(Path(path).resolve() for path in entrant.named_paths):
             raise InputError(

@@ -20,7 +20,9 @@ from sequence_agents.training.folder import (
     summarise,
 )
 from sequence_agents.training.sweep import combinations, label, mean_and_margin, rank
+from sequence_env import Rules
 from sequence_env.support.files import write_atomically
+from sequence_env.support.software import software
 from sequence_env.variants import rules_to_dict
 
 
@@ -33,11 +35,12 @@ class Run:
     combination: str = ""  # the name of its folder, in a sweep
     diverged: str | None = None  # the cause
     saved: Checkpoint | None = None
+    is_stopped: bool = False  # by the caller's callback
 
     @property
     def goes_on(self) -> bool:
         """Whether there is more to train."""
-        return not (self.state.is_finished or self.diverged)
+        return not (self.state.is_finished or self.diverged or self.is_stopped)
 
 
 @dataclass
@@ -49,6 +52,7 @@ class Study:
     seeds: Sequence[int] = ()
     sweep: Mapping[str, list[Any]] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)  # as given, for all combinations
+    rules: Rules | None = None  # on which the swept ones are laid
     saved_at: float = 0.0
 
     @property
@@ -97,7 +101,8 @@ class Study:
             "sweep": self.sweep,
             "combinations": rank(rows),
             "settings": self.settings,
-            "rules": rules_to_dict(self.runs[0].state.rules),
+            "software": software(),
+            "rules": rules_to_dict(self.rules or self.runs[0].state.rules),
         }
 
     @staticmethod
@@ -109,7 +114,7 @@ class Study:
 def _summarise_seeds(runs: Sequence[Run]) -> dict[str, Any]:
     first = runs[0].state
     repeating = {"settings": first.settings.as_dict(), "rules": rules_to_dict(first.rules)}
-    return {"format": FORMAT} | _scores(runs) | repeating
+    return {"format": FORMAT, "software": software()} | _scores(runs) | repeating
 
 
 def _scores(runs: Sequence[Run]) -> dict[str, Any]:
@@ -121,6 +126,8 @@ def _scores(runs: Sequence[Run]) -> dict[str, Any]:
         "finished": all(run.state.is_finished for run in runs),
         "diverged": [run.state.settings.seed for run in runs if run.diverged],
         "scored_against": runs[0].state.settings.yardstick,
+        "par": 1 / runs[0].state.rules.teams,
+        "other_rules": runs[0].state.other_rules or None,
         "scores": scores,
         "mean": float(mean),
         "standard_deviation": statistics.stdev(scores) if len(scores) > 1 else None,

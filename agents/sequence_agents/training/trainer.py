@@ -12,9 +12,8 @@ from sequence_agents.arena.stats.intervals import interval, mean_score
 from sequence_agents.network.inference import Tensors
 from sequence_agents.network.weights import NotFinite
 from sequence_agents.training.checkpoint import Checkpoint
-from sequence_agents.training.learner import latest_bot, make_learner
+from sequence_agents.training.learner import latest_player, load_company, make_learner
 from sequence_agents.training.named_code import NamedCode
-from sequence_agents.training.selfplay import play_for_score
 from sequence_env.support.seeds import derive_seed
 
 
@@ -29,7 +28,7 @@ def updates(state: Checkpoint, code: NamedCode) -> Iterator[Checkpoint]:
     state = replace(state, latest=learner.weights())
     steps_a_game = _warm_up(state, code)
     if not state.history:
-        state = _scored(state, code, {})
+        state = _scored(replace(state, scored_marks=state.marks_due), code, {})
     yield state
 
     stopwatch = _Stopwatch()
@@ -67,16 +66,18 @@ def _warm_up(state: Checkpoint, code: NamedCode) -> float:
     """Compile on a throwaway learner, off the run's clock. Returns its steps for each game."""
     steps = 0
     with contextlib.suppress(NotFinite):  # The run itself will find that out, and keep its files.
-        steps, _ = make_learner(state, code).update(2, None, 0, np.random.default_rng(0))
+        learner = make_learner(state, code)
+        for progress in (0, 0.999) if state.settings.teacher else (0,):  # what follows it, too
+            steps, _ = learner.update(2, None, progress, np.random.default_rng(0))
     return max(steps / 2, 1)
 
 
 def _scored(state: Checkpoint, code: NamedCode, statistics: Mapping[str, float]) -> Checkpoint:
     """The state with a score for its latest weights, which are its best if none scored higher."""
     settings = state.settings
-    guests = code.guests(state.rules, settings.opponent or "greedy", settings.partner)
+    company = load_company(state, code, settings.opponent or "greedy")
     rng = np.random.default_rng(derive_seed(settings.seed, "evaluation"))
-    deals = play_for_score(latest_bot(state, code), guests, settings.evaluation_games, rng)
+    deals = company.score(latest_player(state, code), state.rules, settings.evaluation_games, rng)
     low, high = interval(deals)
     row = {"steps": state.steps, "seconds": round(state.seconds, 2), "score": mean_score(deals)}
     row |= {"ci95_low": low, "ci95_high": high}

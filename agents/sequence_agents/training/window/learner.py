@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +12,12 @@ from sequence_agents.network.kernels import forward
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.network.tables import list_tables
 from sequence_agents.search.network_play import new_room
+from sequence_agents.training.settings import Settings
 from sequence_agents.training.window.games import SUMS, Recipe, learn_from_games
 from sequence_agents.training.window.gradients import take_step
 from sequence_agents.training.window.notes import new_notes
 from sequence_agents.training.window.units import fresh_weights, revived
 from sequence_env import Rules, observation_layout
-
-if TYPE_CHECKING:
-    from sequence_agents.training.settings import Settings
 
 _LEAST_SHARE = 256  # moves for each thread, lest adding up their gradients take most of the time
 _SAMPLE_GAMES = 200  # in which a unit of the weights to start from must once be active
@@ -36,7 +33,7 @@ class PairedLearner:
     def __init__(
         self,
         rules: Rules,
-        settings: "Settings",
+        settings: Settings,
         width: int = matrix.DEFAULT_WIDTH,
         tables: str = "",
     ) -> None:
