@@ -171,8 +171,8 @@ class Terminal:
             self.table.play(plays[0])
         elif plays:  # so that no jack is spent by a slip
             raise IllegalMove(f"To use your {plays[0].card} there, type: {plays[0]}")
-        elif view.phase == "take" and word not in view.rules.cells:
-            self.table.play(f"take {line}")
+        elif view.phase == "take" and (word not in view.rules.cells or line.upper() in view.draft):
+            self.table.play(f"take {line}")  # J2 is a card, though j2 is a cell
         elif view.phase != "play":
             raise IllegalMove(f"Type {narration.listing(map(str, view.legal_moves()), 'or')}")
         elif word in view.rules.cells:
