@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import sequence_env as se
+from sequence_agents.bots.loading.shipped import FOLDER
 from sequence_agents.cli import main
 from sequence_agents.play.card_table import CardTable
 from sequence_agents.play.menu import Menu
@@ -181,3 +182,10 @@ def test_a_face_up_card_is_taken_by_its_name(typing):
     said = typing(game, "f2", "e2", "wolf", "Lion", "quit")
     assert "Face up: lion, tiger" in said and "You took the lion." in said
     assert said.count("take tiger") == 2 and "wolf" in said.partition("not allowed")[2]
+
+
+def test_a_network_is_played_on_the_variant_that_it_learnt(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("quit\n"))
+    weights = str(FOLDER / "kids.safetensors")
+    assert main(["play", "--terminal", "--rule", "first=0", "--bot", weights]) == 0
+    assert "Sequence: kids." in capsys.readouterr().out

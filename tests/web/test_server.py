@@ -439,6 +439,16 @@ def test_only_bots_that_can_play_the_rules_are_offered(client, lobby, tmp_path):
     assert travel["bots"] == ["heuristic", "random", "greedy"]
 
 
+@pytest.mark.filterwarnings("ignore:.*plays other rules")
+def test_a_network_that_learnt_other_rules_says_so_and_is_not_the_usual_coach():
+    menu, with_heart = Menu(), se.load_rules("kids", heart="c3 d3")
+    for name in ("champion", "search"):
+        menu.add_bot(name)
+    assert [menu.offers(rules)[1][0] for rules in (KIDS, with_heart)] == ["champion", "search"]
+    lines = [dict(menu.describe(["champion"], rules))["champion"] for rules in (KIDS, with_heart)]
+    assert ["heart none, not c3,d3" in line for line in lines] == [False, True]
+
+
 def test_a_printed_board_is_checked_and_kept_beside_the_others(client, lobby, capsys):
     cards = [card for row in TRAVEL.board for card in row][::-1]
     wrong = [{"cards": cards[:-1]}, {"cards": [*cards, '"""']}, {"cards": [1]}]

@@ -73,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from sequence_agents.play.menu import Menu
+    from sequence_agents.play.menu import Menu, usual_variant
     from sequence_env.support.seeds import check_seed
 
     _check(arguments)
@@ -81,7 +81,8 @@ def run(arguments: argparse.Namespace) -> None:
     overrides = rule_overrides(arguments)
     if arguments.seats and not arguments.resume:
         overrides.setdefault("players", len(arguments.seats))
-    menu = Menu(arguments.variant or "classic", overrides)
+    bots = [who for who in arguments.seats or () if who.lower() not in _PEOPLE] + arguments.bot
+    menu = Menu(arguments.variant or usual_variant(bots), overrides)
     saved = _saved_game(arguments.resume, arguments.game or 0) if arguments.resume else None
     if arguments.terminal:
         _play_in_terminal(arguments, menu, saved, seed)
@@ -175,10 +176,9 @@ def _serve_page(arguments: argparse.Namespace, menu: Menu, saved: Record | None,
     menu.add_boards(saved_boards(arguments.save_folder))
     rules = saved.game.rules if saved else menu.default
     own = [menu.add_bot(name) for name in arguments.bot]
-    offered = {each: name for name, set_ups in menu.variants.items() for each in set_ups}
-    playable = [menu.require_playable(label, [rules, *offered]) for label in own]
-    if playable and playable[0] != rules and not arguments.variant:
-        menu.default_name = offered[playable[0]]  # as for a network of another variant
+    offered = [rules for set_ups in menu.variants.values() for rules in set_ups]
+    for label in own:
+        menu.require_playable(label, [rules, *offered])
     lobby = Lobby(menu, seed, arguments.save_folder, arguments.move_timeout, own)
     place = {}
     if arguments.open:

@@ -6,6 +6,7 @@ import itertools
 import math
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Container, Iterable, Mapping
 from functools import partial
 from pathlib import Path, PurePath
@@ -13,6 +14,8 @@ from typing import Any, TypeAlias
 
 from sequence_agents.bots.analysis import Analyst
 from sequence_agents.bots.loading.registry import bot_names, find_recipe
+from sequence_agents.bots.loading.shipped import has_suitable_network
+from sequence_agents.network.weights import OtherRulesWarning, load_weights
 from sequence_agents.play.coach import make_coach
 from sequence_agents.play.jobs import Job
 from sequence_agents.play.seating import PERSON
@@ -25,7 +28,6 @@ from sequence_env.support.extras import MissingExtra
 Factory: TypeAlias = Callable[[Rules, int], Any]
 
 _OPPONENTS = ("heuristic", "greedy")
-_COACHES = ("champion", "search", "heuristic")  # the first two value moves in chances to win
 _TRIAL_SECONDS = 10  # a bot that takes longer to make is offered untried
 _OWN_BOT = math.inf, "A bot that you added yourself."
 
@@ -45,7 +47,7 @@ class Menu:
         self.factories: dict[str, Factory] = {}
         self._labels: dict[str, str] = {}  # by the name on the command line
         self._facts: dict[str, tuple[float, str]] = {}  # each built-in bot's level and `about`
-        self._trials: dict[Rules, dict[str, Job[bool]]] = {}
+        self._trials: dict[Rules, dict[str, Job[tuple[bool, str]]]] = {}
 
     def add_board(self, path: Path) -> str:
         """Offer a board's file as it is now, and return its name on the menu."""
@@ -67,6 +69,8 @@ class Menu:
                 print(f"Not offered: {error}", file=sys.stderr)
 
     def add_installed_bots(self) -> None:
+        # From here on bots are tried that nobody chose. `describe` tells of their other rules.
+        warnings.filterwarnings("ignore", category=OtherRulesWarning)
         for name in bot_names():
             try:
                 self.add_bot(name)
@@ -79,7 +83,8 @@ class Menu:
             recipe = find_recipe(name)
             factory = _MadeOnce(recipe.load())
             short = recipe.attribute if recipe.origin == "file" else PurePath(recipe.name).name
-            settings = [f"{k}={v}" for k, v in recipe.settings.items() if k != "weights"]
+            shown = (key for key in recipe.settings if key not in ("weights", "policy"))
+            settings = [f"{key}={PurePath(recipe.settings[key]).name}" for key in shown]
             wanted = "@".join([short, ",".join(settings)]) if settings else short
             taken = {PERSON, *self.factories, *(set(bot_names()) - {name})}
             self._labels[name] = _free_name(wanted, taken)
@@ -89,18 +94,24 @@ class Menu:
                 self._facts[self._labels[name]] = kind.level, kind.about
         return self._labels[name]
 
-    def describe(self, labels: Iterable[str]) -> list[tuple[str, str]]:
-        """Each bot with a line on what to expect: the weakest first, and the user's own last."""
-        facts = {label: self._facts.get(label, _OWN_BOT) for label in labels}
-        return [(label, facts[label][1]) for label in sorted(facts, key=facts.__getitem__)]
+    def describe(self, labels: Iterable[str], rules: Rules) -> list[tuple[str, str]]:
+        """A line for each bot that `offers` gave: the weakest first, and the user's own last."""
 
-    def require_playable(self, label: str, candidates: Iterable[Rules]) -> Rules:
-        """The first of the rules that the bot can be made for. With none, its first refusal."""
+        def line(label: str) -> str:
+            trial = self._trials[rules][label]
+            other_rules = trial.wait() and trial.error is None and trial.result[1]
+            return facts[label][1] + (f" But it was {other_rules}." if other_rules else "")
+
+        facts = {label: self._facts.get(label, _OWN_BOT) for label in labels}
+        return [(label, line(label)) for label in sorted(facts, key=facts.__getitem__)]
+
+    def require_playable(self, label: str, candidates: Iterable[Rules]) -> None:
+        """Raise with the bot's first refusal, unless it can be made for one of the rules."""
         causes = []
         for rules in candidates:
             trial = Job(partial(self.factories[label], rules, 0))
             if not trial.wait(_TRIAL_SECONDS) or trial.error is None:
-                return rules
+                return
             kind = "" if isinstance(trial.error, InputError) else f"{type(trial.error).__name__}: "
             causes.append(f"cannot play {rules.name}: {kind}{trial.error}")
         raise InputError(f"{label} {causes[0]}")
@@ -118,7 +129,7 @@ class Menu:
         """The bots that can play these rules, and those that can coach, the usual choice first."""
         if rules not in self._trials:
             self._trials[rules] = {
-                label: Job(partial(_can_coach, factory, rules))
+                label: Job(partial(_try_out, factory, rules))
                 for label, factory in self.factories.items()
             }
         bots, coaches = [], []
@@ -126,19 +137,25 @@ class Menu:
             finished = trial.wait(max(0, _TRIAL_SECONDS - trial.seconds))
             if trial.error is None:
                 bots.append(label)
-                if finished and trial.result:
+                if finished and trial.result[0]:
                     coaches.append(label)
-        return _preferring(_OPPONENTS, bots), _preferring(_COACHES, coaches)
+        return _preferring(_OPPONENTS, bots), _preferring(_usual_coaches(rules), coaches)
 
 
 def find_coach(name: str | None, rules: Rules) -> tuple[str, Analyst]:
     """The coach of that name, or else the strongest that can play these rules, and its name."""
-    if name is not None:
-        return name, make_coach(find_recipe(name).load(), rules)
-    try:
-        return find_coach(_COACHES[0], rules)
-    except InputError:  # no network fits
-        return find_coach(_COACHES[1], rules)
+    name = _usual_coaches(rules)[0] if name is None else name
+    return name, make_coach(find_recipe(name).load(), rules)
+
+
+def usual_variant(bots: Iterable[str]) -> str:
+    """The built-in variant that the first network among these learnt, or else classic."""
+    learnt = (load_weights(file).rules.name for bot in bots for file in find_recipe(bot).weights)
+    return next((name for name in learnt if name in builtin_variants()), "classic")
+
+
+def _usual_coaches(rules: Rules) -> tuple[str, ...]:
+    return ("champion",) * has_suitable_network(rules) + ("search", "heuristic")
 
 
 class _MadeOnce:
@@ -181,8 +198,10 @@ def _free_name(wanted: str, taken: Container[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _can_coach(factory: Factory, rules: Rules) -> bool:
-    return isinstance(factory(rules, 0), Analyst)
+def _try_out(factory: Factory, rules: Rules) -> tuple[bool, str]:
+    """Whether the bot can coach, and how the rules that it learnt differ."""
+    bot = factory(rules, 0)
+    return isinstance(bot, Analyst), str(getattr(bot, "other_rules", ""))
 
 
 def _preferring(favourites: tuple[str, ...], labels: list[str]) -> list[str]:

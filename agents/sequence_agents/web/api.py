@@ -87,7 +87,7 @@ class Api:
     async def offers(self, request: Request) -> Response:
         rules = self.lobby.rules(await read(request, Choice))
         bots, _ = await self.lobby.offers(rules)
-        about = self.lobby.menu.describe(bots)
+        about = self.lobby.menu.describe(bots, rules)
         return JSONResponse({"bots": bots, "about": about, "teams": payloads.teams(rules)})
 
     async def deal(self, request: Request) -> Response:
@@ -139,7 +139,8 @@ class Api:
         bots, coaches = await self.lobby.offers(record.game.rules)
         kit = payloads.kit(record.game.rules, coaches)
         if not in_play(self._room(request)):
-            kit |= payloads.seating(record, bots) | {"about": self.lobby.menu.describe(bots)}
+            about = self.lobby.menu.describe(bots, record.game.rules)
+            kit |= payloads.seating(record, bots) | {"about": about}
         return JSONResponse(kit)
 
     async def act(self, request: Request) -> Response:
