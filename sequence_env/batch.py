@@ -14,7 +14,7 @@ from sequence_env.core.compiler.thread_pool import ThreadPool
 from sequence_env.core.entries import history as remembering
 from sequence_env.core.entries import many_games, stepping
 from sequence_env.core.layout import RUNNING, STATE_BYTES, TRUNCATED, fields, new_states
-from sequence_env.core.tables import table_for
+from sequence_env.core.tables import MANY_GAMES, table_for
 from sequence_env.errors import IllegalMove, InputError
 from sequence_env.game import Game, View, game_from_state
 from sequence_env.history import History, check_history, hands_in, latest_moves, no_moves, seen_from
@@ -574,6 +574,11 @@ class Batch:
 def loop_table(batch: Batch) -> Any:
     """The table to give a kernel that loops over the whole batch at every step."""
     return batch._table
+
+
+def specialise(batch: Batch) -> None:
+    """Have its loops compiled for its rules alone, as those of a large batch are."""
+    batch._table = table_for(batch._rules, MANY_GAMES)
 
 
 def raw_states(batch: Batch) -> Bytes:

@@ -68,7 +68,7 @@ class Encoding:
         return seen, mask
 
     def of_batch(self, batch: Batch, slots: Integers, seats: Integers) -> tuple[Any, Flags]:
-        """Those of some slots, each of which waits for its seat in `seats`, [size], or is over."""
+        """Those of some slots, each of which waits for its seat in `seats`, or is over."""
         seen: NDArray[Any]
         if self._is_scaled:
             seen = np.empty((len(slots), self._features), _FLOAT32)
@@ -76,10 +76,10 @@ class Encoding:
             games = loop_table(batch), raw_states(batch), slots, seats
             observe_scaled(*games, self._scale, self._rows, seen, masks.view(np.uint8).ravel())
         else:
-            seen, masks = batch.observe(slots, seats[slots])
+            seen, masks = batch.observe(slots, seats)
         if not self.history:
             return self._arrange(seen), masks
-        moves = seen_from(raw_moves(batch), slots, seats[slots], self._rules.players, self.history)
+        moves = seen_from(raw_moves(batch), slots, seats, self._rules.players, self.history)
         return {"observation": self._arrange(seen), "history": moves}, masks
 
     def split(self, observations: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from sequence_env.adapters.kernels import CORE_BOTS, core_action
+from sequence_env.adapters.kernels import CORE_BOTS, MAX_DEALS, core_action
 from sequence_env.adapters.keywords import (
     RENDER_FPS,
     RENDER_MODES,
@@ -18,7 +18,7 @@ from sequence_env.adapters.keywords import (
     check_generator,
     check_limit,
 )
-from sequence_env.adapters.seating import MAX_REDEALS, NEVER_MOVES, Opponent, Seating, Slots
+from sequence_env.adapters.seating import NO_FIRST_MOVE, Opponent, Seating, Slots
 from sequence_env.adapters.spaces import QuickDiscrete
 from sequence_env.core.api import Bytes, Flags
 from sequence_env.errors import IllegalMove, InputError
@@ -82,6 +82,7 @@ class SequenceEnv(gymnasium.Env[Any, Any]):
         self._limit = check_limit("max_episode_steps", max_episode_steps)
         self._seating = Seating(self.rules, 1, opponent, partner, seat)
         self._game: Game | None = None
+        self._seat = 0
         self._steps, self._potential = 0, np.zeros(())
 
     @property
@@ -94,12 +95,12 @@ class SequenceEnv(gymnasium.Env[Any, Any]):
     @property
     def seat(self) -> int:
         """The learner's seat in this game."""
-        return self._seating.seats.item()
+        return self._seat
 
     @property
     def opponent(self) -> Any:
         """The bot or pool, as it was given. Setting it holds from the next game."""
-        return self._seating.pools["opponent"].given[0]
+        return self._seating.pools.given["opponent"][0]
 
     @opponent.setter
     def opponent(self, opponent: Opponent) -> None:
@@ -108,7 +109,7 @@ class SequenceEnv(gymnasium.Env[Any, Any]):
     @property
     def partner(self) -> Any:
         """As `opponent`, for the learner's team-mates; `None` if the opponent plays them."""
-        return self._seating.pools["partner"].given[0]
+        return self._seating.pools.given["partner"][0]
 
     @partner.setter
     def partner(self, partner: Opponent | None) -> None:
@@ -147,13 +148,16 @@ class SequenceEnv(gymnasium.Env[Any, Any]):
         elif not self._seating.is_seeded:
             self._seating.seed(self.np_random, _ONLY_SLOT)
         self._steps, self._potential = 0, np.zeros(())
-        for _ in range(MAX_REDEALS):
-            seeds = self._seating.next_games(_ONLY_SLOT, given.to_move if given else None)
-            self._game = given or Game(self.rules, seeds.item())
-            self._seating.side.begin(0, self._game)
-            if not self._let_bots_move(self._game, self.seat):
-                return self._report(self._game, self.seat)
-        raise InputError(NEVER_MOVES)
+        seating = self._seating
+        for _ in range(MAX_DEALS):
+            deal = seating.next_game(0, given.to_move if given else seating.seat)
+            self._game, episode = given or Game(self.rules, deal), seating.episodes[0]
+            self._seat, self._place = int(episode["seat"]), int(episode["place"])
+            self._bots = episode["bots"].tolist()
+            seating.side.begin(0, self._game)
+            if not self._let_bots_move(self._game, self._seat):
+                return self._report(self._game, self._seat)
+        raise InputError(NO_FIRST_MOVE)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the bots' until it is to move again.
@@ -170,7 +174,7 @@ class SequenceEnv(gymnasium.Env[Any, Any]):
             RuntimeError: A bot moved illegally, or called `sys.exit`.
             ResetNeeded: The episode is over.
         """
-        game, seat, settings = self.game, self.seat, self._settings
+        game, seat, settings = self.game, self._seat, self._settings
         if game.is_over or game.to_move != seat or self._steps >= self._limit:
             raise ResetNeeded("the episode is over, or a bot has failed; call reset()")
         reason = settings.play(game, action)
@@ -213,9 +217,9 @@ class SequenceEnv(gymnasium.Env[Any, Any]):
         """Until the learner is to move. Says whether the game ended first."""
         seating, rules = self._seating, self.rules
         while not (over := game.is_over) and (mover := game.to_move) != seat:
-            bot = seating.bots.item(0, int((mover - seat) % rules.teams == 0))
+            bot = self._bots[(mover - seat) % rules.teams == 0]
             if bot < CORE_BOTS:
-                game.play(core_action(rules.table, raw_state(game), bot, seating.bot_seeds))
+                game.play(core_action(rules.table, raw_state(game), seating.rows, bot))
                 continue
             try:
                 game.play(seating.choose(bot, _ONLY_SLOT, _OneGame(game, seating.side))[0])
@@ -227,7 +231,7 @@ class SequenceEnv(gymnasium.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         observation, mask = self._settings.encoding.of_game(game, seat)
-        info = {"action_mask": mask, "seat": seat, "opponent": self._seating.places.item()}
+        info = {"action_mask": mask, "seat": seat, "opponent": self._place}
         if self._settings.hands:
             info["hands"] = hands_of(game, seat)[0]
         return observation, info

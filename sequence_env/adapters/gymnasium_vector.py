@@ -16,6 +16,7 @@ from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import vector as wrappers
 from numpy.typing import ArrayLike, NDArray
 
+from sequence_env.adapters.kernels import NO_ONE
 from sequence_env.adapters.keywords import (
     RENDER_FPS,
     RENDER_MODES,
@@ -23,10 +24,10 @@ from sequence_env.adapters.keywords import (
     Variant,
     check_generator,
 )
-from sequence_env.adapters.learner_games import LearnerGames, Outcome
+from sequence_env.adapters.learner_games import LearnerGames
 from sequence_env.adapters.seating import Opponent
 from sequence_env.adapters.vector_base import VectorBase
-from sequence_env.core.api import Flags, Integers
+from sequence_env.core.api import Flags
 from sequence_env.errors import InputError, suggest
 from sequence_env.support.seeds import check_seed
 
@@ -160,19 +161,22 @@ class SequenceVectorEnv(VectorBase, VectorEnv):
             RuntimeError: A bot moved illegally, or called `sys.exit`.
             ResetNeeded: An episode is over, and autoreset is disabled.
         """
-        games, mode = self._games, self.autoreset_mode
-        if mode is AutoresetMode.DISABLED and games.ended.any():
+        games, mode, episodes = self._games, self.autoreset_mode, self._games.seating.episodes
+        if mode is AutoresetMode.DISABLED and episodes["ended"].any():
             raise ResetNeeded(
-                f"game {games.ended.argmax()} is over, and autoreset is disabled; "
+                f"game {episodes['ended'].argmax()} is over, and autoreset is disabled; "
                 "call reset(options={'reset_mask': terminated | truncated})"
             )
-        outcome = games.step(actions)
-        endings = _endings(outcome)
-        if mode is AutoresetMode.SAME_STEP and games.ended.any():
-            endings = self._final_infos(endings)
-            games.deal(np.flatnonzero(games.ended))
+        rewards, illegal = games.step(actions)
+        terminated, truncated = self._flags("terminated"), self._flags("truncated")
+        endings = {} if illegal is None else _infos(illegal, illegal_action=illegal)
+        if np.count_nonzero(over := episodes["mover"] == NO_ONE):
+            endings |= _infos(over, is_success=episodes["result"] > 0)
+        if mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+            endings = self._final_infos(ended, endings)
+            games.deal(np.flatnonzero(ended))
         observations, infos = self._report()
-        return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos | endings
+        return observations, rewards, terminated, truncated, infos | endings
 
     def action_masks(self) -> Flags:
         """The legal actions, bool [num_envs, actions]; all false where the game is over."""
@@ -225,20 +229,14 @@ class SequenceVectorEnv(VectorBase, VectorEnv):
             self._games.settings.close()
 
     def _report(self) -> tuple[Any, Infos]:
-        observations, tables = self._observe(self._games.slots)
+        observations, tables = self._games.observe(self._games.slots)
         if self.render_mode == "human":
             self.render()
         return observations, _infos(self._all, **tables)
 
-    def _observe(self, slots: Integers) -> tuple[Any, Infos]:
-        games, seating = self._games, self._games.seating
-        observations, masks = games.observe(slots)
-        tables = {"seat": seating.seats[slots], "opponent": seating.places[slots]}
-        return observations, {"action_mask": masks.view(np.int8), **tables, **games.labels(slots)}
-
-    def _final_infos(self, endings: Infos) -> Infos:
-        ended, final_obs = self._games.ended, np.full(self.num_envs, None, object)
-        observations, tables = self._observe(slots := np.flatnonzero(ended))
+    def _final_infos(self, ended: Flags, endings: Infos) -> Infos:
+        final_obs = np.full(self.num_envs, None, object)
+        observations, tables = self._games.observe(slots := np.flatnonzero(ended))
         for slot, own in zip(slots, self._games.settings.encoding.split(observations), strict=True):
             final_obs[slot] = own
         for key, rows in tables.items():
@@ -277,14 +275,6 @@ class RecordEpisodeStatistics(wrappers.RecordEpisodeStatistics):
 def _infos(present: Flags, **values: Any) -> Infos:
     """Gymnasium pairs each key with a `_key`, which says which games have it."""
     return values | {f"_{key}": present.copy() for key in values}
-
-
-def _endings(outcome: Outcome) -> Infos:
-    any_over = np.count_nonzero(outcome.over)
-    infos = _infos(outcome.over, is_success=outcome.results > 0) if any_over else {}
-    if outcome.forfeits:
-        infos |= _infos(outcome.illegal, illegal_action=outcome.illegal)
-    return infos
 
 
 def _read_autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:

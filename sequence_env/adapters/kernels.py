@@ -1,21 +1,46 @@
 """The loops that take most of an environment's step."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sequence_env.core import api as core
-from sequence_env.core.api import Bytes, Flags, Integers, Seeds, entry, inlined
-from sequence_env.core.entries.history import NO_MOVE, Moves, remember
+from sequence_env.core.api import Bytes, Flags, Integers, Seeds, entry, inlined, kernel
+from sequence_env.core.entries.history import Moves, forget, remember
 
 Floats = NDArray[np.float32]
 
-CORE_BOTS = 2  # bots with a number below this are the core's own
+CORE_BOTS = (
+    2  # Bots with a number below this are the core's own. Of the others, plain ones are odd.
+)
 LEARNER, NO_ONE = -1, -2  # in place of the number of the bot to move
 AS_OPPONENT = -1  # in place of the partner's
-NO_ACTION = -1
+BAD_MOVE, NEVER_MOVES = -1, -2  # in place of the number of games that wait for a bot
+MAX_DEALS = 1000  # for one episode
 SPARE_BYTES = 128  # after a row, with which the core can write it in whole vectors
+
+EPISODE = np.dtype(
+    [
+        ("deals", "<u8"),  # the stream of the slot's seats and bots; halved, the deal's seed
+        ("bot_seed", "<u8"),  # counts up by one with every move of a bot
+        ("length", "<i8"),  # the learner's steps
+        ("seat", "<i8"),  # the learner's
+        ("place", "<i8"),  # the opponent's, in its pool
+        ("bots", "<i4", 2),  # the numbers of the opponent and the partner
+        ("mover", "<i4"),
+        ("result", "<f4"),  # the learner's reward, without shaping
+        ("dealt", "<i2"),  # how many games, since one that ends before the learner moves is dropped
+        ("is_new", "u1"),  # whether the last `play_on` dealt the game
+        ("followed", "u1"),  # whether it has a plain bot, and so must be played on the side too
+        ("terminated", "u1"),
+        ("truncated", "u1"),  # by `max_turns` or by `max_episode_steps`
+        ("ended", "u1"),
+    ],
+    align=True,
+)
+Episode: TypeAlias = Any
+episode_at = core.accessor("Episode", EPISODE)
 
 # Each part of a move waits on the last, so a group takes each in turn, and its games overlap.
 _GROUP = 16
@@ -28,91 +53,86 @@ _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(144269504088
 _HALF = np.uint64(32)
 
 
-@inlined
-def _draw_place(bounds: Any, slot: int, bits: np.uint64) -> int:
-    place = 0
-    while bounds[slot, place] <= (bits >> _HALF) / 2**32:
-        place += 1
-    return place
+@kernel
+def _draw(
+    episode: Episode, slot: int, numbers: Integers, bounds: Any, players: int, seat: int
+) -> None:
+    """The next game's deal, its bots from `Pools`, and the learner's seat, unless that is given."""
+    bits = episode.deals = episode.deals * _MULTIPLIER + _INCREMENT
+    episode.seat = core.below(bits, players) if seat == core.NOBODY else seat
+    episode.length = episode.followed = episode.ended = 0
+    for role in range(2):
+        place = 0
+        while bounds[role, slot, place] <= (core.stream(bits, role) >> _HALF) / 2**32:
+            place += 1
+        bot = numbers[role, slot, place]
+        episode.bots[role] = episode.bots[0] if bot == AS_OPPONENT else bot
+        episode.place = episode.place if role else place
+        episode.followed |= bot & (bot >= CORE_BOTS)
 
 
 @entry
-def draw_games(
-    deals: Seeds,
-    slots: Integers,
-    players: int,
-    opponents: Integers,
-    opponent_bounds: NDArray[np.float64],
-    partners: Integers,
-    partner_bounds: NDArray[np.float64],
-    seats: Integers,
-    places: Integers,
-    bots: Integers,
-    seeds: Seeds,
-) -> None:
-    """The learner's seat and the bots of those slots' next games; `seeds` gets their deals."""
-    for index, slot in enumerate(slots):
-        bits = deals[slot] = deals[slot] * _MULTIPLIER + _INCREMENT
-        seeds[index], seats[slot] = bits >> np.uint64(1), core.below(bits, players)
-        places[slot] = _draw_place(opponent_bounds, slot, core.stream(bits, 0))
-        bots[slot, 0] = opponents[slot, places[slot]]
-        partner = partners[slot, _draw_place(partner_bounds, slot, core.stream(bits, 1))]
-        bots[slot, 1] = bots[slot, 0] if partner == AS_OPPONENT else partner
+def draw_game(
+    episodes: Bytes, slot: int, numbers: Integers, bounds: Any, players: int, seat: int
+) -> int:
+    episode = episode_at(episodes, slot)
+    _draw(episode, slot, numbers, bounds, players, seat)
+    episode.mover = LEARNER
+    return episode.deals >> np.uint64(1)
 
 
 @entry
-def count_moves(
-    counts: Seeds, deals: Seeds, slots: Integers, mixed: bool, by_game: bool, seeds: Seeds
-) -> None:
+def count_moves(episodes: Bytes, slots: Integers, mixed: bool, by_game: bool, seeds: Seeds) -> None:
     """The seeds of the next moves in those slots.
 
     They count up, unless `mixed`, for a bot that may use them as random numbers. With `by_game`
     their upper half, by which a folder of several seeds picks a member, changes with the game.
     """
     for index, slot in enumerate(slots):
-        counts[slot] += np.uint64(1)
-        seeds[index] = core.mix(counts[slot]) if mixed else counts[slot]
+        episode = episode_at(episodes, slot)
+        episode.bot_seed += np.uint64(1)
+        seeds[index] = core.mix(episode.bot_seed) if mixed else episode.bot_seed
         if by_game:
-            seeds[index] += core.stream(deals[slot], 2) << _HALF
-
-
-@entry
-def screen_actions(
-    table: Bytes, states: Bytes, ended: Flags, given: Integers, actions: Integers, illegal: Flags
-) -> int:
-    """Copy the legal actions of episodes that go on, and mark and count the illegal ones."""
-    rules, forfeits = core.table_at(table, 0), 0
-    for slot, action in enumerate(given):
-        game = core.state_at(states, slot)
-        core.fetch_legal(game, 12)
-        plays = not ended[slot] and core.is_legal(rules, game, action)
-        actions[slot], illegal[slot] = action if plays else NO_ACTION, not (plays or ended[slot])
-        forfeits += illegal[slot]
-    return forfeits
-
-
-@entry
-def begin_episodes(
-    table: Bytes,
-    states: Bytes,
-    moves: Moves,
-    slots: Integers,
-    seeds: Seeds,
-    lengths: Integers,
-    ended: Flags,
-) -> None:
-    rules = core.table_at(table, 0)
-    for index, slot in enumerate(slots):
-        core.deal(rules, core.state_at(states, slot), seeds[index])
-        lengths[slot], ended[slot] = 0, False
-        for place in range(moves.shape[1]):
-            moves[slot, place] = NO_MOVE
+            seeds[index] += core.stream(episode.deals, 2) << _HALF
 
 
 @inlined
-def _mover(rules: core.Table, game: core.State, seat: int, bots: Integers, slot: int) -> int:
-    bot = bots[np.uint64(slot), np.uint64(rules.team_of[game.to_move] == rules.team_of[seat])]
-    return NO_ONE if game.status != core.RUNNING else LEARNER if game.to_move == seat else bot
+def _core_action(rules: core.Table, game: core.State, episode: Episode, bot: int) -> int:
+    """The move that `choose_many` would make with the seed from `count_moves`."""
+    episode.bot_seed += np.uint64(1)
+    return core.bot_action(rules, game, bot, core.mix(episode.bot_seed))
+
+
+@entry
+def core_action(table: Bytes, state: Bytes, episodes: Bytes, bot: int) -> int:
+    return _core_action(
+        core.table_at(table, 0), core.state_at(state, 0), episode_at(episodes, 0), bot
+    )
+
+
+@entry
+def find_illegal(
+    table: Bytes, states: Bytes, episodes: Bytes, actions: Integers, illegal: Flags
+) -> int:
+    """Mark and count the illegal actions of the episodes that go on."""
+    rules, count = core.table_at(table, 0), 0
+    for slot, action in enumerate(actions):
+        game = core.state_at(states, slot)
+        core.fetch_legal(game, 12)
+        illegal[slot] = not (episode_at(episodes, slot).ended or core.is_legal(rules, game, action))
+        count += illegal[slot]
+    return count
+
+
+@inlined
+def _take_stock(rules: core.Table, game: core.State, episode: Episode, limit: float) -> None:
+    is_over, seat = game.status != core.RUNNING, episode.seat
+    bot = episode.bots[np.int64(rules.team_of[game.to_move] == rules.team_of[seat])]
+    episode.mover = NO_ONE if is_over else LEARNER if game.to_move == seat else bot
+    episode.result = core.reward(rules, game, seat)
+    episode.terminated = is_over and game.status != core.TRUNCATED
+    episode.truncated = game.status == core.TRUNCATED or episode.length >= limit
+    episode.ended = episode.mover < 0 and (episode.terminated | episode.truncated) != 0
 
 
 @entry
@@ -120,72 +140,60 @@ def play_on(
     table: Bytes,
     states: Bytes,
     moves: Moves,
+    episodes: Bytes,
+    numbers: Integers,
+    bounds: Any,
+    seat: int,
+    limit: float,
     slots: Integers,
     actions: Integers,
-    seats: Integers,
-    bots: Integers,
-    followed: Flags,
-    seeds: Seeds,
-    movers: Integers,
-    results: Floats,
 ) -> int:
-    """Play legal actions, then the core's bots as `choose_many` would, and say who is to move.
+    """In each slot play its action, or deal if its episode has ended; then play the core's bots.
 
-    `actions` has a row for each of `slots`, and the arrays after it one for each game.
     A game that is followed on the side stops at every bot. Returns how many wait for a bot.
     """
     rules, group, waiting = core.table_at(table, 0), _new_group(), 0
     for first in range(0, len(slots), _GROUP):
         size = min(_GROUP, len(slots) - first)
         for index in range(size):
-            group.slots[index], group.actions[index] = slots[first + index], actions[first + index]
-            core.fetch_piles(core.state_at(states, group.slots[index]))
+            slot, action = slots[first + index], actions[first + index]
+            group.slots[index], group.actions[index] = slot, action
+            game, episode = core.state_at(states, slot), episode_at(episodes, slot)
+            core.fetch_piles(game)
+            episode.is_new = False
+            if episode.ended:
+                episode.length = episode.dealt = 0
+            elif episode.mover == LEARNER:
+                episode.length += 1
+            elif not core.is_legal(rules, game, action):
+                return BAD_MOVE
         while size:
             moved, size = size, 0
             for index in range(moved):
                 slot = group.slots[size] = group.slots[index]
-                game, row = core.state_at(states, slot), np.uint64(slot)
+                game, episode = core.state_at(states, slot), episode_at(episodes, slot)
                 core.fetch_position(game, _GROUP)
-                if group.actions[index] != NO_ACTION:
+                if game.status == core.RUNNING and not episode.ended:
                     if moves.shape[1]:
                         remember(moves, slot, game.to_move, group.actions[index])
                     core.apply_action(rules, game, group.actions[index])
-                bot = movers[row] = _mover(rules, game, seats[row], bots, slot)
-                results[row] = core.reward(rules, game, seats[row])
-                goes_on = (bot >= 0) & (bot < CORE_BOTS) & ~followed[row]
-                size, waiting = size + goes_on, waiting + (bot >= 0) - goes_on
-            for index in range(size):
-                game, row = core.state_at(states, group.slots[index]), np.uint64(group.slots[index])
-                seeds[row] += np.uint64(1)
-                group.actions[index] = core.bot_action(
-                    rules, game, movers[row], core.mix(seeds[row])
+                if episode.ended or (game.status != core.RUNNING and episode.length == 0):
+                    if episode.dealt == MAX_DEALS:
+                        return NEVER_MOVES
+                    episode.dealt, episode.is_new = episode.dealt + 1, True
+                    _draw(episode, slot, numbers, bounds, rules.players, seat)
+                    core.deal(rules, game, episode.deals >> np.uint64(1))
+                    forget(moves, slot)
+                _take_stock(rules, game, episode, limit)
+                goes_on = (
+                    (episode.mover >= 0) & (episode.mover < CORE_BOTS) & (episode.followed == 0)
                 )
+                size, waiting = size + goes_on, waiting + (episode.mover >= 0) - goes_on
+            for index in range(size):
+                slot = group.slots[index]
+                game, episode = core.state_at(states, slot), episode_at(episodes, slot)
+                group.actions[index] = _core_action(rules, game, episode, episode.mover)
     return waiting
-
-
-@entry
-def end_step(
-    states: Bytes,
-    movers: Integers,
-    idle: Flags,
-    limit: float,
-    lengths: Integers,
-    ended: Flags,
-    terminated: Flags,
-    truncated: Flags,
-    over: Flags,
-) -> int:
-    """Count a step in each episode that was not `idle`, and say which have ended, and how many."""
-    endings = 0
-    for slot in range(len(movers)):
-        lengths[slot] += not idle[slot]
-        over[slot] = movers[slot] == NO_ONE
-        stopped = over[slot] and core.state_at(states, slot).status == core.TRUNCATED
-        terminated[slot] = over[slot] and not stopped
-        truncated[slot] = stopped or lengths[slot] >= limit
-        ended[slot] = terminated[slot] or truncated[slot]
-        endings += ended[slot]
-    return endings
 
 
 @entry
@@ -209,7 +217,7 @@ def observe_scaled(
         if index < len(slots):
             game = core.state_at(states, slots[index])
             core.fetch_position(game, 4)
-            core.write_observation(rules, game, seats[slots[index]], rows[index & 1])
+            core.write_observation(rules, game, seats[index], rows[index & 1])
             core.write_mask(rules, game, masks[index * rules.actions :])
         if index:
             core.write_scaled(rows[~index & 1], scale, rules.features, observations[index - 1])
@@ -227,15 +235,6 @@ def observe_game(
         for action in range(len(mask)):
             mask[action] = 0
     core.write_scaled(rows[0], scale, rules.features, floats)
-
-
-@entry
-def core_action(table: Bytes, state: Bytes, bot: int, seeds: Seeds) -> int:
-    """What `play_on` would have one of the core's bots play in a single game."""
-    seeds[0] += np.uint64(1)
-    return core.bot_action(
-        core.table_at(table, 0), core.state_at(state, 0), bot, core.mix(seeds[0])
-    )
 
 
 @entry

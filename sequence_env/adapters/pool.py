@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from sequence_env.core.api import Integers
 from sequence_env.errors import InputError, brief
 
+ROLES = ("opponent", "partner")
+
 
 def read_pool(opponent: Any) -> tuple[list[Any], NDArray[np.float64]]:
     """The members of a pool, and how often each is drawn. No bot is loaded.
@@ -47,32 +49,32 @@ def read_pool(opponent: Any) -> tuple[list[Any], NDArray[np.float64]]:
 
 
 class Pools:
-    """A pool for each slot.
+    """For each of `ROLES`, a pool for each slot.
 
     Attributes:
-        given: Each slot's pool as the user wrote it.
-        numbers: [size, members], the numbers by which the caller knows the bots.
-        bounds: [size, members], the running sums of their chances, of which the last is 1.
-        has_had_pool: Whether any slot was ever given a list or a dict, and not one bot.
+        given: By role, each slot's pool as the user wrote it.
+        numbers: [roles, size, members], the numbers by which the caller knows the bots.
+        bounds: [roles, size, members], the running sums of their chances, of which the last is 1.
+        has_had_pool: Whether any slot's opponent was ever a list or a dict, and not one bot.
     """
 
     def __init__(self, size: int) -> None:
-        self.given: list[Any] = [None] * size
-        self.numbers = np.zeros((size, 1), np.int64)
+        self.given: dict[str, list[Any]] = {role: [None] * size for role in ROLES}
+        self.numbers, self.bounds = np.zeros((2, size, 1), np.int64), np.ones((2, size, 1))
         self.has_had_pool = False
-        self.bounds = np.ones((size, 1))
 
-    def assign(self, slots: Integers, given: Any, numbers: list[int], chances: Any) -> None:
+    def assign(
+        self, role: str, slots: Integers, given: Any, numbers: list[int], chances: Any
+    ) -> None:
         """Give those slots a pool. A shorter one than the longest repeats its last member."""
-        self.has_had_pool |= isinstance(given, Mapping | list | tuple)
-        bounds = np.cumsum(chances)
-        width = max(len(numbers), self.numbers.shape[1])
+        self.has_had_pool |= role == "opponent" and isinstance(given, Mapping | list | tuple)
+        bounds, width = np.cumsum(chances), max(len(numbers), self.numbers.shape[-1])
         self.numbers, self.bounds = _widen(self.numbers, width), _widen(self.bounds, width)
-        self.numbers[slots] = _widen(np.array([numbers]), width)
-        self.bounds[slots] = _widen(bounds[None] / bounds[-1], width)
+        self.numbers[ROLES.index(role), slots] = _widen(np.array(numbers), width)
+        self.bounds[ROLES.index(role), slots] = _widen(bounds / bounds[-1], width)
         for slot in slots.tolist():
-            self.given[slot] = given
+            self.given[role][slot] = given
 
 
 def _widen(rows: NDArray[Any], width: int) -> NDArray[Any]:
-    return rows.take(range(width), axis=1, mode="clip")
+    return rows.take(range(width), axis=-1, mode="clip")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sequence_env.adapters.keywords import RENDER_FPS, Keywords, Variant
-from sequence_env.adapters.learner_games import LearnerGames, Outcome
+from sequence_env.adapters.learner_games import LearnerGames
 from sequence_env.adapters.seating import Opponent, Slots
 from sequence_env.adapters.vector_base import VectorBase
 from sequence_env.core.api import Flags
@@ -136,19 +136,24 @@ class SequenceVecEnv(VectorBase, VecEnv):
                 has moved.
             RuntimeError: A bot moved illegally, or called `sys.exit`.
         """
-        games = self._games
-        self._masks, outcome = None, games.step(self._actions)
+        games, self._masks = self._games, None
+        rewards, illegal = games.step(self._actions)
+        episodes, dones = games.seating.episodes, self._flags("ended")
         infos: list[dict[str, Any]]
-        if games.seating.pools["opponent"].has_had_pool:
-            infos = [{"opponent": place} for place in games.seating.places.tolist()]
+        if games.seating.pools.has_had_pool:
+            infos = [{"opponent": place} for place in episodes["place"].tolist()]
         else:
             infos = [{} for _ in range(self.num_envs)]
-        dones, slots = games.ended.copy(), games.ended.nonzero()[0]
+        if len(slots := dones.nonzero()[0]):
+            self._describe_endings(slots, infos)
+        for slot in () if illegal is None else np.flatnonzero(illegal):
+            infos[slot]["illegal_action"] = True
+        if games.settings.hands:
+            for info, hands in zip(infos, games.batch.hands(None, episodes["seat"]), strict=True):
+                info["hands"] = hands
         if len(slots):
-            self._describe_endings(slots, outcome, infos)
-        self._label(infos, games.slots)
-        games.deal(slots)
-        return self._observe(slots), outcome.rewards, dones, infos
+            games.deal(slots)
+        return self._observe(slots), rewards, dones, infos
 
     def action_masks(self) -> Flags:
         """The legal actions, bool [num_envs, actions]; never all false in a row."""
@@ -247,28 +252,24 @@ class SequenceVecEnv(VectorBase, VecEnv):
         return [range(self.num_envs)[index] for index in self._get_indices(indices)]
 
     def _observe(self, begun: Slots) -> Any:
-        seating = self._games.seating
-        columns = begun, seating.seats[begun], seating.places[begun]
+        observations, tables = self._games.observe(self._games.slots)
+        self._masks = tables.pop("action_mask").view(np.bool_)
+        columns = begun, tables["seat"][begun], tables["opponent"][begun]
         for slot, seat, place in zip(*(column.tolist() for column in columns), strict=True):
             self.reset_infos[slot] = {"seat": seat, "opponent": place}
-        self._label(self.reset_infos, begun)
-        observations, self._masks = self._games.observe(self._games.slots)
+            if "hands" in tables:
+                self.reset_infos[slot]["hands"] = tables["hands"][slot]
         if self.render_mode == "human":
             self._games.render(0)
         return observations
 
-    def _label(self, infos: list[Any], slots: Slots) -> None:
-        for key, rows in self._games.labels(slots).items():
-            for slot, row in zip(slots.tolist(), rows, strict=True):
-                infos[slot][key] = row
-
-    def _describe_endings(self, slots: Slots, outcome: Outcome, infos: list[Any]) -> None:
-        elapsed = round(time.monotonic() - self._began, 6)
-        columns = (outcome.results, self._games.lengths, outcome.terminated)
-        for slot, observation, result, length, terminated in zip(
+    def _describe_endings(self, slots: Slots, infos: list[Any]) -> None:
+        games, elapsed = self._games, round(time.monotonic() - self._began, 6)
+        names = "length", "seat", "place", "result", "terminated"
+        for slot, observation, length, seat, place, result, terminated in zip(
             slots.tolist(),
-            self._games.settings.encoding.split(self._games.observe(slots)[0]),
-            *(column[slots].tolist() for column in columns),
+            games.settings.encoding.split(games.observe(slots)[0]),
+            *(games.seating.episodes[name][slots].tolist() for name in names),
             strict=True,
         ):
             infos[slot] = {
@@ -276,7 +277,6 @@ class SequenceVecEnv(VectorBase, VecEnv):
                 "TimeLimit.truncated": not terminated,
                 "episode": {"r": result, "l": length, "t": elapsed},
                 "is_success": result > 0,
-                **self.reset_infos[slot],
+                "seat": seat,
+                "opponent": place,
             }
-        for slot in outcome.illegal.nonzero()[0].tolist():
-            infos[slot]["illegal_action"] = True

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sequence_env.adapters.keywords import KEYWORDS
 from sequence_env.adapters.learner_games import LearnerGames
+from sequence_env.adapters.pool import ROLES
 from sequence_env.game import Game
 from sequence_env.variants import rules_to_dict
 
@@ -20,6 +21,9 @@ class VectorBase:
     def _hold(self, games: LearnerGames) -> None:
         self._games, self.rules, self.num_envs = games, games.settings.rules, len(games.slots)
         self._notes: dict[tuple[str, int], Any] = {}  # by name and slot
+
+    def _flags(self, name: str) -> NDArray[np.bool_]:
+        return self._games.seating.episodes[name].astype(np.bool_)
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for each learner, int64 [num_envs]."""
@@ -42,10 +46,10 @@ class VectorBase:
     def _get(self, name: str, slot: int) -> Any:
         """A slot's own value, or else the environment's."""
         seating = self._games.seating
-        if name in seating.pools:
-            return seating.pools[name].given[slot]
+        if name in ROLES:
+            return seating.pools.given[name][slot]
         if name == "seat":
-            return int(seating.seats[slot])
+            return int(seating.episodes["seat"][slot])
         if name == "game":
             return self.game(slot)
         return self._notes[name, slot] if (name, slot) in self._notes else getattr(self, name)
@@ -53,7 +57,7 @@ class VectorBase:
     def _set(self, name: str, changes: Sequence[tuple[Any, Sequence[int]]]) -> None:
         """For each (value, slots). What changes no game is refused, or kept with a warning."""
         seating = self._games.seating
-        if name in seating.pools:
+        if name in ROLES:
             seating.change([(name, value, np.array(slots, np.int64)) for value, slots in changes])
             return
         fixed = *KEYWORDS, *rules_to_dict(self.rules), "game", "rules", "np_random"

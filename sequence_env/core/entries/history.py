@@ -24,6 +24,12 @@ def remember(moves: Moves, slot: int, seat: int, action: int) -> None:
     moves[row, np.uint64(last)] = action << 16 | seat
 
 
+@inlined
+def forget(moves: Moves, slot: int) -> None:
+    for place in range(moves.shape[1]):
+        moves[slot, place] = NO_MOVE
+
+
 @entry
 def find_movers(states: Bytes, slots: Integers, movers: Integers) -> None:
     for index, slot in enumerate(slots):
@@ -43,8 +49,7 @@ def remember_all(moves: Moves, slots: Integers, movers: Integers, actions: Integ
 def forget_ended(moves: Moves, terminated: Flags, truncated: Flags) -> None:
     for slot in range(len(moves)):
         if terminated[slot] | truncated[slot]:
-            for place in range(moves.shape[1]):
-                moves[slot, place] = NO_MOVE
+            forget(moves, slot)
 
 
 @entry
