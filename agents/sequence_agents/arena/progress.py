@@ -35,8 +35,9 @@ class Progress:
                 mininterval=0.1 if sys.stderr.isatty() else 5,  # A log file needs few lines.
                 dynamic_ncols=True,
             )
+        self._state = state
         if self._bar.update(games):  # only when it was drawn, as many matches make this slow
-            self._bar.set_postfix_str(state())
+            self._bar.set_postfix_str(state(), refresh=False)
 
     def report(self, tally: Tally, first_game: int | None) -> None:
         """Said even without a bar: a score that rests on forfeits must not pass unnoticed.
@@ -62,5 +63,6 @@ class Progress:
 
     def close(self) -> None:
         if self._bar is not None:
+            self._bar.set_postfix_str(self._state(), refresh=False)
             self._bar.close()
             self._bar = None

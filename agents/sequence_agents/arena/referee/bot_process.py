@@ -9,8 +9,8 @@ import math
 import multiprocessing
 import os
 import pickle
-import select
 import signal
+import socket
 import sys
 import tempfile
 import threading
@@ -41,7 +41,7 @@ from sequence_env.errors import InputError
 _LOADING_SECONDS = 600.0
 _PATIENCE = 4  # move limits that a late batch may take, as stopping it means loading the bot again
 _GRACE = 0.25  # seconds, for an order to arrive and its answer to return
-_TICK, _LAST_WORDS = 0.05, 1.0  # seconds
+_DUMP_SECONDS, _LAST_WORDS = 0.05, 1.0
 
 
 class BotProcess:
@@ -62,7 +62,8 @@ class BotProcess:
         is_forked = sys.platform == "linux" and not terms.is_contest
         self._context: Any = multiprocessing.get_context("fork" if is_forked else "spawn")
         self._process: Any = None
-        self._is_loaded = self._is_closed = False
+        self._is_loaded = self._is_closed = self._is_late = False
+        self._deadline: float | None = None  # while an answer is awaited
         self._unpaid: Failure | None = None  # a death between games, which costs the next one
         self._lock = threading.Lock()  # Another thread may close it.
 
@@ -78,15 +79,16 @@ class BotProcess:
             if self._process is None:
                 # The system deletes it, which Windows lets no one else do while it is open.
                 self._dump = tempfile.NamedTemporaryFile(prefix="sequence-")  # noqa: SIM115
-                self._pipe, theirs = self._context.Pipe()
+                self._socket, theirs = socket.socketpair()
                 setup = self.entrant, self._rules, self._limit, hasattr(self, "facts")
                 process = self._context.Process(
                     target=_serve, args=(theirs, self._dump.name, *setup)
                 )
                 with theirs:
                     process.start()
-                self._process, self._is_loaded = process, False
-                self._wait = _waiter(self._pipe)
+                self._process, self._is_loaded, self._is_late = process, False, False
+                # A `multiprocessing` connection would double the cost of a move.
+                self._answers = self._socket.makefile("rb")
 
     def load(self) -> Facts:
         """Raises `InputError` if the bot cannot be loaded."""
@@ -124,6 +126,19 @@ class BotProcess:
             self._unpaid = answer
         return Seen.nothing()
 
+    def watch(self) -> None:
+        """From another thread, now and then: end the wait for a process that is late or dead."""
+        with self._lock, contextlib.suppress(OSError):
+            if self._process is None or (deadline := self._deadline) is None:
+                return
+            self._is_late |= time.monotonic() > deadline
+            if self._is_late and sys.platform != "win32":
+                os.kill(self._process.pid, signal.SIGUSR1)  # for faulthandler to say where it is
+                time.sleep(_DUMP_SECONDS)
+            # A bot's own children may hold the socket open after its death.
+            if self._is_late or not self._process.is_alive():
+                self._socket.shutdown(socket.SHUT_RDWR)
+
     def dismiss(self) -> None:
         """Tell the process to end as a script would, without waiting for it."""
         if self.is_running:
@@ -139,38 +154,36 @@ class BotProcess:
             kill_family(process.pid, is_alive=process.is_alive())
             process.join()
             self._process = None
-            with self._pipe, self._dump:
+            with contextlib.suppress(OSError):  # so that a thread which still reads it lets go
+                self._socket.shutdown(socket.SHUT_RDWR)
+            with self._socket, self._answers, self._dump:
                 dump = self._dump.read().decode(errors="replace")
             return describe_ending(process.exitcode or 0), dump
 
     def _send(self, message: Any) -> None:
         with contextlib.suppress(OSError):  # A dead process shows when we listen.
-            self._pipe.send_bytes(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+            self._socket.sendall(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
 
     def _receive(self, seconds: float) -> Any:
         """The answer, or the `Failure` with which the process was lost."""
-        process, left, is_compiling = self._process, seconds + _GRACE, False
-        with contextlib.suppress(EOFError, OSError):
-            while True:
-                began, has_spoken = time.monotonic(), self._wait()
-                left -= 0 if is_compiling else time.monotonic() - began
-                if has_spoken:
-                    answer = pickle.loads(self._pipe.recv_bytes())
-                    if isinstance(answer, bool):
-                        is_compiling = answer
-                    elif isinstance(answer, Exception):
-                        self.stop()
-                        raise answer
-                    else:
-                        return self._lose(answer) if isinstance(answer, Failure) else answer
-                elif not process.is_alive():  # A bot's own children may hold the pipe open.
-                    break
-                elif left < 0:
-                    if sys.platform != "win32":
-                        os.kill(process.pid, signal.SIGUSR1)
-                        time.sleep(_TICK)
-                    return self._lose(late(self._limit, self.stop()[1]))
-        return self._lose(crashed(*self.stop(_LAST_WORDS)))
+        self._deadline, left = time.monotonic() + seconds + _GRACE, seconds
+        try:
+            while isinstance(answer := pickle.load(self._answers), bool):
+                if answer:  # Its clock stands still.
+                    self._deadline, left = math.inf, self._deadline - time.monotonic()
+                else:
+                    self._deadline = time.monotonic() + left
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):  # ValueError: it is closed
+            ending, dump = self.stop(0 if self._is_late else _LAST_WORDS)
+            answer = late(self._limit, dump) if self._is_late else crashed(ending, dump)
+        finally:
+            self._deadline = None
+        if self._is_late and not isinstance(answer, Failure):  # It answered as it was stopped.
+            answer = late(self._limit)
+        if isinstance(answer, Exception):
+            self.stop()
+            raise answer
+        return self._lose(answer) if isinstance(answer, Failure) else answer
 
     def _lose(self, failure: Failure) -> Failure:
         self.stop(_LAST_WORDS)
@@ -178,23 +191,14 @@ class BotProcess:
         return failure
 
 
-def _waiter(pipe: Any) -> Any:
-    """Says within a tick whether there is a message. `Connection.poll` costs as much as a move."""
-    if sys.platform == "win32":
-        return lambda: pipe.poll(_TICK)
-    poll = select.poll()
-    poll.register(pipe, select.POLLIN)
-    return lambda: poll.poll(1000 * _TICK)
-
-
 # What follows runs in the bot's process.
 
 
 def _serve(
-    pipe: Any, dump: str, entrant: Entrant, rules: Rules, limit: float, is_again: bool
+    line: socket.socket, dump: str, entrant: Entrant, rules: Rules, limit: float, is_again: bool
 ) -> None:
     def send(message: Any) -> None:
-        pipe.send_bytes(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+        line.sendall(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
 
     _settle_in(dump)
     clock = Clock(send)
@@ -212,8 +216,8 @@ def _serve(
     gc.freeze()  # A full collection of the libraries' objects would land on the bot's clock.
     try:
         send(facts)
-        with clock.running():
-            while (order := pickle.loads(pipe.recv_bytes())) is not None:
+        with clock.running(), line.makefile("rb") as orders:
+            while (order := pickle.load(orders)) is not None:
                 send(getattr(bot, order[0])(*order[1]))
     except BaseException as error:
         # Between moves the bot can raise too: from a signal's handler, or by using up its memory.

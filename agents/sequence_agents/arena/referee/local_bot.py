@@ -16,8 +16,9 @@ from sequence_agents.bots.loading.entrant import Entrant
 from sequence_agents.workers import watching
 from sequence_env import Batch, Rules, View
 from sequence_env.batch import raw_states
-from sequence_env.core.api import Bytes, Integers, Seeds, fields
+from sequence_env.core.api import Bytes, Seeds, fields
 from sequence_env.errors import IllegalMove
+from sequence_env.history import history_of
 from sequence_env.moves import notation
 from sequence_env.players import Player
 from sequence_env.support.arguments import as_actions
@@ -54,7 +55,8 @@ class LocalBot:
     ) -> None:
         self.entrant, self.watcher = entrant, watching.Watcher(entrant)
         self._rules, self._limit, self._clock, self._is_alone = rules, limit, clock, is_alone
-        self._is_shared = not (is_alone or entrant.is_built_in)  # with other users' bots
+        self._is_built_in = entrant.is_built_in
+        self._is_shared = not (is_alone or self._is_built_in)  # with other users' bots
         self._player: Any = None
         self._seated: dict[int, Any] = {}  # a plain bot's instances in the game under way
         self._generators: Any = None  # their states, while another bot has them
@@ -94,8 +96,18 @@ class LocalBot:
         self._has_sat = True
         return None, failure, seconds
 
-    def choose(self, state: bytes, log: bytes, seat: int) -> Reply:
-        """A plain bot's action. Whether it is legal is for the referee to say."""
+    def choose(self, state: bytes, log: bytes, seat: int, seed: int, deal: int) -> Reply:
+        """Any bot's action in one position. Whether it is legal is for the referee to say."""
+        if not self.facts.is_plain:
+            views, length = (
+                np.frombuffer(bytearray(state), np.uint8)[None],
+                self.facts.history_length,
+            )
+            history = history_of(self._view(state, log, seat), seat, length) if length else None
+            rows = Rows(views, np.array([seed], np.uint64), None, history)
+            actions, failure, seconds = self._call(self._actions, self._member(deal), rows)
+            failure = failure or (late(self._limit) if seconds > self._limit else None)
+            return None if failure else actions.item(), failure, seconds
         view = self._view(state, log, seat)
         choice, failure, seconds = self._call(self._seated[seat].choose, view)
         if failure or seconds > self._limit:
@@ -125,8 +137,7 @@ class LocalBot:
         """The value of each action that the bot's `analyse` names; None if it has none."""
 
         def values() -> dict[int, float] | None:
-            players = self._player.members or [self._player]
-            bot = self._seated[seat] if self.facts.is_plain else players[deal % len(players)].bot
+            bot = self._seated[seat] if self.facts.is_plain else self._member(deal).bot
             if not hasattr(bot, "analyse"):
                 return None
             found = bot.analyse(self._view(state, log, seat)).values
@@ -134,24 +145,27 @@ class LocalBot:
 
         return self._call(values)
 
+    def _member(self, deal: int) -> Any:
+        """The seeds of a folder take turns by deal."""
+        members = self._player.members
+        return members[deal % len(members)] if members else self._player
+
     def _view(self, state: bytes, log: bytes, seat: int) -> View:
         return View(self._rules, np.frombuffer(state, np.uint8)[None], log, seat)
 
-    def _actions(self, player: Any, rows: Rows) -> Integers:
+    def _actions(self, player: Any, rows: Rows) -> Any:
         views, history = rows.views, [rows.history] if player.history_length else []
         if player.observes:
             raw_states(self._viewer)[: len(views)] = views
             seen = self._viewer.observe(np.arange(len(views)), fields(views)["to_move"])
-            actions = player.bot.propose(*seen, rows.seeds, *history)
-        else:
-            actions = player.bot.choose_many(views, rows.seeds, *history)
+            return player.bot.propose(*seen, rows.seeds, *history)
+        actions = player.bot.choose_many(views, rows.seeds, *history)
         try:
-            return as_actions(actions, len(views))
+            return actions if self._is_built_in else as_actions(actions, len(views))
         except ValueError as error:
             raise IllegalMove(error) from None
 
     def _by_member(self, ask: Callable[[Any, Rows], Any], rows: Rows) -> Any:
-        """The seeds of a folder take turns by deal."""
         members: list[Player] = self._player.members
         if not members:
             return ask(self._player, rows)
@@ -177,7 +191,7 @@ class LocalBot:
                 watching.current.reset(token)
 
     def _watching(self) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext() if self.entrant.is_built_in else self.watcher.loading()
+        return contextlib.nullcontext() if self._is_built_in else self.watcher.loading()
 
     def _take_generators(self) -> None:
         """In one process the bots play as they would in one each."""
@@ -194,7 +208,7 @@ class Rows(NamedTuple):
 
     views: Bytes
     seeds: Seeds
-    deals: Integers  # their numbers within the fixture
+    deals: Any  # their numbers within the fixture
     history: Any  # as `Batch.history` gives it, of the length that the bot asks for
 
     def part(self, rows: Any) -> Rows:

@@ -67,16 +67,11 @@ class Piece:
         fixture, actions = self._fixture, list[int]()
         game, seating = Game(self._terms.rules, fixture.deal_seed(number)), fixture.seating(number)
         starter, seed = game.to_move, int(fixture.move_seeds(range(number, number + 1))[0])
-        fault = seat_plain_bots(self._askers, fixture, number)
+        deal, fault = number // fixture.rotations, seat_plain_bots(self._askers, fixture, number)
         while not (fault or game.is_over):
             view = game.view()
             asker = self._askers[member := seating[view.seat]]
-            if asker.bot.facts.is_plain:
-                action, failure, seconds = asker.about(view, "choose")
-            else:
-                rows = asker.rows([view], [seed + len(actions)], number // fixture.rotations)
-                chosen, failures, seconds = asker.choose(rows)
-                action, failure = int(chosen[0]), failures.get(0)
+            action, failure, seconds = asker.about(view, "choose", seed + len(actions), deal)
             self._thinking[member] += seconds
             self._moves[member] += 1
             if failure := failure or _refusal(game, action):

@@ -3,8 +3,9 @@
 import contextlib
 import math
 import os
+import threading
 from collections.abc import Iterator, Sequence
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any
 
 import psutil
@@ -25,6 +26,7 @@ from sequence_env import Game, View
 from sequence_env.errors import InputError
 
 _FILES_A_PROCESS, _MOST_MEMORY = 8, 90  # with room to spare; percent
+_TICK = 0.05  # seconds
 Sightings = dict[int, Seen]  # what is new of each entrant's files, by its place
 
 
@@ -61,6 +63,7 @@ class Referee:
         if any(isinstance(asker.bot, BotProcess) for asker in self._askers):
             view = Game(terms.rules, 0).view()  # Every fork inherits the kernels that this loads.
             View(terms.rules, view.packed, b"", view.seat).legal_moves()
+            threading.Thread(target=self._watch, daemon=True).start()
 
     def load(self) -> tuple[dict[int, InputError], Sightings]:
         """Gives the error of each entrant that cannot be loaded."""
@@ -145,6 +148,12 @@ class Referee:
                 del self._running[idle]
             for process in wanted:
                 process.start()
+
+    def _watch(self) -> None:
+        while True:
+            sleep(_TICK)
+            for process in list(self._running):
+                process.watch()
 
     def _report(self, places: Sequence[int]) -> Sightings:
         return {place: self._askers[place].bot.report() for place in places}

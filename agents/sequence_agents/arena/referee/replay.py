@@ -77,7 +77,7 @@ def replay(rules: Rules, sample: Sample, askers: Sequence[Asker | None], attempt
     waiting = defaultdict[Asker, dict[int, View]](dict)
     for at, action in enumerate(sample.expected):
         if (asker := askers[seating[game.to_move]]) and asker.bot.facts.is_plain:
-            answers[at], failure, _ = asker.about(view := game.view(), "choose")
+            answers[at], failure, _ = asker.about(view := game.view(), "choose", 0, 0)
             if failure or (action == FAILED and not _is_legal(view, answers[at])):
                 _failed(answers, at, failure)
                 break
