@@ -32,6 +32,9 @@ if "STALL_NOTICE" in os.environ:
 class Far:
     def __init__(self, rules, seed, extra):
         self.shift = seed + len(Path(extra).read_text() + Path("notes", "sent.txt").read_text())
+        assert Path(extra).parent == Path(__file__).parent  # Both have travelled, or neither.
+        if seed % 16 == 1:  # a file that its first game does not show
+            Path(__file__).with_name("rare" + ".txt").read_text()
         if seed % 16 == 0:
             os._exit(9)
 
@@ -43,6 +46,7 @@ class Far:
 def write_bot(home):
     (home / "notes").mkdir(parents=True)
     (home / "notes" / "sent.txt").write_text("abc")
+    (home / "rare.txt").write_text("rare")
     (home / "far.py").write_text(BOT)
     (home / "extra.txt").write_text("four")
     (home / "taste.py").write_text(
@@ -82,11 +86,6 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(
     with cluster._connect(address) as client:
         client.wait_for_workers(2)
 
-    def connect_without_the_files(address, connect=cluster._connect):
-        os.chdir(tmp_path)
-        shutil.rmtree(home)  # From here on the workers can have them only from the client.
-        return connect(address)
-
     orphans = []
 
     def kill_midway():
@@ -95,9 +94,8 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(
         orphans.extend(psutil.Process(doomed.pid).children(recursive=True))
         doomed.kill()
 
-    monkeypatch.setattr(cluster, "_connect", connect_without_the_files)
     threading.Thread(target=kill_midway, daemon=True).start()
-    remote = evaluate(bots, "tiny", games=50, remove_luck=True, cluster=address, send=["notes"])
+    remote = evaluate(bots, "tiny", games=50, remove_luck=True, cluster=address)
     assert all(match.adjusted for match in remote.matches)
     assert (remote.matches, remote.ratings) == (local.matches, local.ratings)
     assert doomed.wait(60) != 0 and len(orphans) >= 2

@@ -10,6 +10,7 @@ from sequence_agents.arena import evaluate, load_result, play_game, summary
 from sequence_agents.arena.journal import Journal
 from sequence_agents.arena.progress import Progress
 from sequence_agents.bots.heuristic import HeuristicBot
+from sequence_agents.bots.loading.shipped import FOLDER
 from sequence_agents.cli import main
 from sequence_env import load_rules
 from sequence_env.errors import InputError
@@ -226,13 +227,41 @@ def test_a_twin_adds_no_false_precision_to_a_rating(monkeypatch):
     assert width(twins, None) < 0.85 * alone
 
 
-def test_the_sample_league_opens_and_goes_on(samples, played):
-    shutil.copytree(samples / "league-1", "L")
+@pytest.mark.parametrize("loss", ["missing", "empty", "older"])
+def test_a_league_that_has_lost_games_says_so(loss):
+    evaluate(["greedy", "random"], "kids", games=4, league="L")
+    older = Path("L/games.sqlite").read_bytes()
+    evaluate(games=8, league="L")
+    Path("L/games.sqlite").unlink()
+    if loss != "missing":
+        Path("L/games.sqlite").write_bytes(older if loss == "older" else b"")
+    for bots in ([], ["heuristic"]):
+        with pytest.raises(InputError, match="has lost its games"):
+            evaluate(bots, league="L")
+
+
+def test_no_output_replaces_a_file_of_another_kind(mine, played):
+    evaluate([mine, "greedy"], "kids", games=4, league="L", json="r.json")
+    shutil.copy(FOLDER / "kids.safetensors", "resume.safetensors")
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    for path in before.keys() - {Path("L/writer.lock")}:
+        for output in {"json", "csv", "html", "records", "arrays", "journal"} - {path.suffix[1:]}:
+            with pytest.raises(InputError):
+                evaluate(["greedy", "random"], "kids", overwrite=True, **{output: path})
+    for path in ("mine.py", "L/league.json"):
+        with pytest.raises(InputError):
+            evaluate(league="L", json=path)
+    assert before == {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(("sample", "bot"), [("league-1", "Mine"), ("league-2", "Configured")])
+def test_a_sample_league_opens_and_goes_on(sample, bot, samples, played):
+    shutil.copytree(samples / sample, "L")
     shown = evaluate(league="L")
     assert played() == 0 and [match.games for match in shown.matches] == [6, 6, 6]
     assert outcomes(shown)["greedy", "random"][0] == [(0.5, 1), (1.0, 2)]
     raised = evaluate(["greedy", "random"], games=8, league="L")
-    assert played() == 2 and raised.settings["bots"] == ["greedy", "random", "mine.py:Mine"]
+    assert played() == 2 and raised.settings["bots"] == ["greedy", "random", f"mine.py:{bot}"]
     assert raised.matches[0] == evaluate(["greedy", "random"], "kids", games=8, seed=1).matches[0]
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from sequence_agents.arena import evaluate, load_result, tournament
 from sequence_agents.arena.reports.text import percent
+from sequence_agents.bots.analysis import Analysis
 from sequence_agents.cli import main
 from sequence_env import Game, load_rules
 from sequence_env.errors import InputError
@@ -91,6 +92,33 @@ def test_arrays_hold_what_each_mover_saw_did_and_earned(second, players, monkeyp
         for name, column in zip(names, zip(*expected, strict=True), strict=True):
             np.testing.assert_array_equal(arrays[name], column, name)
         assert arrays["bots"].tolist() == bots
+
+
+def test_arrays_hold_histories_hands_and_the_values_of_bots_that_have_them():
+    class Eager:
+        def __init__(self, rules, seed): ...
+        def analyse(self, view):
+            return Analysis({move: move.action for move in view.legal_moves()}, 0.5)
+
+        def choose(self, view):
+            return max(move.action for move in view.legal_moves())
+
+    evaluate(["ppo", Eager, "greedy"], "kids", games=4, workers=0, records="r", arrays="all.npz")
+    positions = [then for game in load_games("r") for then in list(game.replay())[:-1]]
+    with np.load("all.npz") as file:
+        arrays = dict(file)
+    has_values = arrays["entrants"] < 2
+    values = arrays["values"][has_values]
+    assert np.isnan(arrays["values"][~has_values]).all() and not np.isnan(values).any()
+    np.testing.assert_array_equal(values.argmax(axis=1), arrays["actions"][has_values])
+    assert np.isneginf(values[~arrays["masks"][has_values]]).all()
+    for game, history, hands in zip(positions, arrays["history"], arrays["hands"], strict=True):
+        past = [[(seat - game.to_move) % 2, move.action] for seat, move in game.history]
+        assert history.tolist() == ([[-1, -1]] * 16 + past)[-16:]
+        assert hands.sum(axis=1).tolist() == [len(game.hands[game.to_move - s]) for s in (0, 1)]
+    evaluate(["greedy", "random"], "kids", games=2, arrays="all.npz")
+    with np.load("all.npz") as file:
+        assert "values" not in file
 
 
 def test_the_samples_are_what_their_settings_still_give(samples):

@@ -1,5 +1,6 @@
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing, suppress
@@ -116,6 +117,18 @@ def test_an_unfinished_run_is_neither_replaced_nor_mixed_with_another(players):
     assert evaluate(bots, overwrite=True, **settings).matches[0].games == 30
 
 
+@pytest.mark.parametrize(
+    "damage",
+    ["notes = '[1]'", "notes = CAST(x'ff' AS TEXT)", "outcomes = x'00'", "actions = x'0000'"],
+)
+def test_a_damaged_piece_is_refused(damage, samples):
+    shutil.copy(samples / "v3.resume", "kept")
+    with closing(sqlite3.connect("kept")) as journal, journal:
+        journal.execute(f"UPDATE pieces SET {damage}")
+    with pytest.raises(ValueError, match="journal kept is damaged"):
+        evaluate(["greedy", "random"], "kids", games=4, seed=1, journal="kept", resume=True, records="r")
+
+
 def test_a_file_that_is_no_journal_is_left_alone():
     Path("result.json.resume").write_text("my notes, " * 100)
     with pytest.raises(ValueError, match="damaged"):
@@ -123,7 +136,7 @@ def test_a_file_that_is_no_journal_is_left_alone():
     assert Path("result.json.resume").read_text() == "my notes, " * 100
 
 
-@pytest.mark.parametrize("sample", ["v1.resume", "v2.resume"])
+@pytest.mark.parametrize("sample", ["v1.resume", "v2.resume", "v3.resume"])
 def test_a_sample_journal_gives_its_games_without_their_being_played(sample, samples, monkeypatch):
     shutil.copy(samples / sample, "r.json.resume")
     monkeypatch.setattr(tournament, "play_missing", lambda *_: pytest.fail("games were played"))
