@@ -21,6 +21,7 @@ KINDS = {
     "record": rb'\{\s+"format":\s*"sequence-env record"',
     "file of arrays": rb"PK\x03\x04.{22}\x10\x00\x14\x00observations\.npy",
     "file of weights": rb'.{8}\{"__metadata__":\{"sequence_env":"[^}]*?network',
+    "journal": rb"SQLite format 3\x00",
     "benchmark": rb'\{\s*"format":\s*\d+,\s*"machine":',
     "benchmark's chart": rb"\x89PNG.{12}\x00\x00\x03\x70\x00\x00\x01\xe4.*Matplotlib",  # 880 x 484
 }
@@ -35,14 +36,14 @@ def as_path(path: PathLike) -> Path:
 
 
 def check_outputs(
-    outputs: Iterable[tuple[str | None, Path]],
+    outputs: Iterable[tuple[str, Path]],
     inputs: Iterable[PathLike] = (),
     coming: Path | None = None,
 ) -> None:
     """Refuse, before any work, an output that cannot be written or that would destroy a file.
 
     Args:
-        outputs: Each one's key in `KINDS`, and its path. With no key, the content is not judged.
+        outputs: Each one's key in `KINDS`, and its path.
         inputs: Files that no output may be, whatever they hold.
         coming: A folder that is about to be made, if it does not exist.
     """
@@ -63,14 +64,14 @@ def check_outputs(
             raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _check_replaceable(kind: str | None, path: Path) -> None:
+def _check_replaceable(kind: str, path: Path) -> None:
     if not path.is_file():
         raise InputError(f"cannot write {path}: it is not a file")
     if not os.access(path, os.W_OK):
         raise InputError(f"cannot write {path}: it is read-only")
     with path.open("rb") as file:
         start = file.read(_START_BYTES)
-    if kind and start and not re.match(KINDS[kind], start, re.DOTALL):
+    if start and not re.match(KINDS[kind], start, re.DOTALL):
         raise InputError(
             f"cannot write {path}: it holds something other than an earlier {kind}; "
             "name another file, or delete that one"

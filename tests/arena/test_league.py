@@ -213,6 +213,15 @@ def test_bad_input_leaves_the_league_as_it_was(played):
         evaluate(["heuristic", "random"], league="L")
 
 
+def test_a_network_on_other_rules_is_named_once_and_recorded(capsys, recwarn):
+    rules = load_rules("kids", hand_size=2, exchanges=2)
+    result = evaluate(["ppo", "greedy"], rules, games=2, league="L")
+    assert capsys.readouterr().err.count("ppo plays other rules") == 1 and not recwarn
+    note, none = result.settings["other_rules"]
+    assert "hand_size 3, not 2" in note and not none
+    assert evaluate(league="L").settings == result.settings
+
+
 def test_a_twin_adds_no_false_precision_to_a_rating(monkeypatch):
     """Its match repeats the other's, deal for deal, so it is no second opinion."""
 

@@ -126,12 +126,14 @@ def test_a_damaged_piece_is_refused(damage, samples):
     with closing(sqlite3.connect("kept")) as journal, journal:
         journal.execute(f"UPDATE pieces SET {damage}")
     with pytest.raises(ValueError, match="journal kept is damaged"):
-        evaluate(["greedy", "random"], "kids", games=4, seed=1, journal="kept", resume=True, records="r")
+        evaluate(
+            ["greedy", "random"], "kids", games=4, seed=1, journal="kept", resume=True, records="r"
+        )
 
 
 def test_a_file_that_is_no_journal_is_left_alone():
     Path("result.json.resume").write_text("my notes, " * 100)
-    with pytest.raises(ValueError, match="damaged"):
+    with pytest.raises(ValueError, match="other than an earlier journal"):
         evaluate(["greedy", "random"], "kids", json="result.json", resume=True)
     assert Path("result.json.resume").read_text() == "my notes, " * 100
 

@@ -42,6 +42,7 @@ class Entry:
         code: A digest of the code of objects given from Python.
         states: Digests of their values: at first, and as the latest command left them.
         repeats: False once it has answered one position in two ways.
+        other_rules: How the rules that its networks learnt differ from those that it plays.
         is_latest: Of a league's entries with this name.
     """
 
@@ -54,6 +55,7 @@ class Entry:
     code: str | None = None
     states: list[str] = field(default_factory=list)
     repeats: bool = True
+    other_rules: str = ""
     is_latest: bool = True
     is_dropped: bool = False
 
@@ -84,6 +86,8 @@ class Entry:
         home, read = home_of(competitor), _files(competitor, runner).read
         self.files = [(n, d) for n, d in self.files if d == (read.get(n) or file_digest(home / n))]
         self.users, self.repeats = competitor.users, self.repeats and verdict != "varies"
+        notes = dict.fromkeys(runner.other_rules[bot] for bot in competitor.bots)
+        self.other_rules = "; and ".join(filter(None, notes))
         self.note(competitor, runner)
         self.note_objects(competitor)
 

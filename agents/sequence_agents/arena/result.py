@@ -36,7 +36,8 @@ class Result(Findings):
         par: The score of a team as good as the others: 1 / teams.
         settings: All that decides the games: "bots", "files", "games", "seed", "mixed", "sprt",
             "move_timeout" and "rules", and where they were used "precision", "minutes", "contest",
-            "cross_play" (the bots as named), "luck_value" (its digest) and "league".
+            "cross_play" (the bots as named), "luck_value" (its digest), "league" and
+            "other_rules" (for each entrant, how the rules that its network learnt differ).
         versions: Of sequence-env, Python and the libraries, and the "commit" if there is one.
         timing: One for each entrant.
     """

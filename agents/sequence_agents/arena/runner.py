@@ -51,6 +51,7 @@ class Runner:
     Attributes:
         places: By which orders name the entrants.
         seen: Each entrant's files so far.
+        other_rules: Of each one that has loaded.
     """
 
     pool: Pool
@@ -65,6 +66,7 @@ class Runner:
         self._entrants = tuple(dict.fromkeys(bot for one in competitors for bot in one.bots))
         self.places = {entrant: place for place, entrant in enumerate(self._entrants)}
         self.seen = defaultdict[Entrant, Seen](Seen.nothing)
+        self.other_rules: dict[Entrant, str] = {}
         self._terms, self._venue, self._say = terms, venue, say
         self._job = Job.of(Referee, self._entrants, terms, True)
         self._opened, self._extra = contextlib.ExitStack(), list(venue.send)
@@ -88,7 +90,11 @@ class Runner:
             self._connect()
         errors: dict[Entrant, InputError] = {}
         for found in self.map("load", [()] * max(workers, 1)):
-            errors |= {self._entrants[place]: error for place, error in found.items()}
+            for entrant, loaded in zip(self._entrants, found, strict=True):
+                if isinstance(loaded, InputError):
+                    errors[entrant] = loaded
+                else:
+                    self.other_rules[entrant] = loaded.other_rules
         for error in errors.values() if self._venue.cluster else ():
             error.add_note("If a file is missing on the cluster, name it with --send.")
         return errors

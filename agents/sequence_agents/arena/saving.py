@@ -32,7 +32,7 @@ class Outputs:
         return [*self.files.values(), *self.games.values()]
 
     @property
-    def kinds(self) -> list[tuple[str | None, Path]]:
+    def kinds(self) -> list[tuple[str, Path]]:
         """For `check_outputs`."""
         records = (("record", path) for path in self.games.values())
         return [*((_KINDS[key], path) for key, path in self.files.items()), *records]

@@ -150,7 +150,7 @@ def evaluate(
         if dropped or focus:
             raise InputError(f"--{'drop' if dropped else 'focus'} needs --league")
         path = _journal_path(journal, outputs, resume=resume)
-        check_outputs([*outputs.kinds, *([(None, path)] if path else [])], inputs)
+        check_outputs([*outputs.kinds, *([("journal", path)] if path else [])], inputs)
         opening = open_single(request, outputs, path, bar.say, resume=resume, overwrite=overwrite)
     else:
         _check_league(
@@ -172,8 +172,13 @@ def evaluate(
         if event.finished:
             return event.finished
         check_outputs(outputs.kinds, [name for seen in runner.seen.values() for name in seen.read])
+        other_rules = [entry.other_rules for entry in event.entries]
+        for one, note in zip(event.plan.competitors, other_rules, strict=True):
+            if note:
+                bar.say(f"{one.name} plays other rules than it learnt: it was {note}")
         tallies = _play(event, runner, bar)
         settings = event.settings | {"files": [entry.listed_files for entry in event.entries]}
+        settings |= {"other_rules": other_rules} if any(other_rules) else {}
         result = summarise(event.plan.competitors, tallies, settings)
         outputs.write(result, tallies, runner, bar.say)
         return result

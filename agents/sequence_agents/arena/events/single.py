@@ -32,7 +32,7 @@ _SWITCHES = {
     "precision": "--precision",
     "games": "--games",
 }
-_NOT_COMPARED = ("minutes", "version", "files", "fingerprints", "entries")
+_NOT_COMPARED = ("minutes", "version", "files", "fingerprints", "entries", "other_rules")
 
 
 class OtherBots(InputError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import random
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,8 +12,8 @@ import numpy as np
 
 from sequence_agents.arena.referee.clock import Clock
 from sequence_agents.arena.referee.failures import Failure, illegal, is_our_doing, late, raised
-from sequence_agents.bots.analysis import Evaluator
 from sequence_agents.bots.loading.entrant import Entrant
+from sequence_agents.network.weights import OtherRulesWarning
 from sequence_agents.workers import watching
 from sequence_env import Batch, Rules, View
 from sequence_env.batch import raw_states
@@ -34,6 +35,7 @@ class Facts(NamedTuple):
     observes: bool
     history_length: int
     evaluates: bool  # whether it values the moves of many positions at once
+    other_rules: str  # how those that its network learnt differ
 
 
 class LocalBot:
@@ -71,13 +73,21 @@ class LocalBot:
         """Raises `InputError` if the bot cannot be loaded."""
         if self._player is None:
             self.watcher.note(() if is_again else self.entrant.named_paths)
-            with self._watching():
+            with self._watching(), contextlib.ExitStack() as quiet:
+                if self.entrant.is_ours:  # The tournament says it, and not each process.
+                    quiet.enter_context(
+                        warnings.catch_warnings(action="ignore", category=OtherRulesWarning)
+                    )
                 self._player = player = self.entrant.load(self._rules)
             members = player.members or [player]
-            evaluates = all(isinstance(getattr(one, "bot", None), Evaluator) for one in members)
+            bots = [getattr(member, "bot", None) for member in members]
+            evaluates = all(hasattr(bot, "evaluate_many") for bot in bots)
+            other_rules = str(getattr(bots[0], "other_rules", ""))
             if observes := any(member.observes for member in members):
                 self._viewer = Batch(self._rules, MOST_ROWS, autoreset=False)
-            self.facts = Facts(player.is_plain, observes, player.history_length, evaluates)
+            self.facts = Facts(
+                player.is_plain, observes, player.history_length, evaluates, other_rules
+            )
         return self.facts
 
     def report(self) -> watching.Seen:

@@ -15,7 +15,7 @@ from sequence_agents.arena.played import Played
 from sequence_agents.arena.referee.asking import Asker
 from sequence_agents.arena.referee.bot_process import BotProcess
 from sequence_agents.arena.referee.clock import Clock
-from sequence_agents.arena.referee.local_bot import LocalBot, borrowed_generators
+from sequence_agents.arena.referee.local_bot import Facts, LocalBot, borrowed_generators
 from sequence_agents.arena.referee.piece import Piece
 from sequence_agents.arena.referee.replay import Answers, Sample, Verdict, judge, replay
 from sequence_agents.arena.referee.values import move_values
@@ -65,19 +65,20 @@ class Referee:
             View(terms.rules, view.packed, b"", view.seat).legal_moves()
             threading.Thread(target=self._watch, daemon=True).start()
 
-    def load(self) -> tuple[dict[int, InputError], Sightings]:
-        """Gives the error of each entrant that cannot be loaded."""
-        errors, sightings, at_once = {}, Sightings(), min(os.cpu_count() or 1, 8)
+    def load(self) -> tuple[list[Facts | InputError], Sightings]:
+        """Gives each entrant's facts, or why it cannot be loaded."""
+        loaded: list[Facts | InputError] = []
+        sightings, at_once = Sightings(), min(os.cpu_count() or 1, 8)
         for first in range(0, len(self._askers), at_once):
             places = range(len(self._askers))[first : first + at_once]
             self._start(places)
             for place in places:
                 try:
-                    self._askers[place].bot.load()
+                    loaded.append(self._askers[place].bot.load())
                 except InputError as error:
-                    errors[place] = InputError(str(error))
+                    loaded.append(InputError(str(error)))
             sightings |= self._report(places)
-        return errors, sightings
+        return loaded, sightings
 
     def play(self, fixture: Fixture, bots: Sequence[int], games: range) -> tuple[Played, Sightings]:
         """`bots` are the fixture's members."""

@@ -12,12 +12,11 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from sequence_agents.bots.loading.arguments import bind_settings, without_class
-from sequence_agents.bots.loading.registry import SB3_MODEL, Recipe, find_recipe
+from sequence_agents.bots.loading.registry import Recipe, find_recipe, model_factory
 from sequence_agents.bots.loading.user_files import is_library
 from sequence_env import Rules
 from sequence_env.errors import InputError
@@ -47,6 +46,13 @@ class Entrant:
     def is_built_in(self) -> bool:
         """Whether it runs no code of the user's."""
         return self.recipe is not None and self.recipe.origin == "built-in"
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether its class is this package's, though that may play a user's network."""
+        return self.recipe is not None and self.recipe.place.startswith(
+            ("sequence_agents.", "sequence_env.")
+        )
 
     @property
     def file(self) -> Path | None:
@@ -155,9 +161,8 @@ def find_entrant(bot: Any) -> Entrant:
     """For anything that `make_bot` takes, a factory `(rules, seed)` or a bot. It runs no code."""
     if isinstance(bot, str | os.PathLike):
         return Entrant(str(bot), find_recipe(bot))
-    if hasattr(bot, "policy") and hasattr(bot, "get_vec_normalize_env"):  # of Stable-Baselines3
-        sb3 = import_module(SB3_MODEL[0])
-        return Entrant(type(bot).__name__, supplied=partial(sb3.Sb3Bot, model=sb3.policy_of(bot)))
+    if factory := model_factory(bot):
+        return Entrant(type(bot).__name__, supplied=factory)
     if not (callable(bot) or chooses(bot)):
         raise TypeError(f"a bot is a name, a path, a class or a bot object, not {bot!r:.60}")
     return Entrant(_definition(bot).__name__, supplied=bot)

@@ -31,7 +31,7 @@ ENTRY_POINTS = "sequence_env.bots"
 _IN_FILE = re.compile(r"(.+\.py)(?::([^:/\\]*))?", re.IGNORECASE)
 _IN_MODULE = re.compile(r"(\w[\w.]+):(\w[\w.]*)")
 _OWN_NETWORK = "sequence_agents.bots.own_network", "NetworkBot"
-SB3_MODEL = "sequence_agents.bots.sb3", "Sb3Bot"
+_SB3_MODEL = "sequence_agents.bots.sb3", "Sb3Bot"
 
 # The file `bots/some_name.py` holds `SomeNameBot`. It is imported only when it is named.
 _BUILT_IN = {name: (kind.__module__, kind.__name__) for name, kind in CORE_BOTS.items()} | {
@@ -61,7 +61,8 @@ def make_bot(name: str | os.PathLike[str], rules: Rules, seed: int | None = 0) -
         name: One of `bot_names()`, `file.py:Class`, `module:Class`, a `.safetensors` file, a
             training run's folder, or a folder of several seeds, which take turns. Settings
             follow an @, as in `search@simulations=200`. Weights of a network of your own are
-            named with its class: `runs/mine@policy=mine.py:Net`.
+            named with its class: `runs/mine@policy=mine.py:Net`. A Stable-Baselines3 model is
+            `sb3@model=ppo.zip`, or the model itself.
         rules: The rules that it is to play.
         seed: Decides its random choices. `None` takes a fresh one.
 
@@ -70,7 +71,7 @@ def make_bot(name: str | os.PathLike[str], rules: Rules, seed: int | None = 0) -
 
     Raises:
         InputError: There is no such bot or setting, its file cannot be imported, or its weights
-            are damaged or were trained for other rules.
+            are damaged or do not fit these rules.
 
     Example:
         >>> from sequence_env import Game, load_rules
@@ -78,7 +79,16 @@ def make_bot(name: str | os.PathLike[str], rules: Rules, seed: int | None = 0) -
         >>> make_bot("greedy", view.rules).choose(view) in view.legal_moves()
         True
     """
-    return find_recipe(name).load()(check_rules(rules), check_seed(seed))
+    factory = model_factory(name) or find_recipe(name).load()
+    return _make(factory, check_rules(rules), check_seed(seed))
+
+
+def model_factory(model: Any) -> partial[Any] | None:
+    """The factory `(rules, seed)` for a Stable-Baselines3 model, and `None` for anything else."""
+    if not (hasattr(model, "policy") and hasattr(model, "get_vec_normalize_env")):
+        return None
+    sb3 = import_module(_SB3_MODEL[0])
+    return partial(sb3.Sb3Bot, model=sb3.policy_of(model))
 
 
 @dataclass(frozen=True)
@@ -148,7 +158,7 @@ def find_recipe(bot: str | os.PathLike[str]) -> Recipe:
         return _built_in(name, name, settings)
     if name == "sb3":
         require_extra("train", "sb3_contrib")
-        return Recipe(name, "package", *SB3_MODEL, settings)
+        return Recipe(name, "package", *_SB3_MODEL, settings)
     for point in entry_points(group=ENTRY_POINTS, name=name):
         return Recipe(name, "package", point.module, point.attr or "", settings)
     if code := find_code(name):
