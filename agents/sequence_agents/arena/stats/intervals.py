@@ -87,7 +87,18 @@ def _likelihood_loss(counts: Counts, mean: float, tilt: float) -> float:
     return sum(deals * math.log1p(tilt * (score - mean)) for score, deals in counts.items())
 
 
-def _root(function: Callable[[float], float], start: float, end: float) -> float:
-    from scipy.optimize import brentq  # slow to import, and workers never need it
-
-    return float(brentq(function, start, end, xtol=1e-14, maxiter=500))
+def _root(function: Callable[[float], float], a: float, b: float) -> float:
+    """By Ridders' method. Importing SciPy's would take a quarter of a short tournament's time."""
+    at_a, at_b, root = function(a), function(b), math.inf
+    while at_a and at_b:
+        at_middle, earlier = function(middle := (a + b) / 2), root
+        pull = at_middle / math.sqrt(at_middle**2 - at_a * at_b)
+        at_root = function(root := middle + (middle - a) * (pull if at_a > at_b else -pull))
+        if math.isclose(root, earlier, rel_tol=1e-14, abs_tol=1e-14):
+            return root
+        if at_root * at_middle < 0:
+            a, at_a = middle, at_middle
+        elif at_root * at_a > 0:
+            a, at_a = b, at_b
+        b, at_b = root, at_root
+    return b if at_a else a

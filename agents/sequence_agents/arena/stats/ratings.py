@@ -43,14 +43,14 @@ def rate(
     The matches must link every bot to the anchor. `games` is of each match. Matches on the same
     deals stray alike: `deviations`, [matches, deals], then has each one's scores less its mean.
     """
-    from scipy.sparse.csgraph import shortest_path
-
     a, b, scores, lows, highs = map(np.array, zip(*pairings, strict=True))
     sizes = np.broadcast_to(games, len(pairings))
     bots = int(max(a.max(), b.max())) + 1
-    took_points = np.zeros((bots, bots))
+    took_points = np.eye(bots)
     took_points[a, b], took_points[b, a] = scores > 0, scores < 1
-    held_above = np.isfinite(shortest_path(took_points))  # [i, j]: j cannot be infinitely above i
+    for _ in range(bots.bit_length()):  # through chains of any length
+        took_points = np.sign(took_points @ took_points)
+    held_above = took_points > 0  # [i, j]: j cannot be infinitely above i
     # Where no finite ratings fit, a perfect score counts a quarter of a game the other way.
     margin = np.where(np.isin(scores, (0, 1)) & ~held_above.all(), 0.25 / sizes, 0.0)
     model = _Model(a, b, np.delete(np.arange(bots), anchor), sizes / sizes.max(), teams, margin)
@@ -127,20 +127,23 @@ class _Model(NamedTuple):
         pairs += pairs.T
         return np.asarray((np.diag(pairs.sum(axis=1)) - pairs)[np.ix_(self.rated, self.rated)])
 
-    def fit(self, scores: Floats, start: Floats) -> Floats:
-        from scipy.optimize import minimize
-
+    def fit(self, scores: Floats, strengths: Floats) -> Floats:
+        """By Newton's method, from these strengths, halving any step that would fit worse."""
         scores = np.clip(scores, self.margin, 1 - self.margin)
 
-        def loss(strengths: Floats) -> tuple[float, Floats]:
-            odds, errors = self.odds(strengths), self.chances(strengths) - scores
-            losses = np.logaddexp(0, odds) - scores * odds
-            return float(np.sum(self.weights * losses)), self.by_bot(self.weights * errors)
+        def loss(strengths: Floats) -> float:
+            odds = self.odds(strengths)
+            return float(self.weights @ (np.logaddexp(0, odds) - scores * odds))
 
-        found = minimize(
-            loss, start, jac=True, hess=self.curvature, method="trust-exact", tol=_FIT_TOLERANCE
-        )
-        return np.asarray(found.x)
+        for _ in range(_MOST_ROUNDS):
+            slope = self.by_bot(self.weights * (self.chances(strengths) - scores))
+            if np.linalg.norm(slope) < _FIT_TOLERANCE:
+                break
+            step, before = np.linalg.solve(self.curvature(strengths), slope), loss(strengths)
+            while np.abs(step).max() > _CLOSE_ENOUGH and loss(strengths - step) > before:
+                step /= 2
+            strengths = strengths - step
+        return strengths
 
 
 def _furthest(model: _Model, matches: _Matches, strengths: Floats, column: int, way: int) -> float:
