@@ -107,7 +107,9 @@ class Entry:
                 raise InputError(
                     f"{name} changed while {self.name} played; its games until then are kept"
                 )
-        self.files, self.outputs = sorted(files.items()), sorted(outputs)
+        home = home_of(competitor)
+        lasting = (name for name in written if (home / name).is_file())
+        self.files, self.outputs = sorted(files.items()), sorted({*self.outputs, *lasting})
         return before != (self.files, self.outputs)
 
     def note_objects(self, competitor: Competitor) -> None:

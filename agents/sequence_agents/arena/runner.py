@@ -23,6 +23,7 @@ from sequence_env.errors import InputError
 from sequence_env.support.arguments import check_index
 
 _MOST_WORKERS = 1024
+_MANY_FILES = 1000  # A bot may write one for each move. Further ones are stored when play ends.
 
 
 @dataclass(frozen=True)
@@ -164,13 +165,16 @@ class Runner:
         return sum(len(seen.read) + len(seen.folders) for seen in self.seen.values()) > before
 
     def _note(self, sightings: Sightings) -> bool:
+        """Returns whether there is news that should be stored at once."""
+        has_news = False
         for place, seen in sightings.items():
             if place < len(self._entrants):
                 # A cluster's own files cannot be checked here.
                 for name in [name for name in seen.read if self._is_foreign(name)]:
                     del seen.read[name]
-                self.seen[self._entrants[place]].add(seen)
-        return any(map(any, sightings.values()))
+                (known := self.seen[self._entrants[place]]).add(seen)
+                has_news |= bool(seen.read or (seen.written and len(known.written) < _MANY_FILES))
+        return has_news
 
     def _is_foreign(self, name: str) -> bool:
         return self._venue.cluster is not None and not Path(name).exists()

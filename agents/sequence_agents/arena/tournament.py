@@ -281,6 +281,8 @@ def _play(event: Event, runner: Runner, bar: Progress) -> list[Tally]:
         finally:
             for rival in {rival for tally in due for rival in tally.fixture.rivals}:
                 event.entries[rival].note_objects(competitors[rival])
+                with contextlib.suppress(InputError):  # which `keep` has raised
+                    event.entries[rival].note(competitors[rival], runner)
             event.save()
     bar.close()
     return tallies
