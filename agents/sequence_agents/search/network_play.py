@@ -6,10 +6,10 @@ import numpy as np
 
 from sequence_agents.network.kernels import forward
 from sequence_agents.network.kernels.choice import is_routine
-from sequence_agents.network.kernels.forward import Workspace, prepare_moves, read_board, score_move
+from sequence_agents.network.kernels.forward import Workspace, move_logit, prepare_moves, read_board
 from sequence_agents.network.kernels.layers import Floats
-from sequence_agents.network.kernels.survey import survey_at, take_survey
-from sequence_agents.network.kernels.tokens import Integers
+from sequence_agents.network.kernels.survey import survey_at
+from sequence_agents.network.kernels.tokens import MOST_TOKENS, Integers, move_tokens, take_survey
 from sequence_agents.search.locks import after_lock
 from sequence_agents.search.wins import Scores, placing_on, playable_wins
 from sequence_env.core import api as core
@@ -30,6 +30,7 @@ class Room(NamedTuple):
     observation: Bytes
     actions: Integers  # those that `score_actions` scored
     logits: Floats
+    token_ends: Integers
 
 
 class Players(NamedTuple):
@@ -43,11 +44,12 @@ class Players(NamedTuple):
 
 def new_room(rules: Rules, weights: Floats) -> Room:
     return Room(
-        forward.new_workspace(weights),
+        forward.new_workspace(weights, rules.action_count),
         core.new_states(2),
         np.empty(observation_layout(rules).size, np.uint8),
         np.empty(rules.action_count, np.int64),
         np.empty(rules.action_count, np.float32),
+        np.empty(rules.action_count, np.int64),
     )
 
 
@@ -119,9 +121,14 @@ def score_actions(
         room.actions[size] = core.take_action(rules, game.draft[core.lowest(places)])
         places = core.without_lowest(places)
         size += 1
+    # Two loops, so that the CPU knows each sum's length long before it gets there.
+    survey, tokens, at = survey_at(room.work.survey, 0), room.work.tokens, MOST_TOKENS
     for index in range(first, size):
-        action = room.actions[index]
-        room.logits[index] = score_move(rules, weights, room.observation, room.work, action)
+        at = move_tokens(rules, room.observation, survey, room.actions[index], tokens, at)
+        room.token_ends[index] = at
+    for index in range(first, size):
+        start = room.token_ends[index - 1] if index > first else MOST_TOKENS
+        room.logits[index] = move_logit(weights, room.work, start, room.token_ends[index])
     return size
 
 

@@ -41,15 +41,15 @@ class Workspace(NamedTuple):
     """Memory for one pass at a time."""
 
     survey: Bytes
-    tokens: Tokens  # the board's, with a move's from MOST_TOKENS
+    tokens: Tokens  # the board's, with the moves' from MOST_TOKENS
     active: Tokens  # the units of a layer that are above zero
     activations: Floats  # [LAYERS, width]
 
 
-def new_workspace(weights: Floats) -> Workspace:
+def new_workspace(weights: Floats, moves: int = 1) -> Workspace:
     return Workspace(
         np.empty((1, SURVEY.itemsize), np.uint8),
-        np.empty(MOST_TOKENS + MOST_MOVE_TOKENS, np.int16),
+        np.empty(MOST_TOKENS + moves * MOST_MOVE_TOKENS, np.int16),
         np.empty(HALVES * weights.shape[1], np.int16),
         np.empty((LAYERS, weights.shape[1]), np.float32),
     )
@@ -108,16 +108,13 @@ def prepare_moves(weights: Floats, work: Workspace) -> None:
 
 
 @inlined
-def score_move(
-    rules: Table, weights: Floats, observation: Bytes, work: Workspace, action: int
-) -> float:
-    """After `prepare_moves`: the action's logit."""
-    survey, tokens, logit = survey_at(work.survey, 0), work.tokens, np.float32(0)
-    stop = move_tokens(rules, observation, survey, action, tokens, MOST_TOKENS)
+def move_logit(weights: Floats, work: Workspace, start: int, stop: int) -> float:
+    """After `prepare_moves`: the logit of the move that has those of `work.tokens`."""
+    logit = np.float32(0)
     for lane in range(0, weights.shape[1], LANES):
         sums = load(work.activations, SHIFT, lane)
-        for index in range(MOST_TOKENS, stop):
-            sums += load(weights, MOVE_ROWS + tokens[np.uint64(index)], lane)
+        for index in range(start, stop):
+            sums += load(weights, MOVE_ROWS + work.tokens[np.uint64(index)], lane)
         logit += core.total(relu(sums) * load(work.activations, QUERY, lane))
     return logit  # type: ignore[return-value]
 
@@ -133,12 +130,13 @@ def forward(
     values: Floats,
 ) -> None:
     """Write each value, and the logits of the legal actions alone."""
-    rules = core.table_at(table, 0)
+    rules, survey = core.table_at(table, 0), survey_at(work.survey, 0)
     for row in range(len(observations)):
         observation, mask = observations[row], masks[row]
-        take_survey(rules, observation, survey_at(work.survey, 0))
+        take_survey(rules, observation, survey)
         values[row] = read_board(rules, weights, observation, work)
         prepare_moves(weights, work)
         for action in range(len(mask)):
             if mask[action]:
-                logits[row, action] = score_move(rules, weights, observation, work, action)
+                stop = move_tokens(rules, observation, survey, action, work.tokens, MOST_TOKENS)
+                logits[row, action] = move_logit(weights, work, MOST_TOKENS, stop)
