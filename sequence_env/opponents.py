@@ -308,7 +308,7 @@ class GreedyBot(CoreBot):
 CORE_BOTS = {"random": RandomBot, "greedy": GreedyBot}
 
 
-def find_bot(name: str, rules: Rules, seed: int = 0) -> Any:
+def find_bot(name: Any, rules: Rules, seed: int = 0) -> Any:
     """Make a bot as `make_bot` would, without importing the agents for the core's two.
 
     Args:

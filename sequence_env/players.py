@@ -135,6 +135,8 @@ def as_player(source: Any, rules: Rules, seed: int = 0, role: str = "bot") -> Pl
         return source
     if isinstance(source, str | os.PathLike):
         source = partial(find_bot, os.fspath(source))
+    elif hasattr(source, "get_vec_normalize_env"):  # a model of Stable-Baselines3
+        source = partial(find_bot, source)
     is_factory = callable(source) and (isinstance(source, type) or not chooses(source))
     make = partial(source, rules) if is_factory else lambda seed: source
     bot = as_bot(make(seed), rules, seed)

@@ -117,3 +117,15 @@ def test_maskable_ppo_trains_through_wrappers_without_an_illegal_action():
     results, _ = evaluate_policy(model, wrapped, 16, return_episode_rewards=True)
     assert len(results) == 16
     assert set(results) <= {-1, 0, 1}
+
+
+@pytest.mark.slow
+def test_a_model_with_a_history_trains_and_is_then_an_opponent():
+    envs = SequenceVecEnv("kids", 4, "random", seed=0, history=3, illegal="raise")
+    model = MaskablePPO("MultiInputPolicy", envs, n_steps=4, batch_size=16, n_epochs=1).learn(16)
+    single = gymnasium.make(ID, variant="kids", opponent=model, seat=1)
+    single.reset(seed=0)
+    start, game = next(single.unwrapped.game.replay()), single.unwrapped.game
+    seen, info = gymnasium.make(ID, variant="kids", history=3).reset(options={"game": start})
+    action, _ = model.predict(seen, action_masks=info["action_mask"], deterministic=True)
+    assert game.history[0][1].action == action
