@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import sequence_env as se
+from sequence_agents.bots.loading.shipped import FOLDER
 from sequence_agents.cli import main
 from sequence_agents.play.adviser import Adviser
 from sequence_agents.play.set_up import SetUp, read_cards
@@ -115,6 +116,12 @@ def test_one_position_as_json(capsys):
     values = [move["value"] for move in answer["moves"]]
     assert len(values) == 6 and values == sorted(values, reverse=True) and values[1] < 1
     assert any("its own card" in sentence for sentence in answer["assumed"])
+
+
+@pytest.mark.filterwarnings("error:.*plays other rules")
+def test_the_advisers_own_choice_of_claims_is_not_warned_of(tmp_path):
+    (mine := tmp_path / "mine.safetensors").write_bytes((FOLDER / "kids.safetensors").read_bytes())
+    assert main(["advise", "--variant", "kids", "--hand", "fox", "--coach", str(mine)]) == 0
 
 
 def test_a_game_is_followed_in_the_terminal(monkeypatch, capsys):

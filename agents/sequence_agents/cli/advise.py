@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import warnings
 from typing import TYPE_CHECKING
 
 from sequence_agents.cli.rules_options import add_rules_options, rule_overrides
@@ -90,7 +91,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("--json is for one position: give --hand, and leave out --follow")
     if arguments.top < 1:
         raise InputError(f"--top must be at least 1, not {arguments.top}")
-    # People lock what they like.
+    # People lock what they like. That is our doing, so it earns the user no warning.
+    warnings.filterwarnings("ignore", ".*, with claims auto, not choose$")
     overrides = {"claims": "choose"} | rule_overrides(arguments)
     rules = load_rules(arguments.variant or "classic", **overrides)
     set_up = SetUp(
