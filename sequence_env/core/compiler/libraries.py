@@ -4,6 +4,7 @@ Numba makes machine code of every function, and again inside each caller. Here a
 An entry gathers all that it reaches, and is optimised and assembled once.
 """
 
+from collections import Counter
 from typing import Any
 
 from llvmlite import ir
@@ -14,10 +15,11 @@ _OK = ir.IntType(32)(0)  # what a function returns unless it raises
 
 
 class CalleeLibrary(JITCodeLibrary):
-    may_raise = False
+    may_raise, kernel = False, ""
 
     def add_ir_module(self, module: Any) -> None:
         ends = (block.terminator for function in module.functions for block in function.blocks)
+        self.kernel = next(function.name for function in module.functions if function.blocks)
         self.may_raise |= any(type(end) is ir.Ret and end.return_value != _OK for end in ends)
         super().add_ir_module(module)
 
@@ -42,10 +44,13 @@ class RareLibrary(CalleeLibrary):
 
 class EntryLibrary(CalleeLibrary):
     def finalize(self) -> None:
-        reached = self._linking_libraries
-        for library in reached:
+        calls = Counter(self._linking_libraries)
+        for library in (reached := list(calls)):
             if isinstance(library, CalleeLibrary):
-                reached += (other for other in library._linking_libraries if other not in reached)
+                reached += dict.fromkeys(k for k in library._linking_libraries if k not in calls)
+                calls.update(library._linking_libraries)
+        self._linking_libraries = reached
+        self._called_once = {k.kernel for k in reached if type(k) is CalleeLibrary and calls[k] == 1}
         JITCodeLibrary.finalize(self)
 
     def _optimize_final_module(self) -> None:
@@ -53,6 +58,9 @@ class EntryLibrary(CalleeLibrary):
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
+            if function.name in self._called_once:
+                # LLVM would inline it anyway, but optimise it both before and after.
+                function.add_function_attribute("alwaysinline")
         made = self._codegen._module_pass_manager()
         passes, *builder = made if isinstance(made, tuple) else [made]  # a pair from Numba 0.62
         passes.run(self._final_module, *builder)

@@ -15,8 +15,6 @@ from typing import Any, NamedTuple, TypeAlias
 from llvmlite import ir
 from numba import types
 
-from sequence_env.core.compiler.internals import cgutils
-
 _OPERATORS: dict[type, Any] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
     **{ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod},
@@ -26,7 +24,7 @@ _OPERATORS: dict[type, Any] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
     **{ast.Gt: operator.gt, ast.GtE: operator.ge},
 }
-_PACKED = types.StarArgTuple, types.StarArgUniTuple  # the arguments of `min` and `max`
+_PREFERS = {min: operator.lt, max: operator.gt}
 _RESULT = "<result>"  # as a variable, so that branches merge it like any other
 
 
@@ -123,6 +121,8 @@ class Translator:
                 if type(op) is ast.Or:
                     return if_so + later_so, later_not
                 return later_so, if_not + later_not
+            case ast.Constant(True):
+                return [self._here()], []
             case ast.BoolOp(_, [only]):
                 return self._test(only)
         return self._fork(self._value(node))
@@ -300,6 +300,8 @@ class Translator:
                     ends.append(self._with_result(self._value(arm)))
                 self._merge(ends)
                 return self._variables.pop(_RESULT)
+            case ast.Call(ast.Name(name), [_, _, *_], []) if self._outer.get(name) in (min, max):
+                return self._extreme(_PREFERS[self._outer[name]], self._values(node.args))
             case ast.Call(function, arguments, keywords=[]):
                 return self._call(self._value(function).type, *self._values(arguments))
             case ast.Tuple(items):
@@ -317,6 +319,15 @@ class Translator:
             else:
                 values.append(self._value(node))
         return values
+
+    def _extreme(self, prefers: Any, numbers: list[Value]) -> Value:
+        """Numba's `min` and `max` are functions, each compiled by all its passes."""
+        kind = self._typing.unify_types(*(types.unliteral(number.type) for number in numbers))
+        best, *others = (Value(kind, self._cast(number, kind)) for number in numbers)
+        for other in others:
+            is_better = self._apply(prefers, other, best).code
+            best = Value(kind, self.builder.select(is_better, other.code, best.code))
+        return best
 
     def _constant(self, constant: Any) -> Value:
         kind = self._typing.resolve_value_type(constant)
@@ -356,14 +367,10 @@ class Translator:
 
     def _call(self, function_type: Any, *arguments: Value) -> Value:
         sig = _signature(self._typing, function_type, *(argument.type for argument in arguments))
-        is_packed = sig.args and isinstance(sig.args[0], _PACKED)
         if sig.pysig:
-            omitted = list(sig.pysig.parameters.values())[len(arguments) : len(sig.args)]
+            omitted = list(sig.pysig.parameters.values())[len(arguments) :]
             arguments += tuple(self._constant(parameter.default) for parameter in omitted)
-        wanted = sig.args[0] if is_packed else sig.args
-        codes = [self._cast(*pair) for pair in zip(arguments, wanted, strict=True)]
-        if is_packed:
-            codes = [cgutils.make_anonymous_struct(self.builder, codes)]
+        codes = [self._cast(*pair) for pair in zip(arguments, sig.args, strict=True)]
         code = self._context.get_function(function_type, sig)(self.builder, codes)
         return Value(sig.return_type, self._context.get_dummy_value() if code is None else code)
 
