@@ -90,7 +90,9 @@ def environment(checkout: Path) -> dict[str, str]:
 
 
 def report(name: str, this: float, other: float, unit: str, ratio: float) -> None:
-    print(f"{name:<40}{other:>10.2f} -> {this:>8.2f} {unit:<4}{ratio:.2f} times as fast", flush=True)
+    print(
+        f"{name:<40}{other:>10.2f} -> {this:>8.2f} {unit:<4}{ratio:.2f} times as fast", flush=True
+    )
 
 
 def take_turn(server: subprocess.Popen[str], name: str) -> float:

@@ -1,4 +1,4 @@
-"""Writing rows of bytes, 32 at a time where the CPU has vectors that wide.
+"""Writing rows of bytes, a vector at a time.
 
 A row is written from left to right, and a write may spill up to SPILL bytes beyond its own.
 `with_room` allows for that; so does `rows_from`, if the rows are written in rising order.
@@ -12,18 +12,18 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sequence_env.core.compiler.bitboard import I64, Bitboard, bitboard
+from sequence_env.core.compiler.bitboard import I64, Bitboard
 from sequence_env.core.compiler.decorators import inlined
 from sequence_env.core.compiler.internals import cgutils, populate_array
 from sequence_env.core.compiler.records import Bytes, check_index
-from sequence_env.core.compiler.vectors import VectorType, call_llvm, makers, pick, store
+from sequence_env.core.compiler.vectors import VectorType, makers, store
 
 Floats = NDArray[np.float32]
 
-CHUNK, SPILL, LONGEST_ROW = 32, 64, 2944
+SPILL, LONGEST_ROW = 64, 2944
 _FLOATS = 16  # at a time
 _load_bytes, _load_floats = (makers(kind, _FLOATS).load for kind in (np.uint8, np.float32))
-_CHUNK_TYPE = VectorType(types.uint8, CHUNK)
+_where = makers(np.uint8, SPILL).where
 
 
 @intrinsic
@@ -50,45 +50,6 @@ def _hidden(builder: Any, pointer: Any) -> Any:
     same.attributes.add("readnone")
     same.attributes.add("nounwind")
     return same
-
-
-@intrinsic
-def _ones(typing: Any) -> Any:
-    """A chunk of 1s. If it knew that, LLVM would make two instructions of a minimum with it."""
-
-    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        ones = _hidden(builder, context.insert_const_bytes(builder.module, b"\1" * CHUNK, "ones"))
-        kind = context.get_value_type(_CHUNK_TYPE)
-        chunk = builder.load(builder.bitcast(ones, kind.as_pointer()), align=1)
-        chunk.set_metadata("invariant.load", builder.module.add_metadata([]))
-        return chunk
-
-    return _CHUNK_TYPE(), build
-
-
-@intrinsic
-def _first_eight(typing: Any, chunk: Any) -> Any:
-    kind = VectorType(types.uint8, 8)
-    return kind(chunk), lambda context, builder, sig, args: pick(builder, args[0], range(8))
-
-
-def _bits_as_bytes(first: int) -> Any:
-    """Make a function that gives a set's cells from `first` as a chunk of 0s and 1s."""
-
-    @intrinsic
-    def convert(typing: Any, board: Any, ones: Any) -> Any:
-        def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-            packed = builder.bitcast(args[0], ir.VectorType(ir.IntType(8), 16))
-            repeated = pick(builder, packed, [(first + lane) // 8 for lane in range(CHUNK)])
-            own_bit = builder.and_(repeated, repeated.type([1 << k % 8 for k in range(CHUNK)]))
-            return call_llvm(builder, "umin", own_bit, args[1])
-
-        return ones(bitboard, ones), build
-
-    return convert
-
-
-_from_0, _from_32, _from_64, _from_96 = map(_bits_as_bytes, range(0, 128, CHUNK))
 
 
 @inlined
@@ -159,14 +120,7 @@ def write_scaled(row: Bytes, scale: Floats, size: int, floats: Floats) -> None:
 @inlined
 def spread(row: Bytes, at: int, board: Bitboard, size: int) -> int:
     """Write a set within `range(size)` to `row[at:at + size]`, and return where it ends."""
-    ones = _ones()
-    store(row, at, _from_0(board, ones))
-    if size > 32:
-        store(row, at + 32, _from_32(board, ones))
-        if size > 64:
-            store(row, at + 64, _from_64(board, ones))
-            if size > 104:  # A wide write off its alignment takes twice as long as a narrow one.
-                store(row, at + 96, _from_96(board, ones))
-            elif size > 96:
-                store(row, at + 96, _first_eight(_from_96(board, ones)))
+    store(row, at, _where(board, 0, 1, 0))
+    if size > SPILL:
+        store(row, at + SPILL, _where(board, SPILL, 1, 0))
     return at + size

@@ -12,15 +12,22 @@ from llvmlite import ir
 from sequence_env.core.compiler.internals import JITCodeLibrary
 
 _OK = ir.IntType(32)(0)  # what a function returns unless it raises
+# Vectors of 64 bytes slow a Xeon's whole core by a fifth for a while, Python included, which only a
+# network's floats repay. With this, LLVM splits the others in two on such CPUs alone.
+_VECTOR_CAP = '"min-legal-vector-width"="256"'
 
 
 class CalleeLibrary(JITCodeLibrary):
-    may_raise, kernel = False, ""
+    may_raise, symbol = False, ""
 
     def add_ir_module(self, module: Any) -> None:
-        ends = (block.terminator for function in module.functions for block in function.blocks)
-        self.kernel = next(function.name for function in module.functions if function.blocks)
+        defined = [function for function in module.functions if function.blocks]
+        ends = (block.terminator for function in defined for block in function.blocks)
         self.may_raise |= any(type(end) is ir.Ret and end.return_value != _OK for end in ends)
+        self.symbol = defined[0].name
+        if "x float>" not in str(module):
+            for function in defined:
+                set.add(function.attributes, _VECTOR_CAP)  # Its own `add` takes only bare words.
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
@@ -43,14 +50,15 @@ class RareLibrary(CalleeLibrary):
 
 
 class EntryLibrary(CalleeLibrary):
+    has_constant = False
+
     def finalize(self) -> None:
-        calls = Counter(self._linking_libraries)
-        for library in (reached := list(calls)):
+        self._calls = Counter(self._linking_libraries)
+        reached = self._linking_libraries = list(self._calls)
+        for library in reached:
             if isinstance(library, CalleeLibrary):
-                reached += dict.fromkeys(k for k in library._linking_libraries if k not in calls)
-                calls.update(library._linking_libraries)
-        self._linking_libraries = reached
-        self._called_once = {k.kernel for k in reached if type(k) is CalleeLibrary and calls[k] == 1}
+                reached += dict.fromkeys(k for k in library._linking_libraries if k not in reached)
+                self._calls.update(library._linking_libraries)
         JITCodeLibrary.finalize(self)
 
     def _optimize_final_module(self) -> None:
@@ -58,9 +66,11 @@ class EntryLibrary(CalleeLibrary):
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
-            if function.name in self._called_once:
-                # LLVM would inline it anyway, but optimise it both before and after.
-                function.add_function_attribute("alwaysinline")
+        # LLVM inlines a kernel with one caller anyway, but optimises it both before and after.
+        # That takes half as long again, and pays only where a `Constant` lets loops unroll.
+        for library, calls in self._calls.items():
+            if calls == 1 and type(library) is CalleeLibrary and not self.has_constant:
+                self.get_function(library.symbol).add_function_attribute("alwaysinline")
         made = self._codegen._module_pass_manager()
         passes, *builder = made if isinstance(made, tuple) else [made]  # a pair from Numba 0.62
         passes.run(self._final_module, *builder)

@@ -12,6 +12,7 @@ import numba
 from numba import core, types
 from numba.extending import models, register_model
 
+from sequence_env.core.compiler.constants import ConstantType
 from sequence_env.core.compiler.internals import Compiler
 from sequence_env.core.compiler.libraries import CalleeLibrary, EntryLibrary, RareLibrary
 from sequence_env.core.compiler.translation import Translator, Value
@@ -116,6 +117,7 @@ class EntryCompiler(CalleeCompiler):
         """Make machine code that Python can call."""
         context = self.state.targetctx
         environment = core.environment.Environment.from_fndesc(described)
+        library.has_constant = any(isinstance(kind, ConstantType) for kind in described.argtypes)
         context.declare_env_global(module, described.env_name)
         context.post_lowering(module, library)
         library.add_ir_module(module)

@@ -2,9 +2,6 @@
 
 They lower to LLVM's portable vectors: any CPU runs them, and floats round as single ones do.
 Memory is a C-ordered array, or an array in a record, indexed by element.
-
-Keep those in a move or an observation to 32 bytes. For a wider one, a Xeon with AVX-512 slows the
-whole core by a fifth for a while, Python included.
 """
 
 import operator
@@ -21,7 +18,7 @@ from numba.extending import (
     type_callable,
 )
 
-from sequence_env.core.compiler.bitboard import I64, I128, as_board, as_number, bitboard
+from sequence_env.core.compiler.bitboard import I64, I128, as_board, bitboard
 from sequence_env.core.compiler.internals import cgutils
 from sequence_env.core.compiler.records import Reference, check_index
 
@@ -41,6 +38,17 @@ class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: VectorType) -> None:
         element = manager.lookup(kind.element).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
+
+    # It is passed as one integer, as a caller and a callee may differ in their widest registers.
+
+    def get_argument_type(self) -> Any:
+        return ir.IntType(self.fe_type.lanes * self.fe_type.element.bitwidth)
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return builder.bitcast(value, self.get_argument_type())
+
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        return builder.bitcast(value, self.get_value_type())
 
 
 def pick(builder: Any, vector: Any, lanes: Any) -> Any:
@@ -110,7 +118,7 @@ class Makers(NamedTuple):
 
     load: Any  # (memory, first)
     splat: Any  # (number): it in every lane
-    where: Any  # (board, first, inside, outside): by whether each cell from `first` is in the set
+    where: Any  # (board, first, inside, outside): by its cells from a multiple of the lanes
 
 
 def makers(element: Any, lanes: int) -> Makers:
@@ -133,11 +141,9 @@ def makers(element: Any, lanes: int) -> Makers:
     @intrinsic
     def where(typing: Any, board: Any, first: Any, inside: Any, outside: Any) -> Any:
         def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-            bits = builder.lshr(as_number(builder, args[0]), builder.zext(args[1], I128))
-            flags = builder.bitcast(
-                builder.trunc(bits, ir.IntType(lanes)),
-                ir.VectorType(ir.IntType(1), lanes),
-            )
+            groups = builder.bitcast(args[0], ir.VectorType(ir.IntType(lanes), 128 // lanes))
+            bits = builder.extract_element(groups, builder.udiv(args[1], I64(lanes)))
+            flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes))
             choices = (_widen(context, builder, args[k], sig.args[k], kind) for k in (2, 3))
             return builder.select(flags, *choices)
 
