@@ -155,10 +155,13 @@ def _read_material(source: Source, base: dict[str, Any]) -> dict[str, Any]:
     wild, remove = spell_card(written["wild"]), spell_card(written["remove"])
     deck, base_deck = source.values.get("deck", {}), base.get("deck", {})
     counted = counted_names(deck)
-    board = read_board(written["board"], counted, special=(fold_card(wild), fold_card(remove)))
+
+    def warn(sentence: str) -> None:
+        warnings.warn(f"{source.place('board')}: {sentence}.", stacklevel=4)
+
+    board = read_board(written["board"], counted, (fold_card(wild), fold_card(remove)), warn)
     for slip in find_slips(board, counted):
-        advice = "If that is meant, give those cards their counts in the deck"
-        warnings.warn(f"{source.place('board')}: {slip}. {advice}.", stacklevel=3)
+        warn(f"{slip}. If that is meant, give those cards their counts in the deck")
     cards = (*list_board_cards(board), wild, remove)
     return {
         "name": " ".join(normalize("NFC", name).split()) if isinstance(name, str) else name,

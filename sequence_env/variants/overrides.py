@@ -57,7 +57,7 @@ def _cells(value: Any) -> Any:
     """In reading order, from a list or from text such as `e5,f5` or `none`."""
     if value is None or value is False or value == "none":
         return ()
-    names = re.findall(r"\w+", value) if isinstance(value, str) else value
+    names = re.findall(r"[\w-]+", value) if isinstance(value, str) else value
     if not isinstance(names, list) or any(type(name) is not str for name in names):
         return value
     return tuple(sorted(names, key=lambda name: (len(name), name[1:], name[:1])))

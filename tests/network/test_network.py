@@ -71,12 +71,7 @@ def test_shipped_weights_agree_with_torch_and_have_their_record(path):
 
 
 def test_shipped_weights_cover_every_variant_in_under_20_mb():
-    assert {load_weights(path).rules.name for path in SHIPPED} == {
-        "classic",
-        "kids",
-        "tiny",
-        "travel",
-    }
+    assert {load_weights(path).rules.name for path in SHIPPED} == set(se.builtin_variants())
     assert sum(p.stat().st_size for p in shipped.FOLDER.parents[1].rglob("*.safetensors")) < 20e6
 
 

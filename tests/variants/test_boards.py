@@ -220,6 +220,7 @@ def test_a_sheets_title_and_notes_may_be_padded_to_its_width(between, load):
     [
         (spelt(mark="blocked"), "classic"),
         (spelt(mark="WALL"), "classic"),
+        (changed(CLASSIC, e5="blocked"), "classic"),
         (changed(CLASSIC, a1="Blocked", j10="[blocked]"), "classic"),
         (changed(KIDS, a1="blocked"), "kids"),
     ],
@@ -233,6 +234,11 @@ def test_blocked_cells_are_blocked_and_never_made_free(rows, base, load):
         assert rules.blocked_cells == tuple(c for c in cells if cells[c] in ("blocked", "wall"))
         assert rules.free_cells == tuple(cell for cell in cells if cells[cell] == "**")
         assert rules.deck == se.load_rules(base).deck
+
+
+def test_a_word_that_could_mean_either_is_named_in_a_warning(load):
+    with pytest.warns(UserWarning, match=r"'off' is read as a free space; write \*\* or blocked"):
+        assert load(spelt(mark="off")) == CLASSIC
 
 
 def test_the_deck_may_spell_cards_as_the_board_does(load):

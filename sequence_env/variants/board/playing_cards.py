@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from sequence_env.variants.board.grids import Row, Rows, counts_up, squared
 from sequence_env.variants.checks import MAX_COLUMNS
@@ -22,8 +22,10 @@ _MOST_CELLS = 2000  # beyond any board with its labels
 _USUAL_MARK = re.compile(
     r"\W+|_+|x+|w+|f+|0+|-1|jk|fs|fr|wild|corner|blank|bonus|empty|null|none|nil|free.?space"
 )
+_SURELY_FREE = re.compile(r".*(?:free|wild|corner|joker|jack|star|bonus|sequence).*|any|all")
 _BLOCKING = re.compile(
-    r"\W*+(blocked|block|wall|void|closed|disabled|unused|unusable|unplayable|forbidden)\W*+"
+    r"\W*+(blocked|block|wall|void|closed|disabled|unused|unusable|unplayable|forbidden)"
+    r"(?:[ _-]?(?:cell|space|square|corner))?\W*+"
     "|([🚫⛔])"
 )
 
@@ -34,7 +36,9 @@ def blocking_word(cell: str, counted: Collection[str] = ()) -> str | None:
     return found[1] or found[2] if found and found[0] not in counted else None
 
 
-def as_playing_cards(rows: Rows, counted: Collection[str], special: Collection[str]) -> Rows:
+def as_playing_cards(
+    rows: Rows, counted: Collection[str], special: Collection[str], warn: Callable[[str], None]
+) -> Rows:
     """The rows with each card in our spelling, and free corners. Nothing, for other boards."""
     if sum(len(row.cells) for row in rows) > _MOST_CELLS:
         return []
@@ -53,7 +57,10 @@ def as_playing_cards(rows: Rows, counted: Collection[str], special: Collection[s
     ranks = {card[0] for cell in inner if (card := read_playing_card(cell, one="?"))}
     one = "T" if "A" in ranks and "T" not in ranks else "A"
     names = [read_playing_card(cell, one) or cell for cell in written]
-    for place in _free_places(written, corners, counted, special):
+    free = _free_places(written, corners, counted, special)
+    if len(marks := {fold_card(written[place]) for place in free}) == 1 and _is_doubtful(*marks):
+        warn(f"the corners' {written[free[0]]!r} is read as a free space; write {FREE} or blocked")
+    for place in free:
         names[place] = FREE
     in_order = iter(names)
     return [Row(line, [next(in_order) for _ in cells]) for line, cells in rows]
@@ -81,6 +88,13 @@ def corner_places(rows: Sequence[Sequence[str]]) -> list[int]:
 def is_usual_mark(name: str) -> bool:
     """Whether programs write this for a free space, and hardly anyone for a card."""
     return _USUAL_MARK.fullmatch(fold_card(name)) is not None
+
+
+def _is_doubtful(mark: str) -> bool:
+    """Whether it is a word that might as well mean a cell that counts for nobody."""
+    word = "".join(filter(str.isalpha, mark))
+    is_known = read_playing_card(mark) or is_usual_mark(word) or _SURELY_FREE.fullmatch(word)
+    return len(word) > 1 and not is_known
 
 
 def _free_places(

@@ -1,6 +1,6 @@
 """From the value of `board` to rows of cards."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from sequence_env.errors import brief
@@ -11,19 +11,22 @@ from sequence_env.variants.checks import SettingError, check_board
 from sequence_env.variants.names import BLOCKED, FREE, FREE_MARKS, Board, fold_card, spell_card
 
 
-def read_board(grid: Any, counted: Collection[str], special: Collection[str]) -> Board:
+def read_board(
+    grid: Any, counted: Collection[str], special: Collection[str], warn: Callable[[str], None]
+) -> Board:
     """The checked board. The `row` of a `SettingError` is a line of the grid, from 0.
 
     Args:
         grid: Text, or a list of rows, each a text or a list of cards.
         counted: The folded names that the file's deck counts, which are cards wherever they stand.
         special: The folded names of the wild and the remove card.
+        warn: Gets a sentence for each guess that may be wrong.
     """
     rows = [
         Row(line, [BLOCKED if blocking_word(cell, counted) == "blocked" else cell for cell in row])
         for line, row in _split(grid)
     ]
-    rows = as_playing_cards(rows, counted, special) or rows
+    rows = as_playing_cards(rows, counted, special, warn) or rows
     for line, cells in rows:
         refuse_empty(line, cells)
     spellings = dict.fromkeys(FREE_MARKS, FREE)

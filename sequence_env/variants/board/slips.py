@@ -66,7 +66,8 @@ def find_slips(board: Board, counted: Collection[str]) -> Iterator[str]:
             odd = []
             if not is_pack and (alike := _misspelt(doubted, places)):
                 yield f"these are read as different cards: {_listed(alike, places)}"
-    if odd:
+    covered = shown.count(BLOCKED) - corners.count(BLOCKED)  # which may lie where a card was
+    if odd and not 0 < sum(abs(usual - len(places.get(card, []))) for card in odd) <= covered:
         yield f"most cards show on {usual} cell{'s' * (usual > 1)}, unlike {_listed(odd, places)}"
 
 
