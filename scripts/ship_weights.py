@@ -13,11 +13,13 @@ import re
 from pathlib import Path
 
 from sequence_agents.bots.loading.shipped import FOLDER
+from sequence_agents.network.tensor_files import compacted
 from sequence_agents.network.weights import LATEST
 from sequence_agents.training.folder import RunFolder, summarise
 from sequence_env.support.files import write_atomically
 
 _CURVE = ("steps", "seconds", "score", "ci95_low", "ci95_high")
+_UNUSED = 1e-7  # The paired learner moves a token that never occurs by less.
 _STAGE = ("steps", "cpu_seconds", "settings")
 
 
@@ -53,7 +55,8 @@ def main() -> None:
     record["curve"] = {key: [round(row[key], 4) for row in state.history] for key in _CURVE}
     del record["best"], record["rules"]
     target.parent.mkdir(exist_ok=True)
-    write_atomically(target.with_suffix(".safetensors"), (arguments.runs[-1] / LATEST).read_bytes())
+    content = compacted("network", (arguments.runs[-1] / LATEST).read_bytes(), _UNUSED)
+    write_atomically(target.with_suffix(".safetensors"), content)
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
     write_atomically(target.with_suffix(".json"), "{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -208,7 +208,7 @@ def flip_a_bit(content):
         (lambda content: b"", "damaged"),
         (flip_a_bit, "checksum"),
         (lambda content: content.replace(b'hand_size\\": 3', b'hand_size\\": 4'), "checksum"),
-        (lambda content: content.replace(b'format\\": 1', b'format\\": 2'), "format 2.*upgrade"),
+        (lambda content: content.replace(b'format\\": 2', b'format\\": 3'), "format 3.*upgrade"),
         (lambda content: safetensors.numpy.save({"w": np.ones(3)}), "not written by sequence-env"),
         (lambda content: tensor_files.encode("training state", {}, {}), "holds a training state"),
     ],
@@ -248,6 +248,16 @@ def test_weights_play_other_rules_and_say_so_once(rules, cause, tmp_path):
     assert all(cause in bot.other_rules for bot in bots)
     view = se.Game(rules, seed=2).view()
     assert bots[0].choose(view) in view.legal_moves()
+
+
+def test_a_compacted_file_is_smaller_and_holds_the_same(tmp_path):
+    weights = load_weights(KIDS)
+    weights.save(path := tmp_path / "whole.safetensors")
+    content = tensor_files.compacted("network", path.read_bytes())
+    assert len(content) < 0.6 * path.stat().st_size
+    tensors, _ = tensor_files.decode("network", content, "")
+    assert tensors.keys() == weights.tensors.keys()
+    assert all(np.array_equal(tensors[name], weights.tensors[name]) for name in tensors)
 
 
 def test_who_starts_does_not_matter_to_weights():
