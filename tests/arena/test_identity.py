@@ -11,12 +11,13 @@ from sequence_agents.bots.loading.shipped import FOLDER
 from sequence_env.errors import InputError
 
 BOT = """
-import json, os, random, sqlite3, sys
+import atexit, json, os, random, sqlite3, subprocess, sys, tempfile
 from pathlib import Path
+from safetensors import safe_open
 from safetensors.numpy import load_file
 from sequence_agents import make_bot
 HERE = Path(__file__).parent
-COUNT = [0]
+COUNT, MEMORY = [0], {{}}
 
 class Bot:
     def __init__(self, rules, seed, out="moves.txt"):
@@ -66,7 +67,9 @@ def test_any_file_that_it_opens_tells_even_a_bot_that_never_repeats(start, move,
     assert versions() == versions() == 2
 
 
-@pytest.mark.parametrize("start", ["make_bot('ppo@weights=' + W, rules)", "load_file(W)"])
+@pytest.mark.parametrize(
+    "start", ["make_bot('ppo@weights=' + W, rules)", "load_file(W)", "safe_open(W, 'np').keys()"]
+)
 def test_weights_that_a_library_opens_count(start):
     shutil.copy(FOLDER / "kids.safetensors", "w.safetensors")
     write_bot(f"W = 'w.safetensors'; {start}", GAMBLE)
@@ -92,6 +95,8 @@ def test_a_change_that_no_file_shows_is_found_in_its_moves(monkeypatch):
         "COUNT[0] += 1; return moves[COUNT[0] % len(moves)]",
         "if random.SystemRandom().random() < 0.1: return moves[-1]",
         "return random.choice(moves)",
+        "return MEMORY.setdefault(view, random.SystemRandom().choice(moves))",
+        "view.turns < 2 and (os.system('echo $$ > answer'), open('answer').read())",
         "print(moves, file=open(self.out, 'a'))",
         "Path(f'{random.SystemRandom().random()}.log').write_text('1')",
         "(cache := HERE / 'c.txt').write_text(cache.read_text() + '1')",
@@ -104,6 +109,57 @@ def test_an_unchanged_bot_stays_one_entrant(move):
     write_bot(move=move)
     bot = f"{MINE}@out=log.txt"
     assert [versions(bot) for _ in range(3)] == [1, 1, 1]
+
+
+def test_a_bot_that_repeated_and_now_plays_at_random_is_another(monkeypatch):
+    write_bot(move=f"if 'WILD' in os.environ: {GAMBLE}")
+    assert versions() == 1
+    monkeypatch.setenv("WILD", "1")
+    assert versions() == versions() == 2
+
+
+def test_a_mishap_in_the_check_changes_nothing():
+    write_bot(move="Path('fail').exists() and (Path('fail').unlink(), 1 / 0)")
+    assert versions() == 1
+    Path("fail").touch()
+    assert versions() == 1 and '"repeats": false' not in Path("L/league.json").read_text()
+
+
+@pytest.mark.parametrize("move", ["pass", GAMBLE])
+def test_a_bot_that_has_lost_its_key_sits_out_and_forfeits_nothing(move, monkeypatch, capsys):
+    write_bot(move=f"os.environ['KEY']; {move}")
+    monkeypatch.setenv("KEY", "set")
+    assert versions() == 1
+    monkeypatch.delenv("KEY")
+    with pytest.raises(InputError, match=r"now fails .* KeyError"):
+        versions()
+    assert not evaluate(["random"], league="L", workers=0).faults
+    assert "cannot play" in capsys.readouterr().err
+
+
+def test_a_setting_with_a_slash_counts_whole():
+    write_bot(move=GAMBLE)
+    for owner, entrants in (("alice", 2), ("alice", 2), ("bob", 3)):
+        bots = {"model": f"{MINE}@out={owner}/llama", "greedy": "greedy"}
+        assert len(evaluate(bots, "kids", games=2, league="L", workers=0).timing) == entrants
+
+
+@pytest.mark.slow
+def test_a_file_that_is_written_at_exit_is_an_output():
+    write({"n": "1"})
+    write_bot("atexit.register(Path('n').write_text, Path('n').read_text() + '1')")
+    assert versions(workers=1) == versions(workers=1) == 1
+
+
+def test_an_object_is_known_by_its_values_however_little_they_change_its_play():
+    class Weighted:
+        def __init__(self, weight):
+            self.weight = weight
+
+        def choose(self, view):
+            return view.legal_moves()[int(self.weight)]
+
+    assert [versions(Weighted(weight)) for weight in (0.1, 0.1, 0.2)] == [1, 1, 2]
 
 
 def test_a_bot_that_always_failed_and_now_plays_is_another(monkeypatch):

@@ -293,5 +293,5 @@ def test_a_second_writer_waits_and_finishes_what_a_killed_one_began(players, sta
     Path("gate").unlink()
     assert second.wait() == 0
     result = evaluate(league="L")
-    assert len(result.matches) == 3 and logged() < 25 + 2 * 40 + 4
+    assert len(result.matches) == 3 and logged() < 25 + 2 * 40 + 10
     assert outcomes(result) == two_at_a_time(result, "kids", games=40)

@@ -4,6 +4,7 @@ It is, if the files that it is seen to use are the same, and it plays a sample o
 """
 
 import hashlib
+import itertools
 import os
 import random
 import re
@@ -21,11 +22,12 @@ from sequence_agents.arena.plan import Fixture
 from sequence_agents.arena.played import SAMPLE_GAMES
 from sequence_agents.arena.referee.replay import FAILED, Sample, Verdict
 from sequence_agents.arena.runner import Runner
+from sequence_agents.bots.loading.arguments import exists
 from sequence_agents.bots.loading.entrant import Entrant
 from sequence_agents.workers.watching import UNSTEADY, Seen, file_digest, relative
 from sequence_env.errors import InputError
 
-_MATCHES, _FEWEST_GAMES, _SHARE = 3, 4, 20  # A sample has a twentieth of these matches' games.
+_MATCHES, _FEWEST_GAMES, _SHARE = 3, 4, 8  # A sample has an eighth of these matches' games.
 _FEW_MOVES = 6
 
 
@@ -41,7 +43,7 @@ class Entry:
         users: How many of its bots run a user's code; None if an earlier release stored it.
         code: A digest of the code of objects given from Python.
         states: Digests of their values: at first, and as the latest command left them.
-        repeats: False once it has answered one position in two ways.
+        repeats: Whether it gives a position one answer; None until that has been tried.
         other_rules: How the rules that its networks learnt differ from those that it plays.
         is_latest: Of a league's entries with this name.
     """
@@ -54,7 +56,7 @@ class Entry:
     users: int | None = None
     code: str | None = None
     states: list[str] = field(default_factory=list)
-    repeats: bool = True
+    repeats: bool | None = None
     other_rules: str = ""
     is_latest: bool = True
     is_dropped: bool = False
@@ -85,7 +87,9 @@ class Entry:
         """From now on it stands for this competitor, wherever the files lie."""
         home, read = home_of(competitor), _files(competitor, runner).read
         self.files = [(n, d) for n, d in self.files if d == (read.get(n) or file_digest(home / n))]
-        self.users, self.repeats = competitor.users, self.repeats and verdict != "varies"
+        self.users = competitor.users
+        if self.repeats is None and verdict in ("varies", "strays"):
+            self.repeats = False
         notes = dict.fromkeys(runner.other_rules[bot] for bot in competitor.bots)
         self.other_rules = "; and ".join(filter(None, notes))
         self.note(competitor, runner)
@@ -130,23 +134,42 @@ def home_of(competitor: Competitor) -> Path:
     return next((bot.file.parent for bot in competitor.bots if bot.file), Path.cwd())
 
 
-def examine(claims: Sequence[Claim], runner: Runner) -> list[Verdict]:
-    """Of each claim, whose competitor must be loaded. One that "varies" is the same bot too."""
-    verdicts: list[Verdict] = ["same" if _fits(claim, runner) else "changed" for claim in claims]
-    states = [_digests(claim.competitor)[1] for claim in claims]  # before any replay changes them
+def examine(claims: Sequence[Claim], runner: Runner) -> list[Verdict | InputError]:
+    """Of each claim, whose competitor must be loaded. Any verdict but "changed" upholds it.
+
+    An error says why a bot that looks the same can no longer play at all.
+    """
+    verdicts: list[Verdict | InputError] = []
     calls = {}
-    for place, (entry, _, samples) in enumerate(claims):
-        if verdicts[place] == "same" and samples:
+    for place, claim in enumerate(claims):
+        entry, competitor, samples = claim
+        code, state = _digests(competitor) if entry.code else (None, None)
+        is_same = code == entry.code and (not entry.states or state in entry.states)
+        is_same = is_same and _fits(claim, runner, has_played=not samples)
+        verdicts.append("same" if is_same else "changed")
+        if is_same and samples:
             # One that does not repeat only has to show its files, and its moves may be costly.
             brief = [samples[0]._replace(expected=samples[0].expected[:_FEW_MOVES])]
-            calls[place] = samples if entry.repeats else brief, entry.repeats
-    for place, verdict in zip(calls, runner.map("examine", calls.values()), strict=True):
+            calls[place] = (brief, False) if entry.repeats is False else (samples, True)
+    for place, (verdict, failure) in zip(calls, runner.map("examine", calls.values()), strict=True):
         entry = claims[place].entry
-        verdicts[place] = verdict if entry.repeats else "varies"
-        has_other_values = entry.states and states[place] not in entry.states
-        if not _fits(claims[place], runner) or (verdicts[place] == "varies" and has_other_values):
+        if verdict == "fails" and failure and _fits(claims[place], runner, has_played=False):
+            verdicts[place] = InputError(
+                f"{entry.name} now fails in the games that it has played: it {failure.message}"
+            )
+        elif not _fits(claims[place], runner) or (verdict == "strays" and entry.repeats):
             verdicts[place] = "changed"
+        elif entry.repeats is not False:
+            verdicts[place] = "changed" if verdict == "fails" else verdict
     return verdicts
+
+
+def try_repeating(claims: Sequence[Claim], runner: Runner) -> None:
+    """Of bots that have just played. Later, a bot that varies could not be told from a new one."""
+    claims = [claim for claim in claims if claim.samples]
+    calls = (([one.samples[0], *one.samples[:_FEWEST_GAMES]], False, True) for one in claims)
+    for claim, (verdict, _) in zip(claims, runner.map("examine", calls), strict=True):
+        claim.entry.repeats = verdict == "same"
 
 
 def stored_samples(
@@ -201,12 +224,11 @@ def _first_games(
             yield game, actions.tolist() if has_actions else None, length, game in failed
 
 
-def _fits(claim: Claim, runner: Runner) -> bool:
+def _fits(claim: Claim, runner: Runner, *, has_played: bool = True) -> bool:
     """Whether its settings, and all that has been seen of its files so far, are the entry's."""
     entry, competitor, _ = claim
-    if list(map(_placeless, entry.bots)) != [_placeless(bot.name) for bot in competitor.members]:
-        return False
-    if entry.code and entry.code != _digests(competitor)[0]:
+    names = [bot.name for bot in competitor.members]
+    if len(names) != len(entry.bots) or not all(map(_is_alike, entry.bots, names)):
         return False
     read, written, _ = _files(competitor, runner)
     outputs, known = written.union(entry.outputs), {digest for _, digest in entry.files}
@@ -219,14 +241,18 @@ def _fits(claim: Claim, runner: Runner) -> bool:
             return False
         if name not in outputs and digest not in digests:
             now = file_digest(home_of(competitor) / name)
-            if Path(name).name in new or (now != digest and (now or was_observed)):
+            if Path(name).name in new or (now != digest and (now or (was_observed and has_played))):
                 return False
     # A module may be new only because the process that played had imported it already.
     return not was_observed or all(name.endswith(".py") for name in new)
 
 
-def _placeless(name: str) -> str:
-    return re.sub(r"[^@=,]*[/\\]", "", name.rstrip("/\\"))
+def _is_alike(stored: str, named: str) -> bool:
+    """Whether two names differ only in where their files lie."""
+    parts = itertools.zip_longest(
+        *(re.split("[@=,]", name) for name in (stored, named)), fillvalue=""
+    )
+    return all(a == b or (Path(a).name == Path(b).name and exists(b)) for a, b in parts)
 
 
 def _files(competitor: Competitor, runner: Runner) -> Seen:
@@ -252,6 +278,8 @@ def _digests(competitor: Competitor) -> tuple[str, str]:
             constants = [steady(constant) or constant for constant in thing.co_consts]
             code.update(ascii((thing.co_code, constants, thing.co_names)).encode())
             return "code"
+        if type(thing) is dict and "__name__" in thing and "__file__" in thing:
+            return "module"
         if isinstance(thing, set | frozenset):
             return str(sorted(map(ascii, thing)))
         if isinstance(thing, random.Random | np.random.Generator | np.random.RandomState):

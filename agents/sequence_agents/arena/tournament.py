@@ -278,6 +278,9 @@ def _play(event: Event, runner: Runner, bar: Progress) -> list[Tally]:
     if due := [t for t in tallies if t.fixture.key in event.playable and not t.is_complete]:
         try:
             play_missing(runner, due, goal, bar, keep)
+            if not runner.pool.unfinished:  # Otherwise the time is up, or a test has decided.
+                event.conclude(runner)
+                list(runner.map("finish", [()]))
         finally:
             for rival in {rival for tally in due for rival in tally.fixture.rivals}:
                 event.entries[rival].note_objects(competitors[rival])

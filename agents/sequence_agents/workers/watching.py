@@ -21,8 +21,8 @@ UNSTEADY = "changed as it was read"  # in place of a digest
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share", sys.prefix, sys.base_prefix)
 _COMPILED = (".pyc", ".nbi", ".nbc")
 _EVENTS = {"open", "import", "os.rename", "os.remove"}
-_EVENTS |= {"sqlite3.connect", "ctypes.dlopen", "subprocess.Popen"}
-_is_library = cache(is_library)
+_EVENTS |= {"sqlite3.connect", "ctypes.dlopen", "subprocess.Popen", "os.system", "os.fork"}
+_OBJECTS_A_TYPE = 4
 
 # Who hears of an event: the watcher of the call under way, or else that of the whole process.
 current: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -78,7 +78,9 @@ class Watcher:
         self._written: set[str] = set()
         self._outputs: set[str] = set()  # those of the written that have been reported
         self._stamps: dict[str, Any] = {}  # of what has been reported
-        self._is_busy = False
+        self._mapped: set[str] = set()  # before it began to load
+        self._objects: dict[type, set[int]] = {}
+        self._is_busy = self._has_children = False
         if not entrant.is_built_in:
             _listen()
 
@@ -97,13 +99,14 @@ class Watcher:
 
         safetensors and ONNX Runtime open files without Python's knowledge.
         """
-        token, tracer = current.set(self), sys.gettrace()
-        sys.settrace(tracer or self._hear_call)  # A debugger keeps its place.
+        token, profiler = current.set(self), sys.getprofile()
+        self._mapped, self._objects = _mapped_files(), {}
+        sys.setprofile(profiler or self._hear_call)  # A profiler keeps its place.
         try:
             yield
         finally:
-            if tracer is None and sys.gettrace() == self._hear_call:
-                sys.settrace(None)
+            if profiler is None and sys.getprofile() == self._hear_call:
+                sys.setprofile(None)
             current.reset(token)
 
     def report(self) -> Seen:
@@ -111,7 +114,13 @@ class Watcher:
         self._is_busy = True
         opened, self._opened = self._opened, {}
         for file, stamp in self._writable.copy().items():
-            if _stamp(file) != stamp or _stamp(f"{file}-wal") or _stamp(f"{file}-journal"):
+            logs = filter(None, map(_stamp, (f"{file}-wal", f"{file}-journal")))  # SQLite's
+            if _stamp(file) != stamp or any(size for _, size, _ in logs):
+                self._written.add(file)
+        for file, stamp in opened.items():
+            # A file that is gone was temporary, and one that changes may be a child's answer.
+            has_changed = {_stamp(file), self._stamps.get(file, stamp)} != {stamp}
+            if not _stamp(file) or (self._has_children and has_changed):
                 self._written.add(file)
         written, self._written = self._written - self._outputs, set()
         self._outputs |= written
@@ -128,6 +137,9 @@ class Watcher:
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Of an audit event."""
         if self._is_busy:
+            return
+        self._has_children |= event in ("subprocess.Popen", "os.system", "os.fork")
+        if event in ("os.system", "os.fork"):
             return
         if event == "subprocess.Popen":
             words = arguments[1] if isinstance(arguments[1], list | tuple) else [arguments[1]]
@@ -155,13 +167,21 @@ class Watcher:
             if mode == os.O_RDWR:
                 self._writable.setdefault(file, _stamp(file))
 
-    def _hear_call(self, frame: FrameType, event: str, _: Any) -> None:
-        caller = frame.f_back.f_code.co_filename if frame.f_back else "<"
-        if caller[0] != "<" and not _is_library(caller):
+    def _hear_call(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "call" and frame.f_back and _is_users(frame.f_back.f_code.co_filename):
             code = frame.f_code
             if "-packages" in code.co_filename or code.co_name == "__fspath__":
                 for path in filter(None, map(_text, list(frame.f_locals.values()))):
                     self._reads(path, may_be_folder=code.co_name != "__fspath__")
+        elif event == "c_call" and _is_users(frame.f_code.co_filename):
+            # A compiled library's object, such as `safe_open`'s, may hold a file in memory.
+            owner = getattr(function, "__self__", None)
+            met = self._objects.setdefault(type(owner), set())
+            if len(met) < _OBJECTS_A_TYPE and id(owner) not in met:
+                met.add(id(owner))
+                self._is_busy = True
+                self.note(map(Path, _mapped_files() - self._mapped))
+                self._is_busy = False
 
     def _reads(self, path: str, *, may_be_folder: bool = False) -> None:
         file = os.path.abspath(path)  # noqa: PTH100 (Links are not followed.)
@@ -185,6 +205,18 @@ class Watcher:
 
     def _lives_in(self, folder: str | Path) -> bool:
         return any(home.is_relative_to(folder) for home in self._homes)
+
+
+@cache
+def _is_users(filename: str) -> bool:
+    return filename[0] != "<" and not is_library(filename)
+
+
+def _mapped_files() -> set[str]:
+    """Those that Linux says this process has in memory."""
+    maps = Path("/proc/self/maps")
+    lines = os.fsdecode(maps.read_bytes()).splitlines() if maps.exists() else []
+    return {line[line.index("/") :] for line in lines if "/" in line}
 
 
 def _text(path: Any) -> str | None:

@@ -37,6 +37,9 @@ class Event:
         """Load the candidates, and find out which stored games are theirs."""
         raise NotImplementedError
 
+    def conclude(self, runner: Runner) -> None:
+        """After play that has ended well."""
+
     def save(self) -> None:
         """Store the entries. No game is stored before the files that it depends on."""
         raise NotImplementedError

@@ -12,7 +12,14 @@ from sequence_agents.arena.competitors import Competitor, team_of
 from sequence_agents.arena.events.event import Event
 from sequence_agents.arena.events.league_folder import Roster, is_league, open_folder
 from sequence_agents.arena.goal import GAMES, Goal
-from sequence_agents.arena.identity import Claim, Entry, examine, home_of, stored_samples
+from sequence_agents.arena.identity import (
+    Claim,
+    Entry,
+    examine,
+    home_of,
+    stored_samples,
+    try_repeating,
+)
 from sequence_agents.arena.journal import Journal
 from sequence_agents.arena.plan import Plan, Terms
 from sequence_agents.arena.request import Request, describe, differing_rule, find_luck
@@ -74,7 +81,7 @@ class _League(Event):
         self.candidates = list(dict.fromkeys([*self._named, *self._found.values()]))
 
     def admit(self, runner: Runner) -> None:
-        at_hand = self._recognise(runner)
+        at_hand = self._at_hand = self._recognise(runner)
         present = [place for place, entry in enumerate(self._all) if not entry.is_dropped]
         competitors = []
         for place in present:
@@ -84,6 +91,8 @@ class _League(Event):
             if self._plays and entry.is_latest and place not in at_hand:
                 cause = f"has changed or is not found (it was entered from {entry.folder})"
                 cause = cause if entry.folder else "was given as an object, and is not given now"
+                for error in (e for one, e in self._errors.items() if one.name == entry.name):
+                    cause = f"cannot play ({error})"
                 self._say(f"{label} {cause}. It keeps its games, and plays no new ones.")
         self.plan = Plan(self.terms, self._roster.seed, competitors)
         self.entries, self.fixtures, self.playable = [self._all[p] for p in present], [], set()
@@ -99,6 +108,14 @@ class _League(Event):
             self._roster.games = self.goal.games
         self.settings = describe(self.plan, self.fixtures, self.goal, league=True)
         self.save()
+
+    def conclude(self, runner: Runner) -> None:
+        untried = {
+            p: one for p, one in self._at_hand.items() if one.users and self._all[p].repeats is None
+        }
+        try_repeating([self._claim(place, one, runner) for place, one in untried.items()], runner)
+        for entry in (self._all[place] for place in untried if self._all[place].repeats is False):
+            self._say(f"{entry.name} does not repeat its moves, so it is known by its files alone.")
 
     def save(self) -> None:
         if self._writes:
@@ -116,16 +133,23 @@ class _League(Event):
         versions.sort(key=lambda pair: (not self._all[pair[0]].is_latest, -pair[0]))
         known = (home_of(one) / name for p, one in versions for name, _ in self._all[p].files)
         errors = runner.load(known)
-        for bot in (bot for one in self._named for bot in one.bots if bot in errors):
-            raise errors[bot]
-        versions = [pair for pair in versions if errors.keys().isdisjoint(pair[1].bots)]
-        claims = [self._claim(place, one, runner) for place, one in versions]
-        judged = zip(examine(claims, runner), versions, claims, strict=True)
+        self._errors = {
+            one: errors[bot] for one in self.candidates for bot in one.bots if bot in errors
+        }
+        versions = [pair for pair in versions if pair[1] not in self._errors]
+        verdicts = examine([self._claim(place, one, runner) for place, one in versions], runner)
         at_hand: dict[int, Competitor] = {}
-        for verdict, (place, one), _ in sorted(judged, key=lambda each: each[0] != "same"):
-            if verdict != "changed" and place not in at_hand and one not in at_hand.values():
+        for verdict, (place, one) in sorted(
+            zip(verdicts, versions, strict=True), key=lambda each: each[0] != "same"
+        ):
+            if isinstance(verdict, InputError):
+                self._errors[one] = verdict
+            elif verdict != "changed" and place not in at_hand and one not in at_hand.values():
                 at_hand[place] = one
                 self._all[place].adopt(one, runner, verdict)
+        for one in self._named:
+            if one in self._errors and one not in at_hand.values():
+                raise self._errors[one]
         for one in dict.fromkeys(self._named):
             place = next((place for place in at_hand if at_hand[place] is one), len(self._all))
             namesakes = [entry for entry in self._all if entry.name == one.name]

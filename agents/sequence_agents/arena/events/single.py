@@ -195,7 +195,9 @@ class _Single(Event):
             raise InputError(self._refusal("it was played against the clock"))
 
     def _check(self, claims: list[Claim], runner: Runner) -> list[Verdict]:
-        verdicts = examine(claims, runner)
+        verdicts: list[Any] = examine(claims, runner)
+        for error in (verdict for verdict in verdicts if isinstance(verdict, InputError)):
+            raise InputError(self._refusal(str(error)))
         changed = [c.entry.name for c, v in zip(claims, verdicts, strict=True) if v == "changed"]
         if changed:
             cause = f"the code, weights or data of {' or '.join(changed)} have changed"

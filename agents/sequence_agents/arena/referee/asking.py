@@ -33,17 +33,24 @@ class Asker:
         limit: The seconds allowed for a move. A batch that takes longer is asked again in parts.
 
     Attributes:
-        extra: The seconds so far of calls that failed, less those that a `choose_batch` bot would
+        extra: The seconds so far of calls that failed, less those that a user's network would
             have taken for a single row a call.
+        failure: Its latest.
     """
 
     def __init__(self, bot: LocalBot | BotProcess, limit: float) -> None:
         self.bot, self._limit, self.extra = bot, limit, 0.0
         self._most_rows, self._quickest, self._has_warned = MOST_ROWS, math.inf, False
+        self.failure: Failure | None = None
+
+    def ask(self, order: str, *arguments: Any) -> Reply:
+        reply = self.bot.ask(order, *arguments)
+        self.failure = reply[1] or self.failure
+        return reply
 
     def about(self, view: View, order: str, *more: Any) -> Reply:
         """Give an order about one position."""
-        return self.bot.ask(order, raw_state(view).tobytes(), raw_log(view), view.seat, *more)
+        return self.ask(order, raw_state(view).tobytes(), raw_log(view), view.seat, *more)
 
     def rows(self, views: Sequence[View], seeds: Sequence[int], deals: ArrayLike) -> Rows:
         history: Any = np.empty((len(views), 0, 2))
@@ -58,7 +65,7 @@ class Asker:
         if count > self._most_rows:
             return self._in_parts(rows, self._most_rows)
         losses = self.bot.losses
-        actions, failure, seconds = self.bot.ask("choose_together", *rows)
+        actions, failure, seconds = self.ask("choose_together", *rows)
         if failure is None:
             self._learn(count, seconds)
             return Answer(actions, {}, seconds)
@@ -85,7 +92,7 @@ class Asker:
         )
 
     def _learn(self, count: int, seconds: float) -> None:
-        if self.bot.facts.observes:
+        if not self.bot.entrant.is_built_in:
             self._quickest = min(self._quickest, seconds)
             self.extra -= self._quickest
         if count == self._most_rows and seconds < self._limit / 4 < math.inf:
@@ -113,6 +120,6 @@ def seat_plain_bots(
         if (asker := askers[member]) and asker.bot.facts.is_plain:
             is_first = seating.index(member) == seat
             shared = fixture.generators_seed(game, seat) ^ reseed if is_first else None
-            if failure := asker.bot.ask("sit", seat, fixture.bot_seed(game, seat), shared)[1]:
+            if failure := asker.ask("sit", seat, fixture.bot_seed(game, seat), shared)[1]:
                 return seat, failure
     return None

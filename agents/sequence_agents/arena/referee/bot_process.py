@@ -65,6 +65,7 @@ class BotProcess:
         self._is_loaded = self._is_closed = self._is_late = False
         self._deadline: float | None = None  # while an answer is awaited
         self._unpaid: Failure | None = None  # a death between games, which costs the next one
+        self._seen = Seen.nothing()  # and not yet reported
         self._lock = threading.Lock()  # Another thread may close it.
 
     @property
@@ -119,12 +120,22 @@ class BotProcess:
         return (None, answer, 0.0) if isinstance(answer, Failure) else answer
 
     def report(self) -> Seen:
+        self._unpaid = self._hear("report", self._limit + _LOADING_SECONDS) or self._unpaid
+        seen, self._seen = self._seen, Seen.nothing()
+        return seen
+
+    def unload(self) -> None:
+        """End the process as a script would end."""
+        self._hear(None, _LAST_WORDS)
+        self.stop()
+
+    def _hear(self, order: str | None, seconds: float) -> Failure | None:
         if self.is_running and self._is_loaded:
-            self._send(("report", ()))
-            if isinstance(answer := self._receive(self._limit + _LOADING_SECONDS), Seen):
+            self._send(order and (order, ()))
+            if isinstance(answer := self._receive(seconds), Failure):
                 return answer
-            self._unpaid = answer
-        return Seen.nothing()
+            self._seen.add(answer)
+        return None
 
     def watch(self) -> None:
         """From another thread, now and then: end the wait for a process that is late or dead."""
@@ -226,6 +237,8 @@ def _serve(
             send(portable(error) if is_ours and isinstance(error, Exception) else raised(error))
     finally:
         _end_as_a_script_would(files)
+        with contextlib.suppress(OSError):
+            send(bot.report())
         kill_family(os.getpid())  # while its children can still be found
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from sequence_agents.arena.referee.clock import Clock
 from sequence_agents.arena.referee.failures import Failure, illegal, is_our_doing, late, raised
 from sequence_agents.bots.loading.entrant import Entrant
+from sequence_agents.bots.loading.user_files import forget_files
 from sequence_agents.network.weights import OtherRulesWarning
 from sequence_agents.workers import watching
 from sequence_env import Batch, Rules, View
@@ -29,10 +30,9 @@ Reply = tuple[Any, Failure | None, float]  # what a call gave, or how it failed,
 
 
 class Facts(NamedTuple):
-    """Of a loaded bot. `Player` explains the first three."""
+    """Of a loaded bot. `Player` explains the first two."""
 
     is_plain: bool
-    observes: bool
     history_length: int
     evaluates: bool  # whether it values the moves of many positions at once
     other_rules: str  # how those that its network learnt differ
@@ -72,7 +72,9 @@ class LocalBot:
     def load(self, *, is_again: bool = False) -> Facts:
         """Raises `InputError` if the bot cannot be loaded."""
         if self._player is None:
-            self.watcher.note(() if is_again else self.entrant.named_paths)
+            self.watcher.note(
+                () if is_again or hasattr(self, "facts") else self.entrant.named_paths
+            )
             with self._watching(), contextlib.ExitStack() as quiet:
                 if self.entrant.is_ours:  # The tournament says it, and not each process.
                     quiet.enter_context(
@@ -83,12 +85,15 @@ class LocalBot:
             bots = [getattr(member, "bot", None) for member in members]
             evaluates = all(hasattr(bot, "evaluate_many") for bot in bots)
             other_rules = str(getattr(bots[0], "other_rules", ""))
-            if observes := any(member.observes for member in members):
+            if any(member.observes for member in members):
                 self._viewer = Batch(self._rules, MOST_ROWS, autoreset=False)
-            self.facts = Facts(
-                player.is_plain, observes, player.history_length, evaluates, other_rules
-            )
+            self.facts = Facts(player.is_plain, player.history_length, evaluates, other_rules)
         return self.facts
+
+    def unload(self) -> None:
+        """The next `load` runs its file again."""
+        self._player = None
+        forget_files()
 
     def report(self) -> watching.Seen:
         return self.watcher.report()

@@ -15,6 +15,7 @@ from sequence_agents.arena.played import Played
 from sequence_agents.arena.referee.asking import Asker
 from sequence_agents.arena.referee.bot_process import BotProcess
 from sequence_agents.arena.referee.clock import Clock
+from sequence_agents.arena.referee.failures import Failure
 from sequence_agents.arena.referee.local_bot import Facts, LocalBot, borrowed_generators
 from sequence_agents.arena.referee.piece import Piece
 from sequence_agents.arena.referee.replay import Answers, Sample, Verdict, judge, replay
@@ -85,10 +86,17 @@ class Referee:
         with self._seating(bots) as askers:
             return Piece(self._terms, fixture, games, askers).play(), self._report(bots)
 
-    def examine(self, samples: Sequence[Sample], retries: bool) -> tuple[Verdict, Sightings]:
-        """Without `retries`, a bot that answers otherwise is called changed at once."""
+    def examine(
+        self, samples: Sequence[Sample], retries: bool, afresh: bool = False
+    ) -> tuple[tuple[Verdict, Failure | None], Sightings]:
+        """Gives the verdict of `judge`, and the bots' latest failure."""
+        bots = sorted({place for sample in samples for place in sample.bots if place is not None})
+        users = [self._askers[p] for p in bots if not self._askers[p].bot.entrant.is_built_in]
 
         def answer(sample: Sample, attempt: int) -> Answers:
+            # A bot may remember its answers, so the first retry is of a bot that is loaded anew.
+            for asker in users if (attempt, sample) == (1, samples[0]) else ():
+                asker.bot.unload()
             with self._seating(sample.bots) as askers:
                 if sample.has_actions:
                     return replay(self._terms.rules, sample, askers, attempt)
@@ -96,13 +104,18 @@ class Referee:
                 (length,) = Piece(self._terms, sample.fixture, games, askers).play().lengths
                 return {} if length is None else {0: length}
 
-        bots = sorted({place for sample in samples for place in sample.bots if place is not None})
-        may_vary = retries and not all(
-            self._askers[place].bot.entrant.is_built_in for place in bots
-        )
+        for asker in users if afresh else ():
+            asker.bot.unload()
         with self._seating(bots):  # so that loading them takes none of the time
-            verdict = judge(samples, answer, self._clock.now, may_vary=may_vary)
-        return verdict, self._report(bots)
+            verdict = judge(samples, answer, self._clock.now, retries=retries and bool(users))
+        failure = next((asker.failure for asker in users if asker.failure), None)
+        return (verdict, failure), self._report(bots)
+
+    def finish(self) -> tuple[None, Sightings]:
+        """End the bots' processes, to see what they write as they exit."""
+        for process in self._running:
+            process.unload()
+        return None, self._report(range(len(self._askers)))
 
     def value_moves(
         self, fixture: Fixture, bots: Sequence[int | None], played: Played
@@ -144,8 +157,7 @@ class Referee:
                 is_full = len(self._running) > self._most_running
                 if not (is_full or psutil.virtual_memory().percent > _MOST_MEMORY):
                     break
-                idle.dismiss()
-                idle.stop(1)
+                idle.unload()
                 del self._running[idle]
             for process in wanted:
                 process.start()

@@ -1,8 +1,8 @@
 """Asking a bot about its stored games again, to see whether it still plays them."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 from sequence_agents.arena.plan import Fixture
@@ -12,10 +12,13 @@ from sequence_env import Game, Rules, View
 
 FAILED = -2  # in place of an action
 _SECONDS = 5.0  # after which no further game is begun
-_ROUNDS, _ENOUGH_ANSWERS = 8, 2000  # that must come out alike before a bot is called changed
+_ROUNDS, _ENOUGH_ANSWERS = 8, 4000  # that must come out alike before a bot is called changed
+_STRAYING = 0.15  # of the answers
 
 Answers = dict[int, int]  # by the move's place in its game
-Verdict = Literal["same", "changed", "varies"]
+# One that "varies" answers a position in two ways, and one that "strays" also misses many stored
+# moves. One that "fails" makes no move at all.
+Verdict = Literal["same", "changed", "varies", "strays", "fails"]
 
 
 class Sample(NamedTuple):
@@ -40,29 +43,34 @@ def judge(
     answer: Callable[[Sample, int], Answers],
     now: Callable[[], float],
     *,
-    may_vary: bool,
+    retries: bool,
 ) -> Verdict:
-    """A bot that answers otherwise has changed only if it then repeats those answers.
+    """With `retries`, a bot that answers otherwise has changed only if it repeats those answers.
 
     `answer` takes a sample and the number of the attempt.
     """
-    first, end = list[Answers](), now() + _SECONDS
+    asked, end = list[tuple[Sample, Answers]](), now() + _SECONDS
+
+    def misses() -> list[bool]:
+        return [given != one.expected[at] for one, found in asked for at, given in found.items()]
+
     for sample in samples:
-        first.append(answer(sample, 0))
-        if now() > end:
+        asked.append((sample, answer(sample, 0)))
+        if (now() > end and asked[1:]) or (not retries and any(misses())):
             break
-    asked = list(zip(samples, first, strict=False))
-    if all(given == one.expected[at] for one, answers in asked for at, given in answers.items()):
-        return "same"
     compared = 0
-    for attempt, (sample, answers) in itertools.product(range(1, _ROUNDS + 1), asked):
-        if not may_vary or (compared > _ENOUGH_ANSWERS and attempt > 2):
+    for attempt in range(1, _ROUNDS + 1):
+        is_silent = all(given == FAILED for _, found in asked for given in found.values())
+        if not any(misses()) or not (is_silent or (retries and compared < _ENOUGH_ANSWERS)):
             break
-        again = answer(sample, attempt)
-        if any(answers.get(at, given) != given for at, given in again.items()):
-            return "varies"
-        compared += len(again)
-    return "changed"
+        for sample, found in asked:
+            for at, given in answer(sample, attempt).items():
+                if found.get(at, FAILED) == FAILED:  # A failure may be a mishap.
+                    found[at] = given
+                elif given not in (FAILED, found[at]):
+                    return "strays" if fmean(misses()) > _STRAYING else "varies"
+                compared += 1
+    return "same" if not any(misses()) else "fails" if is_silent else "changed"
 
 
 def replay(rules: Rules, sample: Sample, askers: Sequence[Asker | None], attempt: int) -> Answers:
