@@ -1,7 +1,7 @@
 """All that a kernel outside the core may use: `from sequence_env.core import api as core`.
 
 Nothing here checks its arguments, and these names may change from one release to the next.
-docs/kernels.md explains each of them.
+docs/kernels.md introduces them, and each function's docstring says the rest.
 """
 
 # ruff: noqa: F401

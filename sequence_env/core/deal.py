@@ -59,6 +59,7 @@ def fill_hand(rules: Table, game: State, seat: int) -> None:
 
 @kernel
 def deal(rules: Table, game: State, seed: np.uint64) -> None:
+    """Start a game."""
     open_box(rules, game, seed)
     first = rules.next_seat[_cut_for_deal(rules, game)] if rules.first == NOBODY else rules.first
     game.turn_seat = game.to_move = first

@@ -35,6 +35,7 @@ MAY_TAKE = 2 * MAY_LOCK
 
 @inlined
 def covered(game: State) -> Bitboard:
+    """The cells with any team's chip."""
     return game.chips[0] | game.chips[1] | game.chips[2] | game.chips[3]
 
 
@@ -100,6 +101,7 @@ def refresh_dead(rules: Table, game: State, face: int) -> None:
 
 @inlined
 def refresh_legal(rules: Table, game: State) -> None:
+    """Work out `game.legal`: after a move, or after a hand was changed directly."""
     if game.status != RUNNING or game.phase != PLAYING:
         clear(game.legal)
         asked = MAY_LOCK if game.phase == LOCKING else MAY_DRAW_OR_WAIT
@@ -126,7 +128,7 @@ def refresh_legal(rules: Table, game: State) -> None:
 
 @inlined
 def is_legal(rules: Table, game: State, action: int) -> bool:
-    """Safe for any integer."""
+    """Whether the mover may play the action. Any integer is safe."""
     beyond = action - pass_action(rules)
     if action < 0:
         return False

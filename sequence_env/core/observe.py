@@ -111,7 +111,10 @@ def _write_draft(rules: Table, game: State, seat: int, row: Bytes, at: int, unse
 
 @inlined
 def write_observation(rules: Table, game: State, seat: int, target: Bytes) -> None:
-    """Teams and seats are listed in playing order, from the observer's own."""
+    """The seat's observation, into the start of `target`. It may spill 63 bytes, within `target`.
+
+    Teams and seats are listed in playing order, from the observer's own.
+    """
     teams, players, cells = rules.teams, rules.players, rules.cells
     row, at = with_room(target, rules.features), 0
     team = rules.team_of[seat]
@@ -165,7 +168,7 @@ def _write_takes(rules: Table, game: State, row: Bytes) -> None:
 
 @inlined
 def write_mask(rules: Table, game: State, target: Bytes) -> None:
-    """The legal actions of the seat to move."""
+    """The legal actions of the seat to move. It may spill as `write_observation` does."""
     cells, row = rules.cells, with_room(target, rules.actions)
     at = spread(row, 0, game.legal[CARD], cells)
     at = spread(row, at, game.legal[WILD], cells)

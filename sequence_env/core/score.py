@@ -10,6 +10,7 @@ WIN = 12  # points, so that a share among 2, 3 or 4 teams is a whole number
 
 @inlined
 def reward(rules: Table, game: State, seat: int) -> float:
+    """What the environments pay: 0 until the end."""
     team = rules.team_of[seat]
     if game.status == WON:
         return 1.0 if team == game.winner else -1.0 / (rules.teams - 1)

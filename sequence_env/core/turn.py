@@ -167,6 +167,7 @@ def make_move(rules: Table, game: State, action: int) -> None:
 
 @kernel
 def apply_action(rules: Table, game: State, action: int) -> None:
+    """Make a legal move in a whole game. A view has no deck to draw from."""
     make_move(rules, game, action)
     refresh_legal(rules, game)
 

@@ -20,6 +20,7 @@ def _is_enough(rules: Table, chips: Bitboard, sequences: int) -> bool:
 
 @inlined
 def has_won(rules: Table, game: State, team: int) -> bool:
+    """Whether the team has what wins, as the board stands."""
     return _is_enough(rules, game.chips[team], game.sequence_counts[team])
 
 

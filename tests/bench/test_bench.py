@@ -55,10 +55,13 @@ def test_what_learners_wait_for_is_timed_and_reported(monkeypatch, capsys):
     monkeypatch.setattr(suite, "_in_child", in_process)
     monkeypatch.setattr(suite, "_usable_cores", lambda: [])  # which pins to all of them
     monkeypatch.setattr(suite.os, "environ", suite.os.environ.copy())
-    assert main(["bench", "--quick", "--only", "variants", "network", "trainer"]) == 0
+    assert main(["bench", "--quick", "--only", "variants", "network", "search", "trainer"]) == 0
     printed = capsys.readouterr().out
     assert f"{figures['torch/ours'] / figures['torch/peer']:.2f}x the network alone" in printed
-    for key in ("variant/kids", "variant/travel", "variant/teams", "ppo/ours", "trainer/ours"):
+    alone = max(rate for name, rate in figures.items() if name.startswith("passes/"))
+    assert f"rows/s  {figures['search/ours'] / alone:.2f}x the network alone" in printed
+    variants = (f"variant/{name}" for name in ("kids", "travel", "melbourne", "teams"))
+    for key in (*variants, "ppo/ours", "trainer/ours"):
         assert figures[key] > 0 and f" {figures[key]:,.0f} steps/s" in printed
 
 
@@ -81,8 +84,9 @@ def test_beside_a_busy_process_each_job_keeps_its_mean(monkeypatch):
 
 
 def test_the_docs_give_the_published_figures():
-    table = report.as_table(json.loads(PUBLISHED.read_text()))
-    assert table in (PUBLISHED.parents[1] / "speed.md").read_text(encoding="utf-8")
+    result = json.loads(PUBLISHED.read_text())
+    assert report.as_table(result) in (PUBLISHED.parents[1] / "speed.md").read_text("utf-8")
+    assert report.as_headline(result) in (PUBLISHED.parents[2] / "README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

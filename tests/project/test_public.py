@@ -75,8 +75,10 @@ def test_every_argument_and_result_is_explained(listed):
     assert not report, "\n".join(report)
 
 
-def test_the_page_on_kernels_explains_the_cores_names_and_no_others():
+def test_the_cores_functions_are_explained_and_the_page_on_kernels_names_no_others():
+    offered = {name: thing for name, thing in vars(api).items() if not name.startswith("_")}
+    functions = {name: inspect.unwrap(thing) for name, thing in offered.items()}
+    assert not [name for name, f in functions.items() if inspect.isfunction(f) and not f.__doc__]
     page = (ROOT / "docs" / "kernels.md").read_text("utf-8")
-    first_columns = "".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE))
-    explained = set(re.findall(r"`@?(\w+)", first_columns))
-    assert explained == {name for name in vars(api) if not name.startswith("_")}
+    last_columns = "".join(re.findall(r"^\|.*\| (`.*) \|$", page, re.MULTILINE))
+    assert {"deal", "mix"} <= set(re.findall(r"`(\w+)", last_columns)) <= offered.keys()

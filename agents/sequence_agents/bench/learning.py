@@ -1,4 +1,4 @@
-"""The jobs that need torch: a user's network as the opponent, and the trainer."""
+"""The jobs that need torch: a user's network as the opponent and in a search, and the trainer."""
 
 import tempfile
 from pathlib import Path
@@ -39,6 +39,52 @@ def network_alone() -> Job:
     envs: Any = gymnasium.make_vec("sequence_env:Sequence-v0", ours.VECTOR_GAMES)
     bot, observations, masks = SmallNetwork(envs.rules, 0), envs.reset()[0], envs.action_masks()
     return lambda: len(bot.choose_batch(observations, masks, None))
+
+
+def _lines_network(rules: se.Rules) -> Any:
+    import torch
+    from torch.nn import Conv2d, ReLU, Sequential
+
+    from sequence_agents.training import Heads, Lines
+
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    lines = Lines(rules)
+    layers = Conv2d(lines.channels, 32, 1), ReLU(), Conv2d(32, 32, 1), ReLU()
+    return Sequential(lines, *layers, Heads(rules, 32)).requires_grad_(False).eval()
+
+
+def _midgames(size: int) -> se.Batch:
+    batch = se.Batch(se.load_rules("classic"), size, autoreset=False)
+    for _ in range(20):
+        batch.advance(batch.random_actions())
+    return batch
+
+
+def search(games: int) -> Job:
+    """Counts the rows that the network is asked about."""
+    from sequence_agents.search import search_batch
+
+    batch, rows = _midgames(games), list[int]()
+    network = _lines_network(batch.rules)
+    network.register_forward_pre_hook(lambda _, inputs: rows.append(len(inputs[0])))
+
+    def job() -> int:
+        rows.clear()
+        search_batch(network, batch, simulations=100)
+        return sum(rows)
+
+    return job
+
+
+def forward_passes(size: int) -> Job:
+    """The search's limit: the same network, on observations that are ready."""
+    import torch
+
+    batch = _midgames(size)
+    network, scale = _lines_network(batch.rules), se.observation_layout(batch.rules).scale
+    observations = torch.from_numpy(batch.observe()[0] * scale)
+    return lambda: len(network(observations)[0])
 
 
 def trainer_rate(steps: int) -> float:

@@ -7,6 +7,13 @@ from typing import Any
 Figures = Mapping[str, float]
 Row = tuple[str, str, str]  # the path, its figure, and what that is compared with
 
+_VARIANTS = {
+    "kids": "Kids",
+    "travel": "Travel",
+    "melbourne": "melbourne",
+    "teams": "three teams of two",
+}
+
 
 def by_size(figures: Figures, series: str) -> dict[int, float]:
     """Where a size was timed in several ways, the fastest."""
@@ -47,7 +54,7 @@ def _batch_rows(figures: Figures) -> Iterator[Row]:
 
 def _rows(figures: Figures) -> Iterator[Row]:
     yield from _batch_rows(figures)
-    for key, path in (("kids", "Kids"), ("travel", "Travel"), ("teams", "three teams of two")):
+    for key, path in _VARIANTS.items():
         if rate := figures.get(f"variant/{key}"):
             against = _times(rate, figures["variant/classic"], "two-player classic")
             yield f"Batch, one core, {path}", f"{rate:,.0f} steps/s", against
@@ -61,6 +68,9 @@ def _rows(figures: Figures) -> Iterator[Row]:
     ):
         if rate := figures.get(f"{key}/ours"):
             yield path, f"{rate:,.0f} steps/s", _times(rate, figures.get(f"{key}/peer"), peer)
+    if rate := figures.get("search/ours"):
+        against = _times(rate, _best(figures, "passes")[0], "the network alone")
+        yield "search_batch, with a torch network", f"{rate:,.0f} rows/s", against
     for bot in ("random", "greedy"):
         if rate := figures.get(f"games/{bot}"):
             against = _times(
@@ -75,6 +85,15 @@ def _rows(figures: Figures) -> Iterator[Row]:
             yield f"Start to the first step, {cache} cache", f"{seconds:.1f} s", ""
     if kept := figures.get("memory/game"):
         yield "Memory", f"{kept:,.0f} bytes a game", ""
+
+
+def as_headline(result: Mapping[str, Any]) -> str:
+    """The README's sentence."""
+    (rate, _), (peer, _) = (_best(result["figures"], series) for series in ("batch1", "pgx1"))
+    return (
+        f"One core makes [{rate / 1e6:.1f} million steps a second](docs/speed.md), "
+        f"{rate / peer:.1f} times Pgx's Connect Four"
+    )
 
 
 def as_table(result: Mapping[str, Any]) -> str:

@@ -27,6 +27,7 @@ GROUPS = (
     "games",
     "vector",
     "network",
+    "search",
     "trainer",
     "calls",
     "startup",
@@ -43,6 +44,7 @@ class Effort:
     seconds: float  # of each job in each round
     cold_start: bool
     trainer_steps: int
+    searched_games: int
 
 
 FULL = Effort(
@@ -52,8 +54,17 @@ FULL = Effort(
     seconds=0.2,
     cold_start=True,
     trainer_steps=500_000,
+    searched_games=256,
 )
-QUICK = Effort((256, 1024), (4096,), rounds=2, seconds=0.05, cold_start=False, trainer_steps=20_000)
+QUICK = Effort(
+    (256, 1024),
+    (4096,),
+    rounds=2,
+    seconds=0.05,
+    cold_start=False,
+    trainer_steps=20_000,
+    searched_games=4,
+)
 
 
 def run_suite(groups: Collection[str], effort: Effort) -> dict[str, Any]:
@@ -78,7 +89,7 @@ def _jobs(cores: int, groups: Collection[str], effort: Effort) -> dict[str, Call
     if cores > 1:
         return jobs
     if "variants" in groups:
-        for variant in ("classic", "kids", "travel"):
+        for variant in ("classic", "kids", "travel", "melbourne"):
             jobs[f"variant/{variant}"] = partial(ours.batch, ours.VECTOR_GAMES, 1, variant)
         jobs["variant/teams"] = partial(ours.batch, ours.VECTOR_GAMES, players=6, teams=3)
     if "pettingzoo" in groups:
@@ -99,6 +110,10 @@ def _jobs(cores: int, groups: Collection[str], effort: Effort) -> dict[str, Call
         jobs["ppo/ours"] = partial(ours.gymnasium_vector, "vector_entry_point", "ppo")
         if find_spec("torch"):
             jobs |= {"torch/ours": learning.network_opponent, "torch/peer": learning.network_alone}
+    if "search" in groups and find_spec("torch"):
+        jobs["search/ours"] = partial(learning.search, effort.searched_games)
+        for size in (64, 256, 1024):
+            jobs[f"passes/{size}"] = partial(learning.forward_passes, size)
     if "calls" in groups:
         jobs |= {"call/clone": ours.clone, "call/sample": ours.sample}
     return jobs
@@ -117,7 +132,7 @@ def _measure(cores: int, groups: Collection[str], effort: Effort, answer: Connec
         if cores > 1:
             jobs = {f"busy/{n}": ours.batch(_BUSY_GAMES, n) for n in (1, cores)}
             figures |= rates_beside_a_busy_process(jobs, effort.rounds, seconds)
-        if cores == 1 and "trainer" in groups and find_spec("sb3_contrib"):
+        if cores == 1 and "trainer" in groups and find_spec("torch"):
             figures["trainer/ours"] = learning.trainer_rate(effort.trainer_steps)
         if cores == 1 and "startup" in groups:
             starts = [startup.seconds_to_first_step(cold=False) for _ in range(effort.rounds)]

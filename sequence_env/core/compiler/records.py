@@ -189,6 +189,8 @@ def accessor(name: str, layout: np.dtype, *, is_constant: bool = False) -> Any:
 
     @intrinsic
     def at(typing: Any, rows: Any, index: Any) -> Any:
+        """The record in one row of a byte matrix."""
+
         def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
             array = context.make_array(sig.args[0])(context, builder, args[0])
             offset = builder.mul(args[1], I64(layout.itemsize))

@@ -122,6 +122,7 @@ class Makers(NamedTuple):
 
 
 def makers(element: Any, lanes: int) -> Makers:
+    """In Python: make the kernels that give vectors of so many lanes of a NumPy type."""
     kind = VectorType(from_dtype(np.dtype(element)), lanes)
 
     @intrinsic
@@ -154,6 +155,8 @@ def makers(element: Any, lanes: int) -> Makers:
 
 @intrinsic
 def store(typing: Any, memory: Any, first: Any, vector: Any) -> Any:
+    """Write a vector from element `first` of an array."""
+
     def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         builder.store(args[2], address(context, builder, sig, args, vector), align=1)
         return context.get_dummy_value()

@@ -133,6 +133,7 @@ def sample_into(
 
 @inlined
 def bot_action(rules: Table, game: State, bot: int, bits: np.uint64) -> int:
+    """The move of `random` or `greedy`, by its class's `number`."""
     if bot == GREEDY_BOT:
         return greedy_action(rules, game, bits)
     return random_action(rules, game, bits)

@@ -159,11 +159,13 @@ def list_legal(table: Bytes, state: Bytes, actions: NDArray[np.int16]) -> int:
 
 @entry
 def observe_one(table: Bytes, state: Bytes, seat: int, observation: Bytes) -> None:
+    """`write_observation` from Python."""
     write_observation(table_at(table, 0), state_at(state, 0), seat, observation)
 
 
 @entry
 def mask_one(table: Bytes, state: Bytes, mask: Bytes) -> None:
+    """`write_mask` from Python."""
     write_mask(table_at(table, 0), state_at(state, 0), mask)
 
 

@@ -151,7 +151,7 @@ def routine_action(rules: Table, game: State, bits: np.uint64 = _FIRST_OF_TIES) 
 
 @kernel
 def greedy_action(rules: Table, game: State, bits: np.uint64) -> int:
-    """Reads only the board, the draft and the mover's legal actions."""
+    """The move of `greedy`, from a game or the mover's view. The random `bits` break ties."""
     if game.phase != PLAYING:
         return routine_action(rules, game, bits)
     dead = game.legal[DEAD]
