@@ -47,6 +47,7 @@ class LineTables(NamedTuple):
 
     cell_sources: Integers  # [cells, planes]: the features of a cell's own facts, chips first
     board_sources: Integers  # [planes]: those that fill a whole plane
+    board_scales: Floats  # [planes]
     one_unseen: Floats  # [cells]: the value of `unseen` when one copy of the cell's card is
     chip_keys: Integers  # [teams + 1]: for each team's chip, then for being locked
     open_keys: Integers  # [4]: for a card that is held, or else has 0, 1 or more unseen
@@ -118,6 +119,9 @@ def line_tables(rules: Rules) -> tuple[list[str], LineTables]:
     others = [name for name in sources if not name.startswith((*of_cell, *_LEFT_OUT))]
     of_cell += [name for name in others if np.ptp(sources[name])]
     of_board = [name for name in others if name not in of_cell]
+    board_sources = np.array([sources[name][0] for name in of_board])
+    # As whole numbers: a network that sees a jack as a quarter is slow to learn to keep it.
+    is_counted = [name.startswith(("wild", "remove")) and "unseen" not in name for name in of_board]
 
     open_cells = np.indices((radix,) * 4).reshape(4, -1).T
     open_cells[open_cells.sum(axis=1) > _MOST_LACKING] = 0, 0, 0, _MOST_LACKING
@@ -139,7 +143,8 @@ def line_tables(rules: Rules) -> tuple[list[str], LineTables]:
     twins = [f"twin_{name}" for name in list(by_name)[:TWIN_PLANES]]
     return [*by_name, *twins, *of_cell, *of_board], LineTables(
         cell_sources=np.stack([sources[name] for name in of_cell], axis=1),
-        board_sources=np.array([sources[name][0] for name in of_board]),
+        board_sources=board_sources,
+        board_scales=np.where(is_counted, layout.largest[board_sources], 1).astype(np.float32),
         one_unseen=layout.scale[sources["unseen"]],
         chip_keys=radix ** np.arange(rules.teams, -1, -1, dtype=np.int64),
         open_keys=radix ** np.arange(3, -1, -1, dtype=np.int64) << OPEN_BITS,
@@ -207,7 +212,7 @@ def _write_planes(
     for game in range(len(observations)):
         observation, out = observations[game], planes[game]
         for plane, source in enumerate(tables.board_sources):
-            common[first_fact + facts + plane] = observation[source]
+            common[first_fact + facts + plane] = observation[source] * tables.board_scales[plane]
         for cell in range(cells):
             start = cell * channels
             for last in range(channels, first_fact + facts, -WINDOW_PLANES):

@@ -98,6 +98,7 @@ def free_port():
 def test_every_code_block_runs(page, sandbox):
     text, names = page.read_text(encoding="utf-8"), {}
     text = text.replace("8786", free_port()).replace("8150", free_port())
+    text = text.replace("learn(200_000)", "learn(1024)")
     for language, code in BLOCK.findall(text):
         if file := re.match(r"# (\S+\.(?:py|toml))\n", code):
             Path(file[1]).write_text(code, encoding="utf-8")

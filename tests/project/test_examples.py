@@ -14,7 +14,13 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "library", "fewest", "enough", "bar"),
     [
-        ("maskable_ppo.py", "sb3_contrib", "--steps 0", "--steps 12000", 0.26),
+        (
+            "maskable_ppo.py",
+            "sb3_contrib",
+            "--variant kids --steps 0",
+            "--variant kids --steps 6000",
+            0.35,
+        ),
         (
             "tianshou_dqn.py",
             "tianshou",
@@ -37,6 +43,6 @@ def test_it_learns(name, library, fewest, enough, bar, capsys, monkeypatch, tmp_
 
 def test_maskable_ppo_learns_through_subprocesses(tmp_path):
     pytest.importorskip("sb3_contrib")
-    arguments = "--variant tiny --steps 8192 --processes 2"
+    arguments = "--variant kids --steps 6000 --processes 2"
     command = [sys.executable, EXAMPLES / "maskable_ppo.py", *arguments.split()]
-    assert float(subprocess.check_output(command, cwd=tmp_path, text=True).split()[-1]) > 0.26
+    assert float(subprocess.check_output(command, cwd=tmp_path, text=True).split()[-1]) > 0.35

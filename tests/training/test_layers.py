@@ -76,7 +76,11 @@ def test_lines_count_what_a_plain_loop_counts(rules):
             assert found[name] == pytest.approx(counted[name], abs=1e-5), name
         for name in ("ours_blocked_lack_0", "twin_our_worth"):
             assert found[name] == pytest.approx(counted[name], abs=1e-5), name
-        assert len(copied) > 10 and all(np.array_equal(found[n], facts[n]) for n in copied)
+        for name in copied:
+            copies = {"wild": rules.copies[-2], "remove": rules.copies[-1]}.get(name.split("_")[0])
+            is_counted = copies and "unseen" not in name
+            assert found[name] == pytest.approx(facts[name] * (copies if is_counted else 1)), name
+        assert len(copied) > 10
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=repr)

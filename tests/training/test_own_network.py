@@ -421,3 +421,23 @@ def test_a_sweep_of_format_1_opens_and_goes_on():
     assert make_bot(f"old/width=2@policy={policy}", rules).choose(view) in view.legal_moves()
     summary = train(None, "old", resume=True, steps=80, policy=policy, workers=1)
     assert summary["finished"] and summary["sweep"] == {"width": ["2"]}
+
+
+DIES = """
+import os
+from mine import Net
+
+class Dies(Net):
+    def forward(self, observations):
+        if self.body[1].num_batches_tracked > 4:
+            os._exit(1)
+        return super().forward(observations)
+"""
+
+
+@pytest.mark.slow
+def test_a_network_that_kills_its_worker_ends_the_command_in_a_line(capsys):
+    Path("dies.py").write_text(DIES)
+    assert main([*FLAGS, "--policy=dies.py:Dies", "--seeds=2", "--workers=2", "--out=run"]) == 2
+    assert re.search("worker.* go on with --out run --resume", capsys.readouterr().err)
+    assert RunFolder(Path("run/seed-1")).has_run

@@ -86,7 +86,7 @@ class Lines(torch.nn.Module):
     | `next_team_lacks_1` | With three teams or more: the threats of the team that moves next |
     | `twin_...` | The first four, at the other open cells that show the same card |
 
-    The rest are copied from `Planes`.
+    The rest are copied from `Planes`, with wild and remove cards in hand as whole numbers.
 
     Args:
         rules: The rules whose observations it takes.
@@ -149,7 +149,8 @@ class Lines(torch.nn.Module):
         rows = tables.owner_rows[keys % 2**OPEN_BITS] + tables.open_rows[keys // 2**OPEN_BITS]
         sums = tables.covers.to(dtype) @ tables.shares.to(dtype)[rows]
         twins = tables.twins.to(dtype) @ (sums[..., :TWIN_PLANES] * is_open[..., None])
-        board = observations[..., None, tables.board_sources].expand(*facts.shape[:-1], -1)
+        board = observations[..., None, tables.board_sources] * tables.board_scales.to(dtype)
+        board = board.expand(*facts.shape[:-1], -1)
         planes = torch.cat([sums.to(dtype), twins.to(dtype), facts, board], -1)
         return planes.unflatten(-2, (self._rules.rows, self._rules.columns)).movedim(-1, -3)
 

@@ -67,6 +67,16 @@ class ModulePolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Choose actions.
+
+        Args:
+            obs: A batch of observations.
+            deterministic: Take the likeliest action, and do not sample.
+            action_masks: bool [n, actions].
+
+        Returns:
+            Actions [n], values [n, 1] and the actions' log-probabilities [n].
+        """
         distribution, values = self._run(obs, action_masks)
         actions = distribution.get_actions(deterministic=deterministic)
         return actions, values, distribution.log_prob(actions)
@@ -74,13 +84,40 @@ class ModulePolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Find what PPO's loss needs, with gradients.
+
+        Args:
+            obs: A batch of observations.
+            actions: [n].
+            action_masks: bool [n, actions].
+
+        Returns:
+            Values [n, 1], the actions' log-probabilities [n] and the entropies [n].
+        """
         distribution, values = self._run(obs, action_masks)
         return values, distribution.log_prob(actions), distribution.entropy()
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        """Find the policy's probabilities.
+
+        Args:
+            obs: A batch of observations.
+            action_masks: bool [n, actions].
+
+        Returns:
+            A distribution over each row's actions.
+        """
         return self._run(obs, action_masks)[0]
 
     def predict_values(self, obs: Any) -> Tensor:
+        """Judge positions.
+
+        Args:
+            obs: A batch of observations.
+
+        Returns:
+            Each observer's expected reward, [n, 1].
+        """
         return self._run(obs)[1]
 
 

@@ -27,7 +27,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     | {"value_weight": 1.0, "lookahead": 8, "league_size": 8, "league_share": 0.1},
     "ppo": _ANY_PPO
     | {"games": 32, "batch_size": 256, "learning_rate": 1e-2, "gae_lambda": 0.4}
-    | {"value_weight": 2.0, "entropy_weight": 0.01}
+    | {"value_weight": 2.0, "entropy_weight": 0.05}
     | {"league_size": 8, "league_share": 0.1},
     "sb3": _ANY_PPO
     | {"games": 64, "batch_size": 256, "learning_rate": 1e-2, "gae_lambda": 0.4}

@@ -24,7 +24,7 @@ from sequence_env.support.seeds import derive_seed
 _MOST_GRADIENT = 0.5  # its norm
 # After a teacher, the schedules of the learning rate and of the entropy's weight go on from this
 # far along, since larger steps would undo what it taught.
-_HANDOVER = 0.85
+_HANDOVER = 0.95
 
 
 class TorchLearner:
