@@ -30,7 +30,7 @@ class PlaysBatches(Protocol):
     def choose_batch(self, observations: Any, masks: Any, seeds: Any) -> Any: ...
 
 
-AnyBot: TypeAlias = str | os.PathLike[str] | Bot | PlaysBatches | Callable[..., Any]
+AnyBot: TypeAlias = str | os.PathLike[str] | Bot | PlaysBatches | Player | Callable[..., Any]
 Opponent: TypeAlias = AnyBot | Sequence[AnyBot] | Mapping[Any, float]
 Slots: TypeAlias = NDArray[np.int64]
 
