@@ -23,7 +23,7 @@ _THINKING = re.compile(
     r"|<\|(?P<ends>end_of_thought|channel\|>final<\|message)\|>",
     re.IGNORECASE,
 )
-_TAG = re.compile(rf"<(/?)({ANSWER}|card|{_CELL})>|<\|\w+\|>", re.IGNORECASE)
+_TAG = re.compile(rf"[<\[](/?)({ANSWER}|card|{_CELL})[>\]]|<\|\w+\|>", re.IGNORECASE)
 _FIELD = r"[^\w\n]{{0,6}}(?:{})[*_]{{0,2}}:[*_]{{0,2}} *+(?P<{}>[^\n,;|]{{1,80}}+)"
 _CARD_FIELD, _CELL_FIELD = _FIELD.format("card", "card"), _FIELD.format(_CELL, "cell")
 _FIELD_PAIRS = [

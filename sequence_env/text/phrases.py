@@ -54,10 +54,11 @@ class Phrases:
         names = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
         card = f"{_START}(?:{names}|{_PLAYING_CARD}){_END}"
         links = "|".join([_LINKS, *map(re.escape, rules.colours)])
+        # The groups are atomic, or a word in two lists would double the time with each repeat.
         # After a comma, a cell may as well begin a remark.
         alone = rf"(?!(?-i:J)){CELL}{MARKUP}*+(?:[.\n]|$)"
         comma = rf",(?= (?:and|placing|putting|removing)\b| ?{alone})"
-        gap = rf"(?:{MARKUP}|{comma}|{_START}(?:{links}|and(?= p| r| c)){_END}){{0,30}}"
+        gap = rf"(?>{MARKUP}|{comma}|{_START}(?:{links}|and(?= p| r| c)){_END}){{0,30}}"
         ends = rf"(?:{MARKUP}|,|{_START}(?:and|to|through|from|the|cells|sequence){_END}){{0,12}}+"
         lock = rf"lock(?:ing)?{_END}" if rules.claims == "choose" else "(?!)"
         take = rf"{_START}(?:take|taking|draft|pick up|draw){gap}?" if rules.draft else "(?!)"
@@ -71,7 +72,7 @@ class Phrases:
             rf"|{take}(?P<taken>{card}){_NAMED_AGAIN}"
             rf"|{_START}(?P<word>pass|draw|wait)(?: (?:a|my|the)(?: new)? (?:card|turn))?{_END}"
         )
-        opening = rf"(?:{MARKUP}|\n|{_START}(?:{_OPENINGS}|{links}|text|json){_END}){{0,40}}?"
+        opening = rf"(?>{MARKUP}|\n|{_START}(?:{_OPENINGS}|{links}|text|json){_END}){{0,40}}?"
         self._anywhere = re.compile(move, re.IGNORECASE)
         self._opening = re.compile(f"{opening}(?:{move})", re.IGNORECASE)
 

@@ -19,7 +19,7 @@ from sequence_env.text.phrases import CELL, MARKUP, Phrase, Phrases, phrases
 MAX_REPLY = 500_000  # characters, thinking included
 FORM = "Final answer: MOVE"
 _NEAR = 300  # characters of a sentence that are looked at, on either side of a move
-_MOST_ANSWERS = 100
+_MOST_ANSWERS, _MOST_STATEMENTS = 100, 2000
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -28,7 +28,7 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 _SO = r"(?:(?:so|therefore|thus|hence|ok|okay|well|now|first|finally|here is|here's)\b[,:]? ?){0,3}"
 _BEGINNING = rf"(?:^|(?<=[.!?] )){MARKUP}{{0,8}}+{_SO}"
-_COLON = rf"{MARKUP}{{0,4}}?(?:[:=]|$)"  # or the end of a heading
+_COLON = rf"{MARKUP}{{0,4}}?(?:[:=→]|[-\u2013\u2014] |$)"  # or the end of a heading
 # What may stand before an answer.
 _LABEL = _pattern(rf"{_BEGINNING}{ANSWER}{_COLON}|\bfinal (?:answer|move)(?:{_COLON}| is\b)")
 _STATEMENT = _pattern(
@@ -51,13 +51,20 @@ _GOES_ON = _pattern(
     r"[^\w\n]*$|[*_`\"')\]$ ]*[^\w *`\"')\]$]"
     r"|\W*(?:because|since|as|so|to|with|and|then|for|which|it is)\b"
     r"|\W*(?:is|looks|seems) (?:the |my )?(?:best|strongest|move|choice|answer)\b"
+    r"(?: (?:move|choice|play|here|now))*+(?! (?!because|since|as\b)\w)"
 )
 _UNDECIDED = _pattern(
-    rf"\W*(?:(?:only |on my |in the )?(?:or|vs|versus|if|unless|next|later)\b|(?:and )?{CELL})"
+    rf"\W*(?:(?:only |on my |in the )?(?:or|vs|versus|if|unless|next|later)\b"
+    rf"|(?:and (?:\w+ )?)?{CELL})"
 )
-_REASON = _pattern(r"\b(?:because|since|as|so|to)\b")
+_REASON = _pattern(r"\b(?:because|since|as(?! a rule)|so|to)\b|\(I\b")
 _POOR = r"weak\w*|poor|bad|worse|risky|wastes?|tempting|possible|option|illegal|[wc]ould|might"
-_DOUBT = _pattern(rf"\b(?:{_POOR}|but|(?:al)?though|however|(?:is|does|will) not)\b|n't|\?")
+_DOUBT = _pattern(
+    rf"\b(?:{_POOR}|but|(?:al)?though|however|(?:is|does|will) not"
+    r"|as a rule|usually|normally|for (?:the |my )?(?:opponent|them))\b|n't|\?"
+)
+_CONDEMNED = _pattern(r"\b(?:is|be) a (?:mistake|blunder|trap)\b")
+_OBJECTION = _pattern(r"(?:^|[.!?] )\W{0,4}(?:but|however|yet)\b")  # as a sentence of its own
 # Around another move: it is only compared, or planned for later.
 _ASIDE_BEFORE = _pattern(
     r"\b(?:than|instead of|not|over|unlike|next|later|then|if|they|opponent|keep|because|since)\b"
@@ -123,7 +130,7 @@ def _chosen(text: str, moves: Phrases) -> str:
     for other in (*given, *rivals):
         if other.move != move:
             raise _refusal(f"gives both '{move}' and '{other.move}'")
-    if _TAKEN_BACK.search(text, end):
+    if _TAKEN_BACK.search(text, end) or (not is_marked and _OBJECTION.search(text, end)):
         raise _refusal(f"seems to take '{move}' back")
     return move
 
@@ -135,7 +142,9 @@ def _answers(text: str, moves: Phrases) -> Iterator[_Answer]:
         is_final = re.search("(?i)final|answer", label[0]) is not None
         phrase = _stated(text, moves.at(text, label.end()))
         yield _Answer(label.start(), _Rank.FINAL if is_final else _Rank.MARKED, phrase)
-    for words in _STATEMENT.finditer(text):
+    for count, words in enumerate(_STATEMENT.finditer(text)):
+        if count == _MOST_STATEMENTS:
+            raise _refusal(f"speaks of more than {_MOST_STATEMENTS:,} moves")
         phrase = _stated(text, moves.at(text, words.end()), is_sentence=True)
         if phrase and not _SUPPOSED.search(_sentence_before(text, words.start())):
             yield _Answer(words.start(), _Rank.PROSE, phrase)
@@ -156,7 +165,8 @@ def _stated(text: str, phrase: Phrase | None, is_sentence: bool = False) -> Phra
     if _UNDECIDED.match(rest) or not (is_sentence or _GOES_ON.match(rest)):
         return None
     remark = re.split(CELL, _REASON.split(rest)[0])[0]  # up to its reason, or to another move
-    return None if _DOUBT.search(remark) or rest.endswith("?") else phrase
+    is_doubted = _DOUBT.search(remark) or _CONDEMNED.search(rest) or rest.endswith("?")
+    return None if is_doubted else phrase
 
 
 def _closes(text: str, phrase: Phrase) -> bool:
