@@ -183,15 +183,10 @@ class Batch:
         step, checked = self._step_arrays(out), as_actions(actions, self._size)
         if out is not None:
             checked = checked.copy()  # The step could write over actions that it has checked.
-        games = self._table, self._states, self._deals
-        movers = self._movers(self._all) if self._moves.size else None
+        games = self._table, self._states, self._deals, self._moves
         slot = self._pool.run(stepping.step_all, *games, checked, self.autoreset, *step)
         if slot < self._size:
             raise self._illegal(slot, np.asarray(actions)[slot])
-        if movers is not None:
-            remembering.remember_all(self._moves, self._all, movers, checked)
-            if self.autoreset:
-                remembering.forget_ended(self._moves, step.terminated, step.truncated)
         return step
 
     def random_actions(self) -> NDArray[np.int64]:
@@ -368,7 +363,7 @@ class Batch:
             for index in np.flatnonzero(~legal & ~self.is_over[slots])[:1]:
                 raise self._illegal(slots[index], np.asarray(actions)[index])
         if self._moves.size:
-            remembering.remember_all(self._moves, slots, self._movers(slots), checked)
+            remembering.remember_all(self._states, self._moves, slots, checked)
         many_games.advance(self._rules.table, self._states, slots, checked)
 
     def restart(self, where: ArrayLike | None = None) -> None:
@@ -507,11 +502,6 @@ class Batch:
     def _forget(self, slots: NDArray[np.int64]) -> None:
         if self._moves.size:
             self._moves[slots] = remembering.NO_MOVE
-
-    def _movers(self, slots: NDArray[np.int64]) -> NDArray[np.int64]:
-        movers = np.empty(len(slots), np.int64)
-        remembering.find_movers(self._states, slots, movers)
-        return movers
 
     def _observers(self, where: ArrayLike | None, seats: ArrayLike | None) -> tuple[Any, Any]:
         slots = self._slots(where)

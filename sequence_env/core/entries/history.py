@@ -5,9 +5,8 @@ from numpy.typing import NDArray
 
 from sequence_env.core.compiler.decorators import entry, inlined
 from sequence_env.core.compiler.records import Bytes
-from sequence_env.core.entries.many_games import Flags, Integers, Seeds, bot_action
-from sequence_env.core.fetching import fetch_legal
-from sequence_env.core.layout import NOBODY, RUNNING, state_at, table_at
+from sequence_env.core.entries.many_games import Integers, Seeds, bot_action
+from sequence_env.core.layout import RUNNING, state_at, table_at
 from sequence_env.core.rng import stream
 from sequence_env.core.turn import apply_action
 
@@ -31,25 +30,12 @@ def forget(moves: Moves, slot: int) -> None:
 
 
 @entry
-def find_movers(states: Bytes, slots: Integers, movers: Integers) -> None:
+def remember_all(states: Bytes, moves: Moves, slots: Integers, actions: Integers) -> None:
+    """Before those legal actions are played."""
     for index, slot in enumerate(slots):
         game = state_at(states, slot)
-        fetch_legal(game, 12)
-        movers[np.uint64(index)] = game.to_move if game.status == RUNNING else NOBODY
-
-
-@entry
-def remember_all(moves: Moves, slots: Integers, movers: Integers, actions: Integers) -> None:
-    for index, slot in enumerate(slots):
-        if movers[np.uint64(index)] != NOBODY:
-            remember(moves, slot, movers[np.uint64(index)], actions[np.uint64(index)])
-
-
-@entry
-def forget_ended(moves: Moves, terminated: Flags, truncated: Flags) -> None:
-    for slot in range(len(moves)):
-        if terminated[slot] | truncated[slot]:
-            forget(moves, slot)
+        if game.status == RUNNING:
+            remember(moves, slot, game.to_move, actions[index])
 
 
 @entry

@@ -6,6 +6,7 @@ from sequence_env.core.compiler.byte_rows import Floats, rows_from
 from sequence_env.core.compiler.decorators import entry
 from sequence_env.core.compiler.records import Bytes
 from sequence_env.core.compiler.threads import lead, mailbox_at, shareable
+from sequence_env.core.entries.history import Moves, forget, remember
 from sequence_env.core.entries.many_games import Flags, Integers, Seeds, deal_next
 from sequence_env.core.fetching import fetch_legal, fetch_piles, fetch_position
 from sequence_env.core.layout import RUNNING, TRUNCATED, state_at, table_at
@@ -55,6 +56,7 @@ def _post_step(
     table: Bytes,
     states: Bytes,
     deals: Seeds,
+    moves: Moves,
     actions: Integers,
     autoreset: bool,
     observations: Bytes,
@@ -76,6 +78,8 @@ def _post_step(
         fetch_piles(state_at(states, min(slot + 3, stop - 1)))
         moved = game.status == RUNNING
         if moved:
+            if moves.shape[1]:
+                remember(moves, slot, game.to_move, actions[row])
             apply_action(rules, game, actions[row])
         if game.status != RUNNING:
             terminated[row], truncated[row] = game.status != TRUNCATED, game.status == TRUNCATED
@@ -83,6 +87,7 @@ def _post_step(
                 rewards[row, np.uint64(seat)] = reward(rules, game, seat)
             if autoreset:
                 deal_next(rules, game, deals, slot)
+                forget(moves, slot)
         to_move[row] = game.to_move
         write_observation(rules, game, game.to_move, rows_from(observations, slot))
         write_mask(rules, game, rows_from(masks, slot))
@@ -95,6 +100,7 @@ def step_all(
     table: Bytes,
     states: Bytes,
     deals: Seeds,
+    moves: Moves,
     actions: Integers,
     autoreset: bool,
     observations: Bytes,
@@ -110,6 +116,6 @@ def step_all(
     first_illegal = lead(mailbox, len(actions))
     if first_illegal == len(actions):
         outputs = (observations, masks, to_move, rewards, terminated, truncated)
-        _post_step(mailbox, (table, states, deals, actions, autoreset, *outputs))
+        _post_step(mailbox, (table, states, deals, moves, actions, autoreset, *outputs))
         lead(mailbox, len(actions))
     return first_illegal
