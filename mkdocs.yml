@@ -10,6 +10,7 @@ nav:
       - your-model.md
       - training.md
       - network.md
+      - hidden-cards.md
       - frameworks.md
   - Compare:
       - your-bot.md

@@ -1,8 +1,9 @@
 """Expert iteration: a network learns the moves of a search that it guides itself.
 
-Needs the `train` extra. Afterwards, the network plays alone or with the search:
+Needs the `train` extra. It saves a bot for Kids, which plays alone or with the search:
 
-sequence evaluate exit.safetensors@policy=examples/expert_iteration.py:Net greedy --variant kids
+iterated.safetensors@policy=examples/expert_iteration.py:Net
+champion@weights=iterated.safetensors,policy=examples/expert_iteration.py:Net
 """
 
 import argparse
@@ -12,7 +13,7 @@ import torch
 from torch import nn
 
 import sequence_env as se
-from sequence_agents import make_bot
+from sequence_agents.arena import evaluate
 from sequence_agents.search import search_batch
 from sequence_agents.training import Heads, Lines, save_policy
 
@@ -26,18 +27,12 @@ class Net(nn.Sequential):
         layers = nn.Conv2d(lines.channels, 32, 1), nn.ReLU(), nn.Conv2d(32, 32, 1), nn.ReLU()
         super().__init__(lines, *layers, Heads(rules, 32))
 
-
-def score_against_greedy(net: Net, games: int = 2000) -> float:
-    """Of the network alone, in each seat by turns."""
-    batch, greedy = se.Batch(RULES, games, seed=1, autoreset=False), make_bot("greedy", RULES)
-    seats = np.arange(games) % 2
-    while len(slots := np.flatnonzero(~batch.is_over)):
-        observations, masks = batch.observe(slots)
-        logits = net(torch.from_numpy(observations * SCALE))[0].detach().numpy()
-        own = np.where(masks, logits, -np.inf).argmax(axis=1)
-        other = greedy.choose_many(batch.views(slots), slots)
-        batch.advance(np.where(batch.to_move[slots] == seats[slots], own, other), slots)
-    return float(batch.rewards[np.arange(games), seats].mean() + 1) / 2
+    @torch.no_grad()
+    def choose_batch(
+        self, observations: np.ndarray, masks: np.ndarray, seeds: np.ndarray
+    ) -> np.ndarray:
+        """Makes it a bot, which plays without the search."""
+        return np.where(masks, self(torch.from_numpy(observations))[0], -np.inf).argmax(axis=1)
 
 
 def train(rounds: int, seed: int = 0, simulations: int = 32) -> Net:
@@ -60,11 +55,12 @@ def train(rounds: int, seed: int = 0, simulations: int = 32) -> Net:
             optimizer.step()
         schedule.step()
         if number % 25 == 0 or number == rounds - 1:
-            print(f"round {number + 1}: {score_against_greedy(net):.1%} against greedy", flush=True)
+            match = evaluate([net, "greedy"], RULES, games=2000, workers=0).matches[0]
+            print(f"score against greedy after round {number + 1}: {match.score:.3f}", flush=True)
     return net
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=100)
-    save_policy(train(parser.parse_args().rounds), "exit.safetensors", RULES)
+    parser.add_argument("--rounds", type=int, default=100, help="each of 256 searches")
+    save_policy(train(parser.parse_args().rounds), "iterated.safetensors", RULES)

@@ -10,6 +10,7 @@ figures are root mean squares in points, and include those games' own noise of u
 
 import argparse
 import re
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,11 +20,14 @@ from sequence_agents import make_bot
 from sequence_env import Batch, Move, Rules, View, load_rules
 from sequence_env.moves import notation
 
-KINDS = ("best", "card", "wild", "remove", "dead", "lock", "draw", "wait")
+KINDS = ("best", "card", "wild", "remove", "dead", "lock", "draw", "wait", "take")
 GAMES = 300
 LARGER = [(3, 3), (4, 2), (6, 2), (6, 3), (8, 2), (9, 3), (10, 2), (12, 2), (12, 3)]
 TABLES = {
-    **{f"{variant}-2": load_rules(variant) for variant in ("classic", "kids", "travel", "tiny")},
+    **{
+        f"{variant}-2": load_rules(variant)
+        for variant in ("classic", "kids", "travel", "tiny", "melbourne")
+    },
     **{f"kids-{players}": load_rules("kids", players=players) for players in (3, 4)},
     **{f"classic-{p}x{t}": load_rules("classic", players=p, teams=t) for p, t in LARGER},
     **{
@@ -84,6 +88,7 @@ def main() -> None:
             said = np.array([coach.compare(view, [move]).values[move] for _, view, move in moves])
             squares = [(100 * (said - scored)[kinds == kind]) ** 2 for kind in KINDS]
             rows.append([table, name, *(s.mean() ** 0.5 if len(s) else None for s in squares)])
+            print(*rows[-1], file=sys.stderr)  # as progress
     print(tabulate(rows, ["Table", "Coach", *KINDS], "github", floatfmt=".1f"))
 
 

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from sequence_agents import make_bot
+from sequence_env import Game, load_rules
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 pytestmark = pytest.mark.slow
 
@@ -46,3 +49,13 @@ def test_maskable_ppo_learns_through_subprocesses(tmp_path):
     arguments = "--variant kids --steps 6000 --processes 2"
     command = [sys.executable, EXAMPLES / "maskable_ppo.py", *arguments.split()]
     assert float(subprocess.check_output(command, cwd=tmp_path, text=True).split()[-1]) > 0.35
+
+
+def test_expert_iteration_improves_its_network(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["expert_iteration.py", "--rounds", "10"])
+    runpy.run_path(str(example := EXAMPLES / "expert_iteration.py"), run_name="__main__")
+    first, last = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
+    assert first < 0.38 < last
+    champion = f"champion@weights=iterated.safetensors,policy={example}:Net"
+    assert make_bot(champion, kids := load_rules("kids")).choose(Game(kids, 0).view())
