@@ -7,6 +7,7 @@ error is a fault of ours, and shows its traceback.
 
 import argparse
 import contextlib
+import gc
 import io
 import os
 import re
@@ -48,6 +49,9 @@ def main(words: Sequence[str] | None = None) -> int:
     with _any_console(), _short_warnings(name):
         try:
             arguments = _parse(words)
+            if not gc.get_freeze_count():
+                # Searching the imported modules for garbage would take a sixth of a short command.
+                gc.freeze()
             import_module(f"{__name__}.{arguments.command}").run(arguments)
             print(end="", flush=True)
         except (InputError, OSError, MemoryError, MissingExtra) as error:
