@@ -115,6 +115,11 @@ def test_an_error_in_a_callee_reaches_python():
         compiled(1, 3)
 
 
+def test_an_entry_can_call_an_entry():
+    inner = from_python(branches)
+    assert inner(1, 2) == from_python(lambda a, b: inner(a, b))(1, 2) == branches(1, 2)
+
+
 @core.kernel
 def endless(a, b):
     return endless(a, b)

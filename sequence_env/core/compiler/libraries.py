@@ -56,7 +56,7 @@ class EntryLibrary(CalleeLibrary):
         self._calls = Counter(self._linking_libraries)
         reached = self._linking_libraries = list(self._calls)
         for library in reached:
-            if isinstance(library, CalleeLibrary):
+            if type(library) in (CalleeLibrary, RareLibrary):  # Any other holds its callees.
                 reached += dict.fromkeys(k for k in library._linking_libraries if k not in reached)
                 self._calls.update(library._linking_libraries)
         JITCodeLibrary.finalize(self)
