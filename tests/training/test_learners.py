@@ -266,6 +266,11 @@ def test_a_wrong_optional_part_is_refused_before_anything_is_written(tmp_path, p
     assert not (tmp_path / "run").exists()
 
 
+def test_the_optional_names_may_mean_something_else():
+    parts = {"history": [], "critic": lambda self, features: features}
+    assert train(KIDS, "run", policy=type("Old", (Net,), parts), **SMALL | {"steps": 1})["finished"]
+
+
 class Odd(Net):
     def __init__(self, rules, oddity):
         super().__init__(rules, 4)

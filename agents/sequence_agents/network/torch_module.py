@@ -5,6 +5,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,11 +44,13 @@ class TorchNetwork:
         self.module, self.rules, self._scale = module, rules, observation_layout(rules).scale
         floats = (weight for weight in module.parameters() if weight.is_floating_point())
         self._like = next(floats, torch.empty(0))  # which moves with the module
+        # A module may use these names for other things: a list, a layer, a method of one input.
         length = getattr(module, "history", 0)
-        self.history = 0 if isinstance(length, nn.Module) else check_history(length)
-        # A layer may have one of these names too. Only a method is a part of the contract.
-        self.has_critic, self.has_extra_loss = (
-            inspect.isroutine(getattr(module, name, None)) for name in ("critic", "extra_loss")
+        self.history = check_history(length) if isinstance(length, Number) else 0
+        self.has_extra_loss = inspect.isroutine(getattr(module, "extra_loss", None))
+        critic = getattr(module, "critic", None)
+        self.has_critic = (
+            inspect.isroutine(critic) and len(inspect.signature(critic).parameters) > 1
         )
 
     def tensor(self, array: Array, *, as_floats: bool = False) -> Tensor:
