@@ -30,11 +30,12 @@ def _seat(view: SeatState, seat: int) -> str:
 
 def _board(view: SeatState) -> Iterator[str]:
     rules = view.rules
-    locked = {cell for _, cells in view.sequences for cell in cells}
+    marks = {cell: ", in a sequence" for _, cells in view.sequences for cell in cells}
+    marks |= dict.fromkeys(view.protected, ", locked")
     yield f"You are seat {view.seat}, and your chips are {rules.colours[view.team]}."
     yield f"The board after {counted(view.turns, 'turn')}, with each chip's colour in brackets:"
     notes = {
-        cell: f" [{rules.colours[team]}{', locked' * (cell in locked)}]"
+        cell: f" [{rules.colours[team]}{marks.get(cell, '')}]"
         for cell, team in view.chips.items()
     }
     yield from board_lines(rules.shown, rules.columns, notes)
