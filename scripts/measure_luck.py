@@ -10,6 +10,8 @@ TABLES = [
     ("classic", {}, 6000),
     ("kids", {}, 20_000),
     ("travel", {}, 10_000),
+    ("melbourne", {}, 2000),
+    ("melbourne", {"players": 4}, 1000),
     ("classic", {"players": 4}, 1000),
     ("classic", {"players": 3}, 1500),
     ("kids", {"players": 3}, 6000),

@@ -119,6 +119,7 @@ def test_the_value_never_sees_the_order_of_the_deck():
         ("classic", 3),
         ("classic", 4),
         ("travel", 2),
+        ("melbourne", 2),
         *[("kids", n) for n in (2, 3, 4)],
     ],
     ids=str,
