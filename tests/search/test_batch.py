@@ -96,7 +96,7 @@ def test_a_module_is_searched_in_evaluation_mode_and_also_inside_a_function():
 def test_the_leaves_of_all_positions_share_large_calls():
     sizes = []
     search_batch(lambda rows: sizes.append(len(rows)) or knows_nothing(rows), midgames(100))
-    assert np.average(sizes, weights=sizes) > 500
+    assert np.average(sizes, weights=sizes) > 400
 
 
 def test_a_network_with_a_history_sees_the_moves_of_the_simulated_games():

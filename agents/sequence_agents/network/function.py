@@ -19,6 +19,7 @@ from sequence_env.history import History, check_history
 from sequence_env.support.arguments import for_kernel
 
 _FLOAT = np.dtype(np.float32)
+_ROWS_ON_A_GPU = 8192
 
 
 class FunctionNetwork(FloatNetwork):
@@ -32,6 +33,12 @@ class FunctionNetwork(FloatNetwork):
         self._function = function
         self.history_length = check_history(getattr(function, "history", 0))
         self._takes_tensors: bool | None = None
+        self._device, torch = None, sys.modules.get("torch")  # A device marks a module.
+        if torch is not None and isinstance(function, torch.nn.Module):
+            tensors = chain(function.parameters(), function.buffers())
+            self._device = next((tensor.device for tensor in tensors), torch.device("cpu"))
+            if self._device.type != "cpu":
+                self.rows_at_once = _ROWS_ON_A_GPU
 
     def forward(self, observations: Floats, history: History | None) -> tuple[Floats, Floats]:
         size, actions = len(observations), self.rules.action_count
@@ -69,9 +76,7 @@ class FunctionNetwork(FloatNetwork):
         if torch is None:
             return function(*inputs)
         with torch.no_grad():
-            if isinstance(function, torch.nn.Module):
-                tensors = chain(function.parameters(), function.buffers())
-                device = next((tensor.device for tensor in tensors), None)
+            if (device := self._device) is not None:
                 with _evaluating(function):
                     return function(*(torch.as_tensor(part, device=device) for part in inputs))
             if self._takes_tensors is None:  # Only a call can tell which a function wants.

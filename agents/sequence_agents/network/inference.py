@@ -76,6 +76,8 @@ class WindowNetwork(Network):
 class FloatNetwork(Network):
     """A network that takes the environments' floats, and gives a logit for every action."""
 
+    rows_at_once = 512  # in a search. With more, a small network's layers outgrow a CPU's cache.
+
     def __init__(self, rules: Rules) -> None:
         super().__init__(rules)
         self.scale = observation_layout(rules).scale

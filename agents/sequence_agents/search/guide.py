@@ -13,7 +13,7 @@ from sequence_env import Rules
 from sequence_env.core.api import NOBODY, Bytes, Integers, Seeds, new_states
 from sequence_env.history import History
 
-_GAMES_AT_ONCE = 2048  # large calls for a network, and yet Ctrl-C is heard between them
+_GAMES_AT_ONCE = 8192  # large calls for a network, and yet Ctrl-C is heard between them
 
 
 def as_rewards(rules: Rules, scores: Scores | Floats) -> Floats:

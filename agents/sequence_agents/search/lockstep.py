@@ -37,13 +37,14 @@ def try_actions(
     lines["until"] = core.fields(games)["turns"] + turns
     row = np.empty(max(network.features, rules.action_count), np.uint8)
     playing = rules.table, games, lines[:, None].view(np.uint8)
-    while len(live):
-        observations = np.empty((len(live), network.features), np.float32)
-        size = _move(*playing, history, live, moves, row, network.scale, observations)
+    observations = np.empty((min(len(games), network.rows_at_once), network.features), np.float32)
+    while len(live):  # Those that wait take the places of those that end.
+        now, waiting = live[: len(observations)], live[len(observations) :]
+        size = _move(*playing, history, now, moves, row, network.scale, observations)
         if size:
-            logits, values = network.forward(observations[:size], history[live[:size]])
-            size = _answer(*playing, live[:size], moves, row, logits, values, decay)
-        live = live[:size]
+            logits, values = network.forward(observations[:size], history[now[:size]])
+            size = _answer(*playing, now[:size], moves, row, logits, values, decay)
+        live = np.concatenate([now[:size], waiting])
     scores[is_tried] = (lines["reward"] * (rules.teams - 1) + 1) / rules.teams
 
 
@@ -83,7 +84,7 @@ def _move(
     rules, size = core.table_at(table, 0), 0
     for index in range(len(live)):
         game, line = core.state_at(games, live[index]), _line_at(lines, live[index])
-        action = moves[index]
+        action = moves[live[index]]
         while action != core.NOBODY and game.status == core.RUNNING:
             seat = game.to_move
             make_move(rules, game, action)
@@ -131,6 +132,7 @@ def _answer(
             line.reward += line.weight * (1 - decay) * values[index]
             line.weight *= decay
         core.write_mask(rules, game, mask)
-        live[size], moves[size] = live[index], _best_legal(rules, mask, logits[index])
+        moves[live[index]] = _best_legal(rules, mask, logits[index])
+        live[size] = live[index]
         size += 1
     return size
