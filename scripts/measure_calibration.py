@@ -57,7 +57,7 @@ def sample_moves(rules: Rules, count: int, seed: int) -> Iterator[tuple[str, Vie
     for kind, found in kept.items():
         for slot in sorted(found)[:count]:
             game, action = found[slot]
-            yield kind, game.view(), notation(rules).moves[action]
+            yield kind, game.view(), next(m for m in game.legal_moves() if m.action == action)
 
 
 def play_out(view: View, move: Move, games: int = GAMES) -> float:

@@ -35,8 +35,7 @@ def _board(view: SeatState) -> Iterator[str]:
     yield f"You are seat {view.seat}, and your chips are {rules.colours[view.team]}."
     yield f"The board after {counted(view.turns, 'turn')}, with each chip's colour in brackets:"
     notes = {
-        cell: f" [{rules.colours[team]}{marks.get(cell, '')}]"
-        for cell, team in view.chips.items()
+        cell: f" [{rules.colours[team]}{marks.get(cell, '')}]" for cell, team in view.chips.items()
     }
     yield from board_lines(rules.shown, rules.columns, notes)
     if rules.heart:

@@ -62,6 +62,11 @@ def test_an_appraisal_measures_what_the_guide_misjudges():
     assert (abs(chances[0] - chances - losses) <= 3 * errors + 1e-9).all() and errors.max() < 0.03
 
 
+def test_only_a_clearly_better_move_is_rated_above_the_bots_choice():
+    chances, _ = appraise(KnownWorths([0.5, 0.5, 0.501, 0.7], 0.1), ROOT, np.arange(4), 400)
+    assert max(chances[1:3]) < chances[0] and chances[3] == pytest.approx(0.7, abs=0.05)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["search", "champion"])
 def test_the_simulations_alone_play_far_better_than_chance(name):

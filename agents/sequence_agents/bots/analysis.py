@@ -22,7 +22,7 @@ class Analysis:
         unit: Of the values: "chance" for the expected score after the move, "log_probability"
             for a policy's, or "points" for a scale of the bot's own.
         errors: For values that were sampled, the standard error of each one's difference from the
-            best. A review calls no move a mistake that is within three of them.
+            bot's own choice. A review calls no move a mistake that is within three of them.
     """
 
     values: dict[Move, float]
@@ -36,7 +36,7 @@ class Analyst(Protocol):
     """A bot that can coach.
 
     One that spends time on each move may also have `compare(view, moves)`, whose analysis values
-    only those moves and the best. A review then asks that about the move that was played.
+    only those moves and its own choice. A review then asks that about the move that was played.
     """
 
     def analyse(self, view: View) -> Analysis:
@@ -78,4 +78,4 @@ def analyse_by_playing(
     measured = appraise(guide, root, np.array([move.action for move in ordered], np.int64), deals)
     chances, errors = (dict(zip(ordered, row.tolist(), strict=True)) for row in measured)
     values = {move: chances[move] for move in [*moves, best]}
-    return Analysis(values, chances[best], "chance", errors)
+    return Analysis(values, max(values.values()), "chance", errors)

@@ -37,7 +37,7 @@ class ExpertBot(PpoBot):
             view: Of the seat to move.
 
         Returns:
-            Values that are chances to win. The best is the move that it plays at temperature 0.
+            Values that are chances to win.
 
         Raises:
             IllegalMove: The game is over, or the seat is not to move.
@@ -52,7 +52,7 @@ class ExpertBot(PpoBot):
             moves: Some of its legal moves.
 
         Returns:
-            The values of those and of the best, as `analyse` gives them.
+            The values of those and of its own choice, as `analyse` gives them.
 
         Raises:
             IllegalMove: The game is over, the seat is not to move, or a move is illegal.

@@ -43,7 +43,7 @@ class SearchBot(CompiledBot):
             view: Of the seat to move.
 
         Returns:
-            The best move of `analyse`. It depends on the view and the bot's seed alone.
+            A move that depends on the view and the bot's seed alone.
 
         Raises:
             IllegalMove: The game is over, or the seat is not to move.
@@ -73,7 +73,7 @@ class SearchBot(CompiledBot):
             moves: Some of its legal moves.
 
         Returns:
-            The values of those and of the best, as `analyse` gives them.
+            The values of those and of its own choice, as `analyse` gives them.
 
         Raises:
             IllegalMove: The game is over, the seat is not to move, or a move is illegal.

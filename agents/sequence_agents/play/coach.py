@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sequence_agents.bots.analysis import Analyst
+from sequence_agents.search.appraisal import ERRORS_OF_A_DIFFERENCE
 from sequence_env import Game, Move, Rules, View
 from sequence_env.errors import InputError
 
 COSTLIEST = 3
 MOST_REVIEWED = 300  # decisions; of a longer game, an even selection
-_ERRORS_OF_A_MISTAKE = 3
 _COACH_SEED = 0  # the same for all games, so that advice cannot depend on the deal
 _MEANINGS = {
     "chance": "the chance to win after the move",
@@ -61,7 +61,8 @@ class Advice:
 
     def is_mistake(self, move: Move) -> bool:
         """Whether a legal move costs enough to show, and more than the coach's noise."""
-        is_beyond_noise = self.cost(move) > _ERRORS_OF_A_MISTAKE * self.errors.get(move, 0)
+        error = math.hypot(self.errors.get(move, 0), self.errors.get(self.best, 0))
+        is_beyond_noise = self.cost(move) > ERRORS_OF_A_DIFFERENCE * error
         return is_beyond_noise and self.shown(move) != self.shown(self.best)
 
     def shown(self, move: Move) -> str:

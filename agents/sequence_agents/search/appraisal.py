@@ -11,6 +11,7 @@ from sequence_agents.search.wins import Scores, find_wins
 from sequence_env.core.api import DEAD, Integers
 from sequence_env.moves import notation
 
+ERRORS_OF_A_DIFFERENCE = 3  # Within so many standard errors, two moves may be equal.
 _TO_THE_END = 200  # turns, which only a game that is stuck outlasts
 # By then the values have recovered from a strange move, and later cards add only noise.
 _TURNS_OF_A_COMPARISON = 16
@@ -33,8 +34,8 @@ def appraise(guide: Guide, root: Roots, actions: Integers, deals: int) -> tuple[
         deals: The most for a comparison. Twice as many games are played out.
 
     Returns:
-        The chances, of which the first is the highest, and the standard errors of their
-        differences from it.
+        The chances, and the standard errors of their differences from the first. That one is the
+        highest, unless another is clearly better.
     """
     games = np.array([_UNSEARCHED]), np.array([2 * deals])
     total = guide.measuring(_TO_THE_END).simulate(root, actions[None, :1], *games)[0].item()
@@ -42,8 +43,9 @@ def appraise(guide: Guide, root: Roots, actions: Integers, deals: int) -> tuple[
     wins = find_wins(guide.rules, root.views)[0, actions]
     best = 1.0 if wins[0] else min(max(total / (2 * deals), _LEAST_LOSS), _SHORT_OF_A_WIN)
     guesses = guide.opinion(root).gaps[0, actions]
-    losses = np.maximum(-leads, np.minimum(guesses, errors))
-    chances = (best - losses).clip(0, min(best - _LEAST_LOSS, _SHORT_OF_A_WIN))
+    losses = np.maximum(-leads, np.minimum(guesses, errors)).clip(_LEAST_LOSS)
+    is_better = leads > ERRORS_OF_A_DIFFERENCE * errors
+    chances = (best + np.where(is_better, leads, -losses)).clip(0, _SHORT_OF_A_WIN)
     chances[0] = best
     if wins[0]:  # which is still there after a dead card is turned in
         cells = len(guide.rules.cells)
