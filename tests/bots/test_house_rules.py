@@ -35,6 +35,13 @@ def test_heuristic_beats_greedy_under_each_rule(overrides):
     assert score_against_greedy("heuristic", se.load_rules("classic", **overrides), 1000) > 0.54
 
 
+@pytest.mark.parametrize(("players", "least"), [(2, 0.7), (4, 0.65)])
+def test_expert_learnt_melbourne_at_both_tables(players, least):
+    rules = se.load_rules("melbourne", players=players)
+    assert not make_bot("expert", rules).other_rules
+    assert score_against_greedy("expert", rules, 400) > least
+
+
 @pytest.mark.parametrize("name", [*THINKERS, "ppo", "greedy"])
 def test_the_heart_is_won_and_defended(name):
     for holder in (0, 1):
