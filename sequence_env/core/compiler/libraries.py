@@ -51,6 +51,7 @@ class RareLibrary(CalleeLibrary):
 
 class EntryLibrary(CalleeLibrary):
     has_constant = False
+    _linking_libraries: list[Any]  # one for each call
 
     def finalize(self) -> None:
         self._calls = Counter(self._linking_libraries)
