@@ -461,6 +461,12 @@ def test_the_algorithm_follows_from_who_plays_and_from_nothing_else():
             Settings(**{name: value})
 
 
+def test_the_decay_of_credit_rises_unless_it_is_given():
+    usual, given = Settings(policy="a.py:B"), Settings(policy="a.py:B", gae_lambda=0.5)
+    assert [usual.gae_lambda_at(p) for p in (0, 0.5, 1)] == pytest.approx([0.4, 0.65, 0.9])
+    assert given.gae_lambda_at(1) == 0.5
+
+
 def test_help_explains_every_setting(capsys):
     with contextlib.suppress(SystemExit):
         main(["train", "--help"])
@@ -472,7 +478,7 @@ def test_help_explains_every_setting(capsys):
 def test_a_sweep_of_no_steps_scores_one_network_under_several_rules(unbroken, tmp_path):
     options = {"start_from": unbroken, "steps": 0, "evaluation_games": 20, "algorithm": "ppo"}
     with pytest.warns(UserWarning, match="hand_size 3, not 2"):
-        summary = train(KIDS, tmp_path, sweep={"rules.hand_size": [3, 2]}, workers=1, **options)
+        summary = train(None, tmp_path, sweep={"rules.hand_size": [3, 2]}, workers=1, **options)
     rows = sorted(summary["combinations"], key=lambda row: row["folder"])
     assert "hand_size 3, not 2" in rows[0]["other_rules"] and rows[1]["other_rules"] is None
     before, after = (load_weights(run).tensors for run in (unbroken, tmp_path / rows[0]["folder"]))

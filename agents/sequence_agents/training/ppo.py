@@ -56,8 +56,9 @@ class PpoLearner(TorchLearner):
         if settings.shaping:  # To pay the changes of a potential is to add it to every value.
             shaping = Shaping(self.rules, settings.shaping, settings.gamma, 0)
             values = values + shaping.step(0, played.observations, False)[1]
+        decay = settings.gae_lambda_at(progress)
         advantages = seat_advantages(
-            played.games, played.seats, values, rewards, settings.gae_lambda, settings.gamma
+            played.games, played.seats, values, rewards, decay, settings.gamma
         )
         played.value_targets = played.values + advantages
         played.advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)

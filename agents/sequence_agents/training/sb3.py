@@ -26,6 +26,7 @@ class Sb3Learner(TorchLearner):
         model, settings = self._model, self.settings
         model.lr_schedule = lambda _: settings.learning_rate * (1 - progress)
         model.ent_coef = settings.entropy_weight * (1 - progress)
+        model.rollout_buffer.gae_lambda = settings.gae_lambda_at(progress)
         model.get_env().seed(int(rng.integers(1 << 62)))  # type: ignore[union-attr]
         with _numpy_seeded(int(rng.integers(1 << 32))):  # which shuffles the minibatches
             try:
@@ -58,7 +59,6 @@ class Sb3Learner(TorchLearner):
             batch_size=settings.batch_size,
             n_epochs=settings.epochs,
             gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
             vf_coef=settings.value_weight,
             policy_kwargs={"optimizer_class": lambda *_, **__: self.optimizer},

@@ -21,21 +21,23 @@ _TINY = 1e-9  # for settings that must be above zero
 # Each way of learning has defaults for exactly the settings that it reads.
 _SCORING = {"evaluations": 10, "evaluation_games": 1000}
 _ANY_PPO = _SCORING | {"epochs": 1, "clip_range": 0.2, "gamma": 1.0, "shaping": 0.0}
+# Trusting the value is quick at first. Later the policy inherits its errors, and stops improving.
+_ANY_PPO |= {"gae_lambda": 0.4, "final_gae_lambda": 0.9}
 DEFAULTS: dict[str, dict[str, Any]] = {
     "paired": _SCORING
     | {"games": 256, "batch_size": 512, "learning_rate": 3e-3, "gae_lambda": 0.8}
     | {"value_weight": 1.0, "lookahead": 8, "league_size": 8, "league_share": 0.1},
     "ppo": _ANY_PPO
-    | {"games": 32, "batch_size": 256, "learning_rate": 1e-2, "gae_lambda": 0.4}
+    | {"games": 32, "batch_size": 256, "learning_rate": 1e-2}
     | {"value_weight": 2.0, "entropy_weight": 0.05}
     | {"league_size": 8, "league_share": 0.1},
     "sb3": _ANY_PPO
-    | {"games": 64, "batch_size": 256, "learning_rate": 1e-2, "gae_lambda": 0.4}
+    | {"games": 64, "batch_size": 256, "learning_rate": 1e-2}
     | {"value_weight": 2.0, "entropy_weight": 0.01},
 }
 # The built-in networks have far more weights than a small one on `Lines`, and take smaller steps.
 BUILT_IN_DEFAULTS = {"games": 256, "batch_size": 1024, "learning_rate": 4e-3, "gae_lambda": 0.7}
-BUILT_IN_DEFAULTS |= {"value_weight": 10.0, "entropy_weight": 0.03}
+BUILT_IN_DEFAULTS |= {"value_weight": 10.0, "entropy_weight": 0.03, "final_gae_lambda": 0.7}
 
 
 def _setting(kind: type, default: Any = None, least: float = 0, most: float = math.inf) -> Any:
@@ -51,7 +53,7 @@ class Settings:
 
     Attributes:
         steps: Stop once the learner has made this many moves, and the games under way have ended.
-            With 0, the weights to start from are only scored.
+            With 0, the weights to start from are only scored, by default under their own rules.
         minutes: Or else stop after this long, scoring included. By default 10.
         seed: Decides the first weights, the deals and every other choice.
         opponent: Learn a best response to this bot, in place of self-play. Several bots, or a dict
@@ -72,6 +74,8 @@ class Settings:
         epochs: Passes over each update's games.
         learning_rate: At the start. It falls linearly to 0.
         gae_lambda: The decay of credit along a seat's decisions.
+        final_gae_lambda: It moves linearly to this, which by default is any `gae_lambda` that you
+            give.
         gamma: The discount from one of a seat's decisions to its next.
         shaping: The weight of the environments' shaping reward.
         clip_range: PPO's limit on a change in probability.
@@ -109,6 +113,7 @@ class Settings:
     epochs: int = _setting(int, None, 1)
     learning_rate: float = _setting(float, None, _TINY, 1)
     gae_lambda: float = _setting(float, None, 0, 1)
+    final_gae_lambda: float = _setting(float, None, 0, 1)
     gamma: float = _setting(float, None, 0, 1)
     shaping: float = _setting(float)
     clip_range: float = _setting(float, None, _TINY)
@@ -143,6 +148,8 @@ class Settings:
         defaults = DEFAULTS[algorithm] | {"threads": _default_threads()}
         if algorithm != "paired" and split_name(values["policy"])[0] in BUILT_IN_POLICIES:
             defaults |= BUILT_IN_DEFAULTS | {"threads": 1}
+        if algorithm != "paired" and "gae_lambda" in values:
+            values.setdefault("final_gae_lambda", values["gae_lambda"])
         for name, value in (defaults | values).items():
             object.__setattr__(self, name, value)
 
@@ -150,6 +157,17 @@ class Settings:
     def network(self) -> str:
         """`policy` without its settings."""
         return split_name(self.policy)[0]
+
+    def gae_lambda_at(self, progress: float) -> float:
+        """Follow its schedule.
+
+        Args:
+            progress: Of the run, from 0 to 1.
+
+        Returns:
+            A value between `gae_lambda` and `final_gae_lambda`.
+        """
+        return self.gae_lambda + progress * (self.final_gae_lambda - self.gae_lambda)
 
     @property
     def bots(self) -> list[str]:

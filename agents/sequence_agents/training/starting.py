@@ -64,6 +64,8 @@ def plan_study(
 ) -> Study:
     """One run in the folder itself, or else `count` seeds of each combination in folders in it."""
     index = top.index() if resume else {}
+    if not (rules or resume) and given.get("steps") == 0 and "start_from" in given:
+        rules = load_weights(given["start_from"]).rules
     if not (count or sweep or index):
         state = _carry_on(top, rules, given, code) if resume else _begin(rules, given, code)
         return Study(top, [Run(top, state)])

@@ -81,6 +81,8 @@ def label(combination: Mapping[str, Any], between: str = " ") -> str:
 
 def combine(base: Mapping[str, Any], combination: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of one combination's runs."""
+    if "gae_lambda" in combination and base.get("final_gae_lambda") == base.get("gae_lambda"):
+        base = {name: value for name, value in base.items() if name != "final_gae_lambda"}
     settings = merge_settings(base, {k: v for k, v in combination.items() if k in SETTINGS})
     network, options = split_name(settings.get("policy", "window"))
     for name in (name for name in combination if name not in SETTINGS):
