@@ -11,6 +11,8 @@ from sequence_agents.search.guide import Guide, Roots
 from sequence_env import IllegalMove, Move, View
 from sequence_env.core.api import Bytes, Seeds
 
+DEALS = 512  # the most for a move's analysis, by default
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -69,7 +71,7 @@ class Evaluator(Protocol):
 
 
 def analyse_by_playing(
-    guide: Guide, view: View, root: Roots, moves: list[Move], best: Move, deals: int
+    guide: Guide, view: View, root: Roots, moves: list[Move], best: Move, deals: int = DEALS
 ) -> Analysis:
     """The chances of some legal moves and of the best, from so many deals at most."""
     for move in set(moves).difference(view.legal_moves()):

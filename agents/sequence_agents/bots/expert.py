@@ -9,8 +9,6 @@ from sequence_agents.search.guide import Roots
 from sequence_agents.search.network_guide import NetworkGuide
 from sequence_env import Move, View
 
-_DEALS = 256  # the most for a move's analysis
-
 
 class ExpertBot(PpoBot):
     """Plays the best move of a network whose logits measure what each move loses.
@@ -31,7 +29,7 @@ class ExpertBot(PpoBot):
     _is_frozen = False
 
     def analyse(self, view: View) -> Analysis:
-        """Play on after every legal move, with no search and on fewer deals than `champion`.
+        """Play on after every legal move, as `champion` does, but with no search first.
 
         Args:
             view: Of the seat to move.
@@ -60,4 +58,4 @@ class ExpertBot(PpoBot):
         root = Roots.of(self._check_view(view), np.array([view.turns], np.uint64))
         action = self._best_actions(root.views)[0]
         best = next(move for move in view.legal_moves() if move.action == action)
-        return analyse_by_playing(NetworkGuide(self.network), view, root, moves, best, _DEALS)
+        return analyse_by_playing(NetworkGuide(self.network), view, root, moves, best)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sequence_agents.bots.analysis import Analysis, analyse_by_playing
+from sequence_agents.bots.analysis import DEALS, Analysis, analyse_by_playing
 from sequence_agents.network.kernels.layers import Floats
 from sequence_agents.search.guide import Guide, Roots
 from sequence_agents.search.halving import check_simulations, search
@@ -28,7 +28,7 @@ class SearchBot(CompiledBot):
 
     about = "Tries the best moves of heuristic against hands that you might hold."
     level = 4
-    _deals = 512  # the most for a move's analysis, unless the search itself would give it more
+    _deals = DEALS  # unless the search itself would give it more
 
     def __init__(self, rules: Rules, seed: int | None = 0, simulations: int = 1000) -> None:
         super().__init__(rules, seed)
