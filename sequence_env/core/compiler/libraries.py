@@ -5,6 +5,7 @@ An entry gathers all that it reaches, and is optimised and assembled once.
 """
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from llvmlite import ir
@@ -18,17 +19,24 @@ _VECTOR_CAP = '"min-legal-vector-width"="256"'
 
 
 class CalleeLibrary(JITCodeLibrary):
-    may_raise, symbol = False, ""
+    may_raise = False
 
     def add_ir_module(self, module: Any) -> None:
         defined = [function for function in module.functions if function.blocks]
         ends = (block.terminator for function in defined for block in function.blocks)
         self.may_raise |= any(type(end) is ir.Ret and end.return_value != _OK for end in ends)
-        self.symbol = defined[0].name
+        self._source, self._kernel = module, defined[0]
         if "x float>" not in str(module):
             for function in defined:
                 set.add(function.attributes, _VECTOR_CAP)  # Its own `add` takes only bare words.
         super().add_ir_module(module)
+
+    @cached_property
+    def as_inlined(self) -> "CalleeLibrary":
+        self._kernel.attributes.add("alwaysinline")
+        library = CalleeLibrary(self.codegen, self.name)
+        library.add_ir_module(self._source)
+        return library
 
     def _optimize_functions(self, module: Any) -> None:
         pass
@@ -54,12 +62,17 @@ class EntryLibrary(CalleeLibrary):
     _linking_libraries: list[Any]  # one for each call
 
     def finalize(self) -> None:
-        self._calls = Counter(self._linking_libraries)
-        reached = self._linking_libraries = list(self._calls)
+        calls = Counter(self._linking_libraries)
+        reached = self._linking_libraries = list(calls)
         for library in reached:
             if type(library) in (CalleeLibrary, RareLibrary):  # Any other holds its callees.
-                reached += dict.fromkeys(k for k in library._linking_libraries if k not in reached)
-                self._calls.update(library._linking_libraries)
+                reached += dict.fromkeys(k for k in library._linking_libraries if k not in calls)
+                calls.update(library._linking_libraries)
+        # LLVM inlines a kernel with one caller anyway, but optimises it both before and after.
+        # That takes half as long again, and pays only where a `Constant` lets loops unroll.
+        for index, library in enumerate(reached):
+            if calls[library] == 1 and type(library) is CalleeLibrary and not self.has_constant:
+                reached[index] = library.as_inlined
         JITCodeLibrary.finalize(self)
 
     def _optimize_final_module(self) -> None:
@@ -67,11 +80,6 @@ class EntryLibrary(CalleeLibrary):
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
-        # LLVM inlines a kernel with one caller anyway, but optimises it both before and after.
-        # That takes half as long again, and pays only where a `Constant` lets loops unroll.
-        for library, calls in self._calls.items():
-            if calls == 1 and type(library) is CalleeLibrary and not self.has_constant:
-                self.get_function(library.symbol).add_function_attribute("alwaysinline")
         made = self._codegen._module_pass_manager()
         passes, *builder = made if isinstance(made, tuple) else [made]  # a pair from Numba 0.62
         passes.run(self._final_module, *builder)

@@ -30,7 +30,9 @@ def _definitions(path: str) -> dict[CodeType, ast.FunctionDef]:
     for code in codes:
         codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
     functions = (node for node in statements if isinstance(node, ast.FunctionDef))
-    by_start = {(f.name, (f.decorator_list or [f])[0].lineno): f for f in functions}
+    by_start = {
+        (f.name, min([f.lineno, *(k.lineno for k in f.decorator_list)])): f for f in functions
+    }
     return {k: node for k in codes if (node := by_start.get((k.co_name, k.co_firstlineno)))}
 
 
