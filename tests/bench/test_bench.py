@@ -37,7 +37,7 @@ def test_each_job_counts_the_work_that_it_does(monkeypatch):
         job = ours.gymnasium_vector(mode)
         moves = [job() for _ in range(40)]
         assert min(moves) < max(moves) == 8  # restarts are no moves
-    assert 960 < startup.bytes_per_game() < 968.5
+    assert 960 < startup.bytes_per_game() < 976.5  # a state, a seed and a slot's number
 
 
 @pytest.mark.slow
