@@ -36,10 +36,11 @@ def tensor_shapes(width: int) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def plain_rows(name: str) -> int | None:
-    """How many rows of that tensor serve rules with no draft or heart; `None` for a dense layer."""
-    table = {"board": BOARD, "moves": MOVES}.get(name.split(".")[0])
-    return table and (table.plain if name.endswith(".own") else table.plain_families)
+def plain_rows(name: str) -> int:
+    """How many rows of that tensor serve rules with no draft or heart; 0 for a dense layer."""
+    if (table := {"board": BOARD, "moves": MOVES}.get(name.split(".")[0])) is None:
+        return 0
+    return table.plain if name.endswith(".own") else table.plain_families
 
 
 def has_house_tokens(rules: Rules) -> bool:
