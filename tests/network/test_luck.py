@@ -133,9 +133,7 @@ def test_the_shipped_values_explain_most_of_the_variance(table):
 
 def test_a_board_of_another_size_is_refused_unless_a_value_is_named():
     rules = made_up_rules(**BOARDS["holes"])
-    assert (
-        find_luck(se.load_rules("kids", line=3, deck={"wild": 0})).digest == find_luck(KIDS).digest
-    )
+    assert find_luck(se.load_rules("kids", deck={"wild": 0})).digest == find_luck(KIDS).digest
     with pytest.raises(se.InputError, match=r"no shipped value.*--luck-value"):
         find_luck(rules)
     assert find_luck(rules, FOLDER / "kids.safetensors").rules == rules

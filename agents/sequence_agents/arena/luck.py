@@ -18,7 +18,7 @@ def find_luck(rules: Rules, weights: str | os.PathLike[str] | None = None) -> Al
     Args:
         rules: Of the tournament.
         weights: A value's file. Any is taken: one that fits badly removes less, but adds no bias.
-            By default, the shipped one for a board of this size, under the most similar rules.
+            By default, the shipped one for this size of board and line, under the most similar rules.
 
     Returns:
         The value, whose `measure` gives each team's luck in games that have been played.
@@ -30,10 +30,11 @@ def find_luck(rules: Rules, weights: str | os.PathLike[str] | None = None) -> Al
         return dataclasses.replace(load_value(weights), rules=rules)
     shipped = map(load_value, sorted(FOLDER.glob("*.safetensors")))
     fitting = [value for value in shipped if has_same_size(value.rules, rules)]
+    fitting = [value for value in fitting if value.rules.line == rules.line]  # or it adds noise
     if not fitting:
         raise InputError(
             f"no shipped value can judge the luck of {rules!r}: none learned a board of this "
-            "size. Make one with `sequence train --all-hands`, or borrow one "
+            "size and line. Make one with `sequence train --all-hands`, or borrow one "
             f"from {FOLDER}, and name it with --luck-value"
         )
     nearest = min(fitting, key=lambda value: table_distance(value.rules, rules))
