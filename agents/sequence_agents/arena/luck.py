@@ -18,7 +18,7 @@ def find_luck(rules: Rules, weights: str | os.PathLike[str] | None = None) -> Al
     Args:
         rules: Of the tournament.
         weights: A value's file. Any is taken: one that fits badly removes less, but adds no bias.
-            By default, the shipped one for this size of board and line, under the most similar rules.
+            By default, the shipped one for this size of board and line, with the nearest rules.
 
     Returns:
         The value, whose `measure` gives each team's luck in games that have been played.
