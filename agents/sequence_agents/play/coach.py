@@ -62,7 +62,8 @@ class Advice:
     def is_mistake(self, move: Move) -> bool:
         """Whether a legal move costs enough to show, and more than the coach's noise."""
         error = math.hypot(self.errors.get(move, 0), self.errors.get(self.best, 0))
-        is_beyond_noise = self.cost(move) > ERRORS_OF_A_DIFFERENCE * error
+        noise = 0 if self.winning else ERRORS_OF_A_DIFFERENCE * error  # Nothing equals a win.
+        is_beyond_noise = self.cost(move) > noise
         return is_beyond_noise and self.shown(move) != self.shown(self.best)
 
     def shown(self, move: Move) -> str:
