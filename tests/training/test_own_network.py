@@ -132,9 +132,9 @@ def test_acting_leaves_batch_norm_alone():
 
 def test_the_bare_folder_runs_no_code_and_shows_how_to_name_it(capsys):
     Path("mine.py").write_text("open('ran', 'w').close()")
-    for name in ("unbroken", "champion@weights=unbroken"):
+    for name, mark in (("unbroken", "@"), ("champion@weights=unbroken", ",")):
         assert main(["evaluate", name, "greedy", "--variant=kids"]) == 2
-        assert "unbroken@policy=mine.py:Net\n" in capsys.readouterr().err
+        assert f"unbroken{mark}policy=mine.py:Net\n" in capsys.readouterr().err
     assert not Path("ran").exists()
 
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,8 @@ class FunctionNetwork(FloatNetwork):
     def __init__(self, rules: Rules, function: Callable[..., Any]) -> None:
         super().__init__(rules)
         self._function = function
-        self.history_length = check_history(getattr(function, "history", 0))
+        length = getattr(function, "history", 0)
+        self.history_length = check_history(length) if isinstance(length, Number) else 0
         self._takes_tensors: bool | None = None
         self._device, torch = None, sys.modules.get("torch")  # A device marks a module.
         if torch is not None and isinstance(function, torch.nn.Module):

@@ -144,7 +144,8 @@ class TorchNetwork:
     def load_weights(self, weights: Tensors) -> None:
         """The inverse of `weights`."""
         present = self.module.state_dict()
-        tensors = {name: value for name, value in present.items() if nn.parameter.is_lazy(value)}
+        lazy = (name for name in present if nn.parameter.is_lazy(present[name]))
+        tensors: dict[str, Any] = {name: present[name] for name in lazy}
         for name, array in weights.items():
             tensors[name], layout = torch.tensor(array), getattr(present.get(name), "layout", None)
             if layout not in (None, torch.strided):

@@ -48,4 +48,4 @@ class Recorder(Player):
         """All that were noted, in order."""
         names = vars(self._noted[0]) if self._noted else {}
         columns = {name: np.concatenate([vars(now)[name] for now in self._noted]) for name in names}
-        return Decisions(**columns or {"games": ()})
+        return Decisions(**columns or {"games": np.empty(0, np.int64)})
