@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import traceback
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import psutil
@@ -60,6 +61,36 @@ def lead_a_group(lifeline: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+@contextlib.contextmanager
+def sharing_a_core(pids: Sequence[int]) -> Iterator[None]:
+    """Keep this thread and those processes' main threads on the core that it is on, on Linux.
+
+    Processes that take quick turns spend most of their time waking another core.
+    """
+    if sys.platform != "linux" or not pids:
+        yield
+        return
+
+    def allow(cores: set[int]) -> None:
+        for pid in (0, *pids):
+            with contextlib.suppress(OSError):  # It has ended.
+                os.sched_setaffinity(pid, cores)
+
+    usual = os.sched_getaffinity(0)
+    allow({psutil.Process().cpu_num()})
+    try:
+        yield
+    finally:
+        allow(usual)
+
+
+def use_every_core() -> None:
+    """In a process that may have been started within `sharing_a_core`: take its grandparent's."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError, psutil.Error):
+            os.sched_setaffinity(0, os.sched_getaffinity(psutil.Process(os.getppid()).ppid()))
 
 
 def allow_many_files() -> int:

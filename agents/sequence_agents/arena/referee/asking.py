@@ -36,12 +36,14 @@ class Asker:
         extra: The seconds so far of calls that failed, less those that a user's network would
             have taken for a single row a call.
         failure: Its latest.
+        is_quick: Whether its latest games took too little thought to gain from several cores.
     """
 
     def __init__(self, bot: LocalBot | BotProcess, limit: float) -> None:
         self.bot, self._limit, self.extra = bot, limit, 0.0
         self._most_rows, self._quickest, self._has_warned = MOST_ROWS, math.inf, False
         self.failure: Failure | None = None
+        self.is_quick = False
 
     def ask(self, order: str, *arguments: Any) -> Reply:
         reply = self.bot.ask(order, *arguments)

@@ -32,6 +32,7 @@ from sequence_agents.workers.processes import (
     kill_family,
     lead_a_group,
     portable,
+    use_every_core,
 )
 from sequence_agents.workers.watching import Seen
 from sequence_env import Rules
@@ -72,6 +73,10 @@ class BotProcess:
     def is_running(self) -> bool:
         return self._process is not None
 
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
     def start(self) -> None:
         """Without waiting for the bot to load."""
         with self._lock:
@@ -89,7 +94,7 @@ class BotProcess:
                     process.start()
                 self._process, self._is_loaded, self._is_late = process, False, False
                 # A `multiprocessing` connection would double the cost of a move.
-                self._answers = self._socket.makefile("rb")
+                self._answers = _reader(self._socket)
 
     def load(self) -> Facts:
         """Raises `InputError` if the bot cannot be loaded."""
@@ -109,7 +114,8 @@ class BotProcess:
         if failure := self._unpaid:
             self._unpaid = None
             return None, failure, 0.0
-        self.load()
+        if self._process is None or not self._is_loaded:
+            self.load()
         seconds = self._limit
         if order == "choose_together":
             seconds *= min(len(arguments[0]), _PATIENCE)
@@ -202,6 +208,13 @@ class BotProcess:
         return failure
 
 
+def _reader(line: socket.socket) -> Any:
+    """A plain file reads without Python code, but on Windows a socket is none."""
+    if sys.platform == "win32":
+        return line.makefile("rb")
+    return open(line.fileno(), "rb", closefd=False)
+
+
 # What follows runs in the bot's process.
 
 
@@ -227,7 +240,7 @@ def _serve(
     gc.freeze()  # A full collection of the libraries' objects would land on the bot's clock.
     try:
         send(facts)
-        with clock.running(), line.makefile("rb") as orders:
+        with clock.running(), _reader(line) as orders:
             while (order := pickle.load(orders)) is not None:
                 send(getattr(bot, order[0])(*order[1]))
     except BaseException as error:
@@ -255,6 +268,7 @@ def _settle_in(dump: str) -> None:
     lead_a_group(referee.sentinel)
     threading.Thread(target=end_with, args=(referee.sentinel,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    use_every_core()
     multiprocessing.set_start_method(None, force=True)  # The bot may choose one, as in a script.
     file = os.open(Path(dump), os.O_WRONLY | getattr(os, "O_TEMPORARY", 0))
     faulthandler.enable(file, all_threads=False)

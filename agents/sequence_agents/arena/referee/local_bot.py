@@ -50,6 +50,7 @@ class LocalBot:
     """
 
     facts: Facts
+    pid = None  # of a process of its own
     _holder: ClassVar[LocalBot | None] = None  # whose states the global generators have
 
     def __init__(

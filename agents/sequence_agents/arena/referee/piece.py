@@ -9,14 +9,16 @@ import numpy as np
 from sequence_agents.arena.plan import Fixture, Terms
 from sequence_agents.arena.played import ACTION, OUTCOME, SAMPLE_GAMES, Fault, Played
 from sequence_agents.arena.referee.asking import Asker, seat_plain_bots
+from sequence_agents.arena.referee.bot_process import BotProcess
 from sequence_agents.arena.referee.failures import Failure, illegal
 from sequence_agents.arena.referee.local_bot import Rows
+from sequence_agents.workers.processes import sharing_a_core
 from sequence_env import Batch, Game
 from sequence_env.core.api import NOBODY, Integers, Seeds
 from sequence_env.errors import IllegalMove
 from sequence_env.players import Player, Table
 
-_PIECE_SECONDS = 0.25
+_PIECE_SECONDS, _QUICK_MOVE = 0.25, 2e-4
 
 
 class Piece:
@@ -38,8 +40,7 @@ class Piece:
     def play(self) -> Played:
         began = perf_counter()
         if any(asker.bot.facts.is_plain for asker in self._askers):
-            played = [action for game in self._games for action in self._play_one(game)]
-            actions, seconds = np.array(played, ACTION), perf_counter() - began
+            actions, seconds = self._play_in_turn(), perf_counter() - began
         else:
             extra = sum(asker.extra for asker in self._askers)
             actions = self._play_together()
@@ -62,6 +63,15 @@ class Piece:
             seconds,
         ).with_luck(self._terms, self._fixture)
         return finished._replace(seconds=seconds + perf_counter() - began)
+
+    def _play_in_turn(self) -> Any:
+        apart = [asker for asker in self._askers if isinstance(asker.bot, BotProcess)]
+        is_quick = all(asker.is_quick for asker in apart)
+        with sharing_a_core([pid for asker in apart if is_quick and (pid := asker.bot.pid)]):
+            played = [action for game in self._games for action in self._play_one(game)]
+        for asker, seconds, moves in zip(self._askers, self._thinking, self._moves, strict=True):
+            asker.is_quick = seconds < _QUICK_MOVE * moves
+        return np.array(played, ACTION)
 
     def _play_one(self, number: int) -> list[int]:
         fixture, actions = self._fixture, list[int]()
