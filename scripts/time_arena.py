@@ -37,8 +37,7 @@ class FirstMoves(FirstMove):
 MATCHES: dict[str, tuple[list[Any], int]] = {
     "greedy against random": (["greedy", "random"], 40_000),
     "two bots with choose_batch": ([FirstMoves, FirstMoves], 4000),
-    "two plain bots that move at random": ([AnyMove, AnyMove], 3000),
-    "two plain bots with a few very long games": ([FirstMove, FirstMove], 10_000),
+    "two plain bots that move at random": ([AnyMove, AnyMove], 2000),
 }
 
 
@@ -85,6 +84,6 @@ if __name__ == "__main__":
         each = 1e6 * (seconds - start) / (moves - few)
         print(f"{name}: {each:.2f} us a move, after {start:.2f} s to start")
     print(f"Of a plain bot's move, {1e6 * thinking():.1f} us is its own thinking")
-    for games in () if "--moves" in sys.argv else (100_000, 1_000_000):
+    for games in () if "--moves" in sys.argv else (1_000_000,):
         seconds, peak = time_command(games)
         print(f"{games:,} games of greedy against random: {seconds:.1f} s, {peak / 1e6:.0f} MB")

@@ -436,7 +436,8 @@ class Dies(Net):
 
 
 @pytest.mark.slow
-def test_a_network_that_kills_its_worker_ends_the_command_in_a_line(capsys):
+def test_a_network_that_kills_its_worker_ends_the_command_in_a_line(capsys, monkeypatch):
+    monkeypatch.setattr("sequence_agents.workers.worker._TRIES", 2)  # Each imports torch.
     Path("dies.py").write_text(DIES)
     assert main([*FLAGS, "--policy=dies.py:Dies", "--seeds=2", "--workers=2", "--out=run"]) == 2
     assert re.search("worker.* go on with --out run --resume", capsys.readouterr().err)
