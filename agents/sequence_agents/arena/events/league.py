@@ -163,7 +163,8 @@ class _League(Event):
             entry = self._all[place]
             entry.is_latest, entry.is_dropped = True, False
             if one in self._request.named:  # and not found where it was entered from
-                entry.bots, entry.folder = Entry.of(one).bots, Entry.of(one).folder
+                here = Entry.of(one)
+                entry.bots, entry.folder = here.bots, here.folder
         return at_hand
 
     def _claim(self, place: int, candidate: Competitor, runner: Runner) -> Claim:
@@ -195,12 +196,14 @@ class _League(Event):
 
     def _as_entered(self, named: Competitor) -> Competitor:
         """`./mine.py:Mine` is `mine.py:Mine`. A name that the caller chose is no such spelling."""
-        for (name, source), found in self._found.items():
-            is_spelt = all(team_of(one.members).name == one.name for one in (named, found))
-            if named.is_named and source == _source(named) and (is_spelt or name == named.name):
-                return found
+        source = _source(named)
+        for (name, found_source), found in self._found.items():
+            if named.is_named and found_source == source:
+                is_spelt = all(team_of(one.members).name == one.name for one in (named, found))
+                if is_spelt or name == named.name:
+                    return found
         twins = (one for one in self._request.named if one.name == named.name)
-        return next(one for one in twins if _source(one) == _source(named))
+        return next(one for one in twins if _source(one) == source)
 
     def _label(self, place: int) -> str:
         """The latest of a name has it plain, and the others with their number: `mine.py:Mine#1`."""
